@@ -1,0 +1,148 @@
+// Reading text as people save it. Every file of the user's passes through here, so
+// the rest of decree sees only UTF-8 with "\n" line ends and no byte order mark.
+
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	maxConfigSize  = 1 << 20
+	maxTextSize    = 16 << 20 // a template, request, spec or message
+	maxSessionSize = 64 << 20
+)
+
+// fileError locates a problem in a file. Line 0 means the whole file.
+type fileError struct {
+	file    string
+	line    int
+	problem error
+}
+
+func errorAt(file string, line int, format string, args ...any) *fileError {
+	return &fileError{file, line, fmt.Errorf(format, args...)}
+}
+
+func (e *fileError) Error() string {
+	if e.line == 0 {
+		return fmt.Sprintf("%s: %v", e.file, e.problem)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.file, e.line, e.problem)
+}
+
+func (e *fileError) Unwrap() error { return e.problem }
+
+// inFile restates a system error with the file's name as the user knows it.
+func inFile(name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	} else if linkError, ok := errors.AsType[*os.LinkError](err); ok {
+		err = linkError.Err
+	}
+	return &fileError{file: name, problem: err}
+}
+
+// readText reads a regular file, calling it name in errors. It never waits on a FIFO.
+func readText(path, name string, limit int) (string, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", inFile(name, err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return "", inFile(name, err)
+	case !info.Mode().IsRegular():
+		return "", errorAt(name, 0, "is not a regular file; move or replace it")
+	case info.Size() > int64(limit):
+		return "", tooLarge(name, limit)
+	}
+	data := make([]byte, info.Size())
+	n, err := io.ReadFull(file, data)
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return "", inFile(name, err)
+	}
+	return decodeText(name, data[:n])
+}
+
+// readTextStream reads a pipe or a file to its end.
+func readTextStream(r io.Reader, name string) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxTextSize+1))
+	if err != nil {
+		return "", inFile(name, err)
+	}
+	if len(data) > maxTextSize {
+		return "", tooLarge(name, maxTextSize)
+	}
+	return decodeText(name, data)
+}
+
+func tooLarge(name string, limit int) error {
+	return errorAt(name, 0, "is larger than the limit of %d MiB; shorten it", limit>>20)
+}
+
+// decodeText refuses legacy encodings, which cannot be told apart. With that
+// error it still returns the text, for callers that can do with part of it.
+func decodeText(name string, data []byte) (string, error) {
+	if order := utf16Order(data); order != nil {
+		if len(data)%2 != 0 {
+			return "", errorAt(name, 0, "is UTF-16 with a byte missing or added; save it as UTF-8")
+		}
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	text := strings.TrimLeft(string(data), "\uFEFF")
+	if strings.Contains(text, "\r") {
+		text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
+	}
+	lineOf := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+	if i := strings.IndexByte(text, 0); i >= 0 {
+		return "", errorAt(name, lineOf(i), "holds a NUL byte, so it is binary or mixes encodings; save it as UTF-8 text")
+	}
+	if utf8.ValidString(text) {
+		return text, nil
+	}
+	i := 0
+	for r, size := utf8.DecodeRuneInString(text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRuneInString(text[i:]) {
+		i += size
+	}
+	return strings.ToValidUTF8(text, "\uFFFD"),
+		errorAt(name, lineOf(i), "byte 0x%02X is not UTF-8 (Latin-1 or another legacy encoding?); save the file as UTF-8", text[i])
+}
+
+// utf16Order knows UTF-16 by its byte order mark, or by two ASCII characters in its place.
+func utf16Order(data []byte) binary.ByteOrder {
+	asciiAt := func(i int) bool {
+		return len(data) >= 4 && data[i] != 0 && data[1-i] == 0 && data[2+i] != 0 && data[3-i] == 0
+	}
+	switch {
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), asciiAt(0):
+		return binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), asciiAt(1):
+		return binary.BigEndian
+	}
+	return nil
+}
+
+// cutSuffixFold is strings.CutSuffix for an ASCII suffix in any letter case.
+func cutSuffixFold(s, suffix string) (string, bool) {
+	if cut := len(s) - len(suffix); cut >= 0 && strings.EqualFold(s[cut:], suffix) {
+		return s[:cut], true
+	}
+	return s, false
+}
