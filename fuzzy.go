@@ -1,0 +1,94 @@
+// Fuzzy matching: the letters of the query, in order, anywhere in a name, in any case.
+
+package main
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A run of letters beats letters that start words, which beat scattered ones.
+const (
+	fuzzyRunBonus       = 48
+	fuzzyWordBonus      = fuzzyRunBonus * 3 / 4
+	fuzzyNameStartBonus = fuzzyRunBonus
+	fuzzyGapPenalty     = 2 // for each byte skipped inside the match
+	fuzzyLengthPenalty  = 1 // for each byte of the name, so that the shorter of two equals wins
+)
+
+// fuzzyFold lowers each character to one character, so positions in the result are those of the original.
+func fuzzyFold(text string) string { return strings.Map(unicode.ToLower, text) }
+
+// fuzzyMatch scores a folded query against a folded name. It fills positions,
+// which is as long as the query, with the byte offsets of the best match it finds.
+func fuzzyMatch(query []rune, name string, positions []int) (score int, ok bool) {
+	const maxStarts = 4 // more tries than this rarely change the order
+	bestStart := 0
+	for try, start := 0, 0; try < maxStarts && len(query) > 0 && placeLetters(query, name, start, positions); try++ {
+		if candidate := scoreLetters(query, name, positions); !ok || candidate > score {
+			score, bestStart, ok = candidate, start, true
+		}
+		start = positions[0] + utf8.RuneLen(query[0])
+	}
+	if ok {
+		placeLetters(query, name, bestStart, positions)
+	}
+	return score, ok || len(query) == 0
+}
+
+func placeLetters(query []rune, name string, from int, positions []int) bool {
+	for i, letter := range query {
+		offset := strings.IndexRune(name[from:], letter)
+		if offset < 0 {
+			return false
+		}
+		positions[i] = from + offset
+		from += offset + utf8.RuneLen(letter)
+	}
+	return true
+}
+
+func scoreLetters(query []rune, name string, positions []int) int {
+	score, previousEnd := -fuzzyLengthPenalty*len(name), positions[0]
+	for i, at := range positions {
+		switch {
+		case at == 0:
+			score += fuzzyNameStartBonus
+		case i > 0 && at == previousEnd:
+			score += fuzzyRunBonus
+		case strings.IndexByte(" -_./", name[at-1]) >= 0:
+			score += fuzzyWordBonus
+		}
+		score -= fuzzyGapPenalty * (at - previousEnd)
+		previousEnd = at + utf8.RuneLen(query[i])
+	}
+	return score
+}
+
+// fuzzyFilter returns the indices of the folded names that match, best first and otherwise in order.
+func fuzzyFilter(query string, names []string) []int {
+	const worst = 1 << 11 // scores are clamped to this size, so that they sort by counting
+	letters := []rune(fuzzyFold(query))
+	positions := make([]int, len(letters))
+	type match struct{ index, rank int32 }
+	var matches []match
+	var starts [2*worst + 2]int32
+	for i, name := range names {
+		if score, ok := fuzzyMatch(letters, name, positions); ok {
+			rank := worst - min(max(score, -worst), worst)
+			matches = append(slices.Grow(matches, len(names)-i), match{int32(i), int32(rank)})
+			starts[rank+1]++
+		}
+	}
+	for rank := 1; rank < len(starts); rank++ {
+		starts[rank] += starts[rank-1]
+	}
+	order := make([]int, len(matches))
+	for _, m := range matches {
+		order[starts[m.rank]] = int(m.index)
+		starts[m.rank]++
+	}
+	return order
+}
