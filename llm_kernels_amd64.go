@@ -1,0 +1,99 @@
+// The AVX2 level. Each routine has the contract of the Go function it is named after.
+
+package main
+
+import "golang.org/x/sys/cpu"
+
+func llmAssemblyLevels() []*llmKernels {
+	// x/sys/cpu does not report F16C, which is older than AVX2 in every maker's line.
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return nil
+	}
+	return []*llmKernels{{
+		level: "avx2",
+		formats: [...]llmFormatKernels{
+			ggufF32:  {expand: expandF32},
+			ggufF16:  {expand: expandF16AVX2},
+			ggufBF16: {expand: expandBF16AVX2},
+			ggufQ80:  {expand: expandQ80AVX2},
+			ggufQ40:  {expand: expandQ40AVX2},
+			ggufQ50:  {expand: expandQ50AVX2},
+			ggufQ51:  {expand: expandQ51AVX2},
+			ggufQ4K:  {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2},
+			ggufQ5K:  {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2},
+			ggufQ6K:  {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2},
+		},
+		round: kquantRoundAVX2, interleave: kquantInterleaveAVX2,
+		dots: floatDotsAVX2, attend: floatAttendAVX2, softmax: floatSoftmaxAVX2,
+		swiGLU: floatSwiGLUAVX2, norm: floatNormAVX2, add: floatAddAVX2,
+	}}
+}
+
+//go:noescape
+func expandF16AVX2(dst []float32, src []byte)
+
+//go:noescape
+func expandBF16AVX2(dst []float32, src []byte)
+
+//go:noescape
+func expandQ80AVX2(dst []float32, src []byte)
+
+//go:noescape
+func expandQ40AVX2(dst []float32, src []byte)
+
+//go:noescape
+func expandQ50AVX2(dst []float32, src []byte)
+
+//go:noescape
+func expandQ51AVX2(dst []float32, src []byte)
+
+//go:noescape
+func unpackQ4KAVX2(dst []kquantBlock, src []byte, stride int)
+
+//go:noescape
+func dotQ4KAVX2(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+
+//go:noescape
+func multiplyQ4KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func unpackQ5KAVX2(dst []kquantBlock, src []byte, stride int)
+
+//go:noescape
+func dotQ5KAVX2(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+
+//go:noescape
+func multiplyQ5KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func unpackQ6KAVX2(dst []kquantBlock, src []byte, stride int)
+
+//go:noescape
+func dotQ6KAVX2(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+
+//go:noescape
+func multiplyQ6KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func kquantRoundAVX2(dst *kquantInput, x *[kquantLen]float32)
+
+//go:noescape
+func kquantInterleaveAVX2(panel *kquantPanel, blocks *[llmStrip]kquantBlock)
+
+//go:noescape
+func floatDotsAVX2(sums []llmSums, first int, rows, x []float32)
+
+//go:noescape
+func floatAttendAVX2(out []float32, outStride int, a []float32, aStride int, b []kvLine)
+
+//go:noescape
+func floatSoftmaxAVX2(x []float32) float32
+
+//go:noescape
+func floatSwiGLUAVX2(gate, up []float32)
+
+//go:noescape
+func floatNormAVX2(dst, x, weight []float32, epsilon float32)
+
+//go:noescape
+func floatAddAVX2(dst, x []float32)

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func openTestLLM(tb testing.TB, path string) *llmModel {
+	tb.Helper()
+	m, err := openLLM(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = m.close() })
+	return m
+}
+
+func newTestRunner(tb testing.TB, m *llmModel, o llmOptions) *llmRunner {
+	tb.Helper()
+	r, err := m.newRunner(o)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(r.close)
+	return r
+}
+
+func llmTestPrompt(n int) []int32 {
+	prompt := make([]int32, n)
+	for i := range prompt {
+		prompt[i] = int32(300 + i*7%600)
+	}
+	return prompt
+}
+
+func llmTestReply(tb testing.TB, r *llmRunner, req llmRequest) (reply []int32, result llmResult) {
+	tb.Helper()
+	req.emit = func(token int32) bool { reply = append(reply, token); return true }
+	result, err := r.generate(context.Background(), req)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return reply, result
+}
+
+func llmTestLogits(tb testing.TB, r *llmRunner, prompt []int32) []float32 {
+	tb.Helper()
+	llmTestReply(tb, r, llmRequest{prompt: prompt})
+	return slices.Clone(r.logits)
+}
+
+func llmTestText(m *llmModel, tokens []int32) string {
+	var text []byte
+	for _, token := range tokens {
+		text = append(text, m.piece(token)...)
+	}
+	return string(text)
+}
+
+func llmEachLevel(t *testing.T, test func(t *testing.T, k *llmKernels)) {
+	for _, k := range llmLevels() {
+		t.Run(k.level, func(t *testing.T) {
+			t.Setenv("DECREE_CPU", k.level)
+			test(t, k)
+		})
+	}
+}
+
+func TestLLMScriptedReply(t *testing.T) {
+	for _, want := range []string{"", "x", "héllo 你好 \xff\x1b[0m <|im_end|> aaaaaaaaaaaa", strings.Repeat("a long reply\n", 400)} {
+		m := openTestLLM(t, writeScriptedModel(t, want))
+		prompt, err := m.chatPrompt([]llmMessage{{role: "user", content: "hi"}}, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply, result := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 2048}), llmRequest{prompt: prompt, maxTokens: 2000, sampling: defaultSampling()})
+		if got := llmTestText(m, reply); got != want || !result.stopped || result.generated != len(reply) {
+			t.Errorf("got %q and %+v, want %q", got, result, want)
+		}
+	}
+}
+
+func TestLLMLogitsIgnoreThreadsAndBatches(t *testing.T) {
+	llmEachLevel(t, func(t *testing.T, k *llmKernels) {
+		for i, format := range llmFormats {
+			arch, prompt := []string{"qwen2", "qwen3", "llama"}[i%3], llmTestPrompt(21)
+			if k.level != "portable" && format.id == ggufQ5K {
+				prompt = llmTestPrompt(llmBatch + 40)
+			}
+			m := openTestLLM(t, newSynthModel(arch, synthTiny, format.id).write(t))
+			want := llmTestLogits(t, newTestRunner(t, m, llmOptions{window: len(prompt), threads: 1}), prompt)
+			r := newTestRunner(t, m, llmOptions{window: 1000, threads: 3})
+			for _, n := range []int{1, 2, 4, 5, 17, len(prompt) - 1} {
+				llmTestLogits(t, r, prompt[:n])
+			}
+			if got := llmTestLogits(t, r, prompt); !slices.Equal(got, want) || want[0] == want[1] {
+				t.Errorf("%s in %s: logits start %v in pieces and %v at once", arch, format.name, got[:3], want[:3])
+			}
+		}
+	})
+}
+
+func TestLLMTurnCostsOnlyNewTokens(t *testing.T) {
+	m := openTestLLM(t, writeTestModel(t, "qwen2"))
+	r := newTestRunner(t, m, llmOptions{window: 256})
+	messages := []llmMessage{{role: "user", content: "Hello"}}
+	first, _ := m.chatPrompt(messages, "")
+	reply, _ := llmTestReply(t, r, llmRequest{prompt: first, maxTokens: 12})
+	messages = append(messages, llmMessage{"assistant", llmTestText(m, reply), reply}, llmMessage{role: "user", content: "more"})
+	second, _ := m.chatPrompt(messages, "")
+	got, result := llmTestReply(t, r, llmRequest{prompt: second, maxTokens: 12})
+	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 256}), llmRequest{prompt: second, maxTokens: 12})
+	if result.cached != len(first)+len(reply)-1 || !slices.Equal(got, want) {
+		t.Errorf("cached %d of %d+%d; reply %v, afresh %v", result.cached, len(first), len(reply), got, want)
+	}
+}
+
+func TestLLMWindowEdge(t *testing.T) {
+	r := newTestRunner(t, openTestLLM(t, writeScriptedModel(t, strings.Repeat("x", 300))), llmOptions{window: 17})
+	for _, n := range []int{1, 16, 17} {
+		if reply, result := llmTestReply(t, r, llmRequest{prompt: llmTestPrompt(n), maxTokens: 99}); len(reply) != 17-n || result.stopped {
+			t.Errorf("after %d tokens: %+v", n, result)
+		}
+	}
+	for n, want := range map[int]string{0: "empty", 18: "18 tokens, and the window holds 17"} {
+		if _, err := r.generate(t.Context(), llmRequest{prompt: llmTestPrompt(n)}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("prompt of %d: %v", n, err)
+		}
+	}
+}
+
+func TestLLMCancel(t *testing.T) {
+	m := openTestLLM(t, writeTestModel(t, "qwen3"))
+	r, prompt := newTestRunner(t, m, llmOptions{window: 64}), llmTestPrompt(30)
+	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 64}), llmRequest{prompt: prompt, maxTokens: 8})
+	for _, during := range []string{"prefill", "decode"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		req := llmRequest{prompt: prompt, maxTokens: 8, emit: func(int32) bool { cancel(); return true }}
+		if during == "prefill" {
+			req.progress = func(int, int) { cancel() }
+		}
+		if result, err := r.generate(ctx, req); !errors.Is(err, context.Canceled) || result.generated > 1 {
+			t.Errorf("in %s: %+v, %v", during, result, err)
+		}
+		if got, _ := llmTestReply(t, r, llmRequest{prompt: prompt, maxTokens: 8}); !slices.Equal(got, want) {
+			t.Errorf("after cancelling %s: %v, want %v", during, got, want)
+		}
+	}
+}
+
+func TestLLMTokensAllocateNothing(t *testing.T) {
+	r := newTestRunner(t, openTestLLM(t, writeScriptedModel(t, strings.Repeat("x", 900))), llmOptions{window: 512, threads: 2})
+	allocations := func(tokens int) float64 {
+		req := llmRequest{prompt: llmTestPrompt(2), maxTokens: tokens, sampling: defaultSampling(), emit: func(int32) bool { return true }}
+		return testing.AllocsPerRun(3, func() { _, _ = r.generate(context.Background(), req) })
+	}
+	if few, many := allocations(2), allocations(200); many > few+10 {
+		t.Errorf("%v allocations for 2 tokens, %v for 200", few, many)
+	}
+}
+
+func TestLLMFileTruncatedInUse(t *testing.T) {
+	path := writeTestModel(t, "qwen2")
+	r := newTestRunner(t, openTestLLM(t, path), llmOptions{window: 64, threads: 2})
+	if err := os.Truncate(path, 300_000); err != nil {
+		t.Skip("this system protects a mapped file:", err)
+	}
+	if _, err := r.generate(t.Context(), llmRequest{prompt: llmTestPrompt(9)}); !errors.Is(err, errLLMFileChanged) {
+		t.Errorf("got %v", err)
+	}
+}

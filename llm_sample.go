@@ -1,0 +1,138 @@
+// Choosing the next token: repetition penalty, top-k, top-p, temperature, in
+// llama.cpp's order. Only the few best candidates are ever sorted.
+
+package main
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+const (
+	llmPenaltyWindow = 64
+	// llmNegligible is how far below the best, in units of temperature, a candidate stops mattering.
+	llmNegligible = 16
+)
+
+type llmSampling struct {
+	temperature   float32 // 0 is greedy
+	topP          float32
+	repeatPenalty float32 // 1 is off
+	topK          int     // 0 is off
+	seed          uint64
+}
+
+// defaultSampling is what Qwen recommends for the default model.
+func defaultSampling() llmSampling {
+	return llmSampling{temperature: 0.7, topP: 0.8, topK: 20, repeatPenalty: 1.1}
+}
+
+type llmCandidate struct {
+	token int32
+	logit float32
+}
+
+// before puts the worst at the top of a heap. Of equals, the lower token is the better.
+func (a llmCandidate) before(b llmCandidate) bool {
+	return a.logit < b.logit || a.logit == b.logit && a.token > b.token
+}
+
+type llmSampler struct {
+	llmSampling
+	raw          bool
+	allow        func(token int32, stop bool) bool
+	kinds        []bpeKind
+	random       rand.PCG
+	ranked, kept []llmCandidate
+}
+
+func (s *llmSampler) reset(req llmRequest, kinds []bpeKind) {
+	s.llmSampling, s.raw, s.allow, s.kinds = req.sampling, req.raw, req.allow, kinds
+	s.random.Seed(s.seed, 0)
+	if s.temperature <= 0 {
+		s.topK = 1
+	} else if s.topK <= 0 || s.topK > len(kinds) {
+		s.topK = len(kinds)
+	}
+}
+
+// rank returns the n best tokens that are not masked, best first. NaN never qualifies.
+func (s *llmSampler) rank(logits []float32, n int) []llmCandidate {
+	heap, bar := s.ranked[:0], float32(math.Inf(-1))
+	for token, logit := range logits {
+		if logit > bar && (s.raw || s.kinds[token] != bpeControl) {
+			if len(heap) == n {
+				_, heap = llmHeapPop(heap)
+			}
+			if heap = llmHeapPush(heap, llmCandidate{int32(token), logit}); len(heap) == n {
+				bar = heap[0].logit
+			}
+		}
+	}
+	s.ranked = heap
+	for len(heap) > 0 {
+		_, heap = llmHeapPop(heap)
+	}
+	return s.ranked
+}
+
+// shortlist returns the best topK that are allowed, looking further down only while too few are.
+func (s *llmSampler) shortlist(logits []float32) []llmCandidate {
+	s.kept = s.kept[:0]
+	for asked, n := 0, s.topK; ; asked, n = n, 32*n {
+		ranked := s.rank(logits, n)
+		for _, c := range ranked[asked:] {
+			if len(s.kept) > 0 && c.logit < s.kept[0].logit-llmNegligible*s.temperature {
+				return s.kept
+			}
+			if s.allow == nil || s.allow(c.token, s.kinds[c.token] == bpeStop) {
+				if s.kept = append(s.kept, c); len(s.kept) == s.topK {
+					return s.kept
+				}
+			}
+		}
+		if len(ranked) < n {
+			return s.kept
+		}
+	}
+}
+
+// pick overwrites logits. It returns -1 if no token is allowed.
+func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
+	if s.repeatPenalty > 0 && s.repeatPenalty != 1 {
+		recent := history[max(0, len(history)-llmPenaltyWindow):]
+		for i, token := range recent {
+			if !slices.Contains(recent[:i], token) {
+				logits[token] = min(logits[token]/s.repeatPenalty, logits[token]*s.repeatPenalty)
+			}
+		}
+	}
+	kept := s.shortlist(logits)
+	if len(s.ranked) == 0 {
+		return -1, errors.New("corrupt model: its weights give no numbers")
+	} else if len(kept) == 0 {
+		return -1, nil
+	}
+	if s.topP > 0 && s.topP < 1 {
+		kept = kept[:llmQuantile(kept, 1, float64(s.topP))+1]
+	}
+	return kept[llmQuantile(kept, s.temperature, float64(s.random.Uint64()>>11)*0x1p-53)].token, nil
+}
+
+// llmQuantile returns the index at which the candidates' probability adds up to share.
+func llmQuantile(candidates []llmCandidate, temperature float32, share float64) int {
+	weight := func(c llmCandidate) float64 { return math.Exp(float64((c.logit - candidates[0].logit) / temperature)) }
+	var total float64
+	for _, c := range candidates {
+		total += weight(c)
+	}
+	left := share * total
+	for i, c := range candidates {
+		if left -= weight(c); left <= 0 {
+			return i
+		}
+	}
+	return len(candidates) - 1
+}
