@@ -12,6 +12,17 @@ import (
 
 // printable drops control characters other than newline and tab, and mends invalid UTF-8.
 func printable(text string) string {
+	// Some agents colour their errors even in a pipe. A colour code goes whole, to leave no "[31m".
+	if parts := strings.Split(text, "\x1b["); len(parts) > 1 {
+		for i, part := range parts[1:] {
+			if rest, isColour := strings.CutPrefix(strings.TrimLeft(part, "0123456789;"), "m"); isColour {
+				parts[i+1] = rest
+			} else {
+				parts[i+1] = "[" + part
+			}
+		}
+		text = strings.Join(parts, "")
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1

@@ -1,0 +1,296 @@
+// Commands from the config: split by POSIX quoting rules, edited flag by flag, and turned
+// into arguments. {prompt} is filled in last and only as an argument's text, never as script.
+
+package main
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const promptMark, sessionMark = "{prompt}", "{session}"
+
+// These expand to one unsplit parameter both inside double quotes and outside them.
+const promptParameter, sessionParameter = `${1+"$1"}`, `${2+"$2"}`
+
+type commandWord struct {
+	text     string // with its quotes removed
+	script   string // as a shell should read it, with the space before it
+	operator bool   // a pipe, a redirection or the like
+	shell    bool   // it means something only to a shell
+}
+
+type command []commandWord
+
+// parseCommand splits a line. On Windows a backslash is a path separator, and escapes only a quote.
+func parseCommand(line string) (command, error) {
+	var words command
+	for rest := line; strings.TrimLeft(rest, " \t\n") != ""; {
+		word, length, err := scanWord(rest, runtime.GOOS == "windows")
+		if err != nil {
+			return nil, err
+		}
+		if rest = rest[length:]; word.script != "" {
+			words = append(words, word)
+		}
+	}
+	if len(words) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	words[0].shell = words[0].shell || isAssignment(words[0].text)
+	return words.liftPromptOutOfScripts()
+}
+
+func mustParseCommand(line string) command {
+	words, err := parseCommand(line)
+	if err != nil {
+		panic(err) // the line is from the table of agents
+	}
+	return words
+}
+
+func isAssignment(word string) bool {
+	name, _, found := strings.Cut(word, "=")
+	return found && isYAMLWord(name) && !strings.ContainsAny(name, "-.+")
+}
+
+func scanWord(line string, windows bool) (word commandWord, length int, err error) {
+	const operators = "|&;<>()\n"
+	i := 0
+	for ; strings.HasPrefix(line[i:], "\\\n") || i < len(line) && (line[i] == ' ' || line[i] == '\t'); i++ {
+		if line[i] == '\\' {
+			i++
+		}
+	}
+	start, descriptor := i, len(leadingDigits(line[i:]))
+	switch rest := line[i:]; {
+	case rest == "":
+		return word, i, nil
+	case rest[0] == '#':
+		comment, _, _ := strings.Cut(rest, "\n")
+		return word, i + len(comment), nil
+	case strings.IndexByte(operators, rest[0]) >= 0 || descriptor < len(rest) && strings.IndexByte("<>", rest[descriptor]) >= 0:
+		end := i + descriptor + 1
+		return commandWord{text: line[i:end], script: line[:end], operator: true, shell: true}, end, nil
+	}
+	var text, script strings.Builder
+	script.WriteString(line[:i])
+	quote := byte(0)
+	for ; i < len(line) && (quote != 0 || strings.IndexByte(" \t"+operators, line[i]) < 0); i++ {
+		c, rest := line[i], line[i:]
+		if mark, parameter := markAt(rest); mark != "" {
+			if quote == '\'' {
+				parameter = "'" + parameter + "'"
+			}
+			text.WriteString(mark)
+			script.WriteString(parameter)
+			i += len(mark) - 1
+			continue
+		}
+		script.WriteByte(c)
+		switch {
+		case c == quote:
+			quote = 0
+		case quote == '\'':
+			text.WriteByte(c)
+		case quote == 0 && (c == '\'' || c == '"'):
+			quote = c
+		case c == '\\' && len(rest) > 1 && (rest[1] == '"' || !windows && (quote == 0 || strings.IndexByte("$`\\\n", rest[1]) >= 0)):
+			i++
+			script.WriteByte(rest[1])
+			text.WriteString(strings.TrimSuffix(rest[1:2], "\n"))
+		case i == start && strings.HasPrefix(rest, "~/"):
+			home, err := os.UserHomeDir()
+			if err != nil {
+				home = "~"
+			}
+			text.WriteString(home)
+		default:
+			word.shell = word.shell || !windows && (c == '$' || c == '`' || c == '*' && quote == 0)
+			text.WriteByte(c)
+		}
+	}
+	if quote != 0 {
+		return word, 0, errors.New("a " + string(quote) + " is never closed; add the closing quote")
+	}
+	word.text, word.script = text.String(), script.String()
+	return word, i, nil
+}
+
+func markAt(text string) (mark, parameter string) {
+	switch {
+	case strings.HasPrefix(text, promptMark):
+		return promptMark, promptParameter
+	case strings.HasPrefix(text, sessionMark):
+		return sessionMark, sessionParameter
+	}
+	return "", ""
+}
+
+func shellQuote(text string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%{}"
+	if text != "" && strings.Trim(text, safe) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// literalWord is one argument whose marks are still to be filled in.
+func literalWord(text string) commandWord {
+	quoted := "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	marks := strings.NewReplacer(promptMark, "'"+promptParameter+"'", sessionMark, "'"+sessionParameter+"'")
+	return commandWord{text: text, script: " " + marks.Replace(quoted)}
+}
+
+// liftPromptOutOfScripts rewrites sh -c 'tool {prompt}', where the argument is itself a script.
+func (c command) liftPromptOutOfScripts() (command, error) {
+	interpreter := ""
+	for i := 0; i < len(c); i++ {
+		word := c[i]
+		switch name := programName(word.text); {
+		case word.operator:
+			interpreter = ""
+		case interpreter == "" && slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "cmd", "powershell", "pwsh"}, name):
+			interpreter = name
+		case interpreter == "" || !word.holdsPrompt():
+		case interpreter == "cmd" || interpreter == "powershell" || interpreter == "pwsh":
+			return nil, errors.New(interpreter + " would run {prompt} as code; leave it out, and the prompt comes on stdin")
+		case !strings.HasPrefix(c[i-1].text, "-") || !strings.HasSuffix(c[i-1].text, "c"):
+		case interpreter == "fish" || i+1 < len(c) && !c[i+1].operator:
+			return nil, errors.New(interpreter + " would run {prompt} as code; pass it as an argument after the script")
+		default:
+			inner, err := parseCommand(word.text)
+			if err != nil {
+				return nil, err
+			}
+			c = slices.Replace(c, i, i+1, literalWord(inner.script()), literalWord(interpreter), literalWord(promptMark), literalWord(sessionMark))
+			i += 3
+		}
+	}
+	return c, nil
+}
+
+func (w commandWord) holdsPrompt() bool { return strings.Contains(w.text, promptMark) }
+
+func (c command) holds(mark string) bool {
+	return slices.ContainsFunc(c, func(w commandWord) bool { return strings.Contains(w.text, mark) })
+}
+
+func (c command) needsShell() bool {
+	return slices.ContainsFunc(c, func(w commandWord) bool { return w.shell })
+}
+
+func (c command) script() string {
+	var script strings.Builder
+	for _, word := range c {
+		script.WriteString(word.script)
+	}
+	return strings.TrimSpace(script.String())
+}
+
+// arguments fills in the marks in one pass, so that a mark inside the prompt stays text.
+func (c command) arguments(prompt, session string) []string {
+	if c.needsShell() {
+		if !c.holds(promptMark) {
+			prompt = ""
+		}
+		return []string{findShell(), "-c", c.script(), "sh", prompt, session}
+	}
+	marks := strings.NewReplacer(promptMark, prompt, sessionMark, session)
+	arguments := make([]string, len(c))
+	for i, word := range c {
+		arguments[i] = marks.Replace(word.text)
+	}
+	return arguments
+}
+
+// agentCall is a command cut around the known agent that it runs.
+type agentCall struct {
+	*agent
+	before  command // earlier commands of a pipeline or list
+	program command // the program, after any variables that are set for it
+	flags   command
+	after   command // from the next operator on
+}
+
+// call finds the agent that a command runs. With none, the call's agent is nil.
+func (c command) call() agentCall {
+	for start, i := 0, 0; i < len(c); i++ {
+		if text := c[i].text; c[i].operator {
+			start = i + 1
+			continue
+		} else if isAssignment(text) || text == "env" || text == "exec" {
+			continue
+		}
+		end := i
+		for end < len(c) && !c[end].operator {
+			end++
+		}
+		if known := agentNamed(programName(c[i].text)); known != nil {
+			return agentCall{known, c[:start], c[start : i+1], c[i+1 : end], c[end:]}
+		}
+		i = end - 1
+	}
+	return agentCall{flags: c}
+}
+
+func (a agentCall) command() command { return slices.Concat(a.before, a.program, a.flags, a.after) }
+
+// with adds words from the table of agents after the flags, and ahead of any "--".
+func (a agentCall) with(words string) agentCall {
+	end := slices.IndexFunc(a.flags, func(w commandWord) bool { return w.text == "--" })
+	if end < 0 {
+		end = len(a.flags)
+	}
+	a.flags = slices.Concat(a.flags[:end], mustParseCommand(" "+words), a.flags[end:])
+	return a
+}
+
+// take removes the flags in a list from the table of agents. It returns their words and values.
+func (a agentCall) take(list string) (rest agentCall, taken command, values []string) {
+	known, flags := strings.Fields(list), a.flags
+	a.flags = nil
+	for i := 0; i < len(flags); i++ {
+		name, value, attached := strings.Cut(flags[i].text, "=")
+		required, optional := slices.Contains(known, name+"="), slices.Contains(known, name+"?")
+		if !required && !optional && !slices.Contains(known, flags[i].text) {
+			a.flags = append(a.flags, flags[i])
+			continue
+		}
+		taken = append(taken, flags[i])
+		if !attached && i+1 < len(flags) && (required || optional && !strings.HasPrefix(flags[i+1].text, "-")) {
+			i++
+			taken, value = append(taken, flags[i]), flags[i].text
+		}
+		if value != "" {
+			values = append(values, value)
+		}
+	}
+	return a, taken, values
+}
+
+// withoutPrompt removes the {prompt} argument and the flag that introduces it: for an
+// unknown program, any flag before it. It returns that argument's text, which may say more.
+func (a agentCall) withoutPrompt() (rest agentCall, text string) {
+	i := slices.IndexFunc(a.flags, commandWord.holdsPrompt)
+	if i < 0 {
+		return a, promptMark
+	}
+	introduces := func(flag string) bool {
+		if a.agent == nil {
+			return strings.HasPrefix(flag, "-")
+		}
+		return flag == "--" || slices.Contains(strings.Fields(a.promptFlags), flag)
+	}
+	first, text := i, a.flags[i].text
+	if flag, value, attached := strings.Cut(text, "="); attached && introduces(flag) {
+		text = value
+	} else if i > 0 && introduces(a.flags[i-1].text) {
+		first--
+	}
+	a.flags = slices.Concat(a.flags[:first], a.flags[i+1:])
+	return a, text
+}

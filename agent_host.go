@@ -1,0 +1,109 @@
+// Agents as the AI of a conversation that decree hosts. They can read the project and not
+// change it, and every message reaches them on stdin, since answers may hold secrets.
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+type agentOption struct{ Label, Description string }
+
+type agentQuestion struct {
+	Question, Header string
+	Options          []agentOption
+	MultiSelect      bool
+}
+
+type agentReply struct {
+	text      string
+	questions []agentQuestion // asked through a tool
+}
+
+// agentDisplay is where an agent's work is shown.
+type agentDisplay struct {
+	text     io.Writer
+	stderr   io.Writer
+	activity func(string)
+}
+
+// notResumed is a failure before the agent said anything, as when it has lost the session.
+type notResumed struct{ error }
+
+type hostedAgent struct {
+	name    string
+	call    agentCall
+	session string // "" until the agent has one; an unknown program never does
+	claude  claudeStream
+}
+
+func newHostedAgent(planning command) *hostedAgent {
+	call, _ := planning.call().withoutPrompt()
+	if call.agent == nil {
+		return &hostedAgent{name: programName(planning[0].text), call: call}
+	}
+	// Only flags known to be harmless carry over: the user's others may grant writing.
+	_, kept, _ := call.take(call.hostedKeep)
+	call = agentCall{agent: call.agent, program: call.program}.with(call.hosted)
+	call.flags = slices.Concat(call.flags, kept)
+	return &hostedAgent{name: call.name, call: call}
+}
+
+func (a *hostedAgent) speaksStreamJSON() bool { return a.call.agent == agentNamed("claude") }
+
+// command starts the conversation as id, or resumes it.
+func (a *hostedAgent) command(id string) []string {
+	call := a.call
+	if call.agent != nil && (call.readEvent != nil || a.session == "" && !a.speaksStreamJSON()) {
+		call = call.with(call.newSession)
+	}
+	if a.session != "" {
+		call = call.with(call.bySession)
+	}
+	return call.command().arguments("", cmp.Or(a.session, id))
+}
+
+// send returns when the agent asks or has finished its turn. If the message answers
+// questions, answers holds them by question. A reply may come with an error.
+func (a *hostedAgent) send(ctx context.Context, message string, answers map[string]string, display agentDisplay) (agentReply, error) {
+	if a.speaksStreamJSON() {
+		return a.sendToClaude(ctx, message, answers, display)
+	}
+	id := newSessionID()
+	run := oneShot{arguments: a.command(id), input: message}
+	if a.call.agent != nil {
+		run.environment, run.readEvent = a.call.hostedEnv, a.call.readEvent
+	}
+	reply := &boundedText{}
+	printed, err := run.run(ctx, io.MultiWriter(reply, display.text), display.stderr)
+	if exit, ok := errors.AsType[agentExit](err); ok && !exit.killed && a.session != "" && reply.Len() == 0 {
+		err = notResumed{err}
+	}
+	if run.readEvent != nil {
+		id = printed
+	}
+	if err == nil && a.call.agent != nil {
+		a.session = cmp.Or(a.session, id)
+	}
+	return agentReply{text: strings.ReplaceAll(reply.String(), "\r\n", "\n")}, err
+}
+
+func (a *hostedAgent) close() { a.claude.stop() }
+
+// boundedText keeps a runaway agent from filling memory.
+type boundedText struct{ strings.Builder }
+
+var errLongReply = fmt.Errorf("the agent's reply is longer than the limit of %d MiB", maxTextSize>>20)
+
+func (t *boundedText) Write(data []byte) (int, error) {
+	if t.Len()+len(data) > maxTextSize {
+		return 0, errLongReply
+	}
+	return t.Builder.Write(data)
+}
