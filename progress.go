@@ -1,0 +1,203 @@
+// The rules for progress.md. rslph build parses the file and writes it back from what it
+// parsed, so whatever it does not understand is lost. A lost or altered task is an error.
+
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	tasksSection     = "Tasks"
+	completedSection = "Completed This Iteration"
+	doneMarker       = "RALPH_DONE"
+)
+
+var (
+	proseSections    = []string{"Status", "Analysis", "Testing Strategy"}
+	progressSections = append([]string{tasksSection, completedSection, "Recent Attempts", "Iteration Log"}, proseSections...)
+)
+
+// progressReader follows the file as rslph would.
+type progressReader struct {
+	*report
+	section             string
+	titleLine, doneLine int
+	hasStatus, inPhase  bool
+	tasks, openTasks    int
+	unphased            []int // lines of tasks ahead of the first phase
+	itemIndent          int   // of the list item in progress, or -1
+	afterText           bool  // the previous line was text, which this one may continue
+	preambleSeen        bool
+	inTable             bool
+}
+
+func checkProgress(r *report, file markdown) {
+	p := &progressReader{report: r, itemIndent: -1}
+	if file.frontmatter != "" || file.unclosed {
+		r.fail(1, "rslph reads frontmatter as headings and text; remove it")
+	}
+	for line := range file.lines() {
+		switch {
+		case line.blank():
+		case line.code:
+			p.readCode(line)
+		case line.level > 0:
+			p.readHeading(line)
+		default:
+			p.readText(line)
+		}
+		p.afterText = !line.blank() && !line.code && line.level == 0
+	}
+	p.finish()
+}
+
+func (p *progressReader) readCode(line markdownLine) {
+	_, item := cutListMarker(strings.TrimSpace(line.text))
+	switch box, _ := cutCheckbox(item); {
+	case line.fence && p.titleLine == 0 && p.section == "" && !p.preambleSeen:
+		p.preambleSeen = true
+		p.fail(line.number, "the plan is inside a code fence, so rslph reads none of it; remove the fence")
+	case box != "" && p.section == tasksSection:
+		p.fail(line.number, "this task is inside a code fence, so it is lost; move it out")
+	}
+}
+
+func (p *progressReader) readHeading(line markdownLine) {
+	p.itemIndent = -1
+	p.checkInline(line.number, line.heading, false)
+	switch {
+	case line.level == 1 && p.titleLine > 0:
+		p.warn(line.number, "this heading replaces the plan's name from line %d; keep one \"# \" heading", p.titleLine)
+	case line.level == 1:
+		p.titleLine = line.number
+	case line.level == 2:
+		p.section = line.heading
+		if meant := nearestName(line.heading, progressSections); meant == "" {
+			p.warn(line.number, "rslph drops the section %.60q; move what the builder needs into Analysis or a task", line.heading)
+		} else if meant != line.heading {
+			p.warn(line.number, "rslph drops the section %.60q; name it exactly %q", line.heading, meant)
+		}
+	case p.section == tasksSection && line.level == 3:
+		p.inPhase = true
+	case p.section == tasksSection:
+		p.warn(line.number, "a heading below ### splits its phase in two; use ### or remove it")
+	case slices.Contains(proseSections, p.section):
+		p.warn(line.number, "a sub-heading discards the text before it in %s; use a bullet instead", p.section)
+	}
+}
+
+func (p *progressReader) readText(line markdownLine) {
+	trimmed := strings.TrimLeft(line.text, " \t")
+	indent := len(strings.ReplaceAll(line.text[:len(line.text)-len(trimmed)], "\t", "    "))
+	marker, item := cutListMarker(trimmed)
+	box, task := cutCheckbox(item)
+	isRule := strings.Trim(trimmed, "-*_ ") == ""
+	nested := p.itemIndent >= 0 && (indent >= p.itemIndent+2 || marker == "" && p.afterText && !isRule)
+	if marker != "" && !nested {
+		p.itemIndent = indent
+	} else if !nested {
+		p.itemIndent = -1
+	}
+	switch {
+	case isRule:
+	case marker != "" && box != "":
+		p.readTask(line.number, box, task, nested, indent)
+	case p.section == tasksSection:
+		p.readTasksText(line.number, marker != "", nested, trimmed)
+	case p.section == "" && !p.preambleSeen:
+		p.preambleSeen = true
+		p.warn(line.number, "text outside a \"## \" section is dropped; move it into Analysis")
+	case slices.Contains(proseSections, p.section):
+		p.readProse(line.number, trimmed)
+	}
+}
+
+func (p *progressReader) readTask(number int, box, task string, nested bool, indent int) {
+	switch {
+	case p.section == completedSection:
+	case p.section != tasksSection:
+		p.fail(number, "this task is lost, since it is not under \"## Tasks\"; move it there, or make it a plain bullet")
+	case nested:
+		p.fail(number, "a nested checkbox erases its parent task; unindent it")
+	case indent >= 4:
+		p.fail(number, "indented this far, the task is read as code and lost; unindent it")
+	case task == "":
+		p.fail(number, "the task has no text; write it or remove it")
+	default:
+		if p.tasks++; box == "[ ]" {
+			p.openTasks++
+		}
+		if !p.inPhase {
+			p.unphased = append(p.unphased, number)
+		}
+		p.checkInline(number, task, true)
+	}
+}
+
+// readTasksText judges a line under Tasks that is no task.
+func (p *progressReader) readTasksText(number int, bullet, nested bool, text string) {
+	switch {
+	case nested && bullet:
+		p.fail(number, "a nested bullet is glued onto its task's text; make it part of that line, or a task")
+	case nested:
+		p.fail(number, "a wrapped line is joined to its task with no space; keep each task on one line")
+	case bullet || strings.HasPrefix(strings.TrimLeft(text, "-*"), "[ ]"):
+		p.fail(number, "this is no task, so it is lost; start it with \"- [ ] \"")
+	case !p.afterText:
+		p.warn(number, "text under Tasks that is no task is dropped; move it into a task or Analysis")
+	}
+}
+
+func (p *progressReader) readProse(number int, text string) {
+	if p.section == "Status" {
+		if p.hasStatus = true; strings.Contains(text, doneMarker) {
+			p.doneLine = number
+		}
+	}
+	wasTable := p.inTable && p.afterText
+	if p.inTable = text[0] == '|'; !p.inTable {
+		p.checkInline(number, text, p.itemIndent >= 0)
+	} else if !wasTable {
+		p.warn(number, "a table in %s is lost; use bullets", p.section)
+	}
+}
+
+func (p *progressReader) checkInline(number int, text string, inItem bool) {
+	outside := withoutCodeSpans(text)
+	if outside != text && !inItem {
+		p.warn(number, "inline code is deleted outside list items; make this a bullet, or remove the backticks")
+	}
+	if strings.Contains(outside, "](") {
+		p.warn(number, "a link's target is lost; write the address as text")
+	}
+	for _, tag := range strings.Split(outside, "<")[1:] {
+		if end := strings.IndexByte(tag, '>'); end > 0 && isYAMLWord(strings.TrimPrefix(tag, "/")[:1]) && leadingDigits(tag) == "" {
+			p.warn(number, "%.40q is taken for an HTML tag and lost; put it in backticks within a bullet", "<"+tag[:end+1])
+			return
+		}
+	}
+}
+
+func (p *progressReader) finish() {
+	for _, number := range p.unphased {
+		if p.inPhase {
+			p.warn(number, "this task joins the first phase; put a \"### \" heading above it")
+		} else {
+			p.fail(number, "with no \"### \" phase heading, this task is lost; add one above it")
+		}
+	}
+	if p.tasks == 0 {
+		p.fail(1, "no tasks; add \"## Tasks\", a \"### \" phase heading and \"- [ ] \" items")
+	}
+	if p.doneLine > 0 && p.openTasks > 0 {
+		p.fail(p.doneLine, "%s in Status stops the build with tasks still open; remove it", doneMarker)
+	}
+	if p.titleLine == 0 {
+		p.warn(1, "no name; start with \"# Progress: NAME\"")
+	}
+	if !p.hasStatus {
+		p.warn(1, "no status; add \"## Status\" and \"In Progress\"")
+	}
+}
