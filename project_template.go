@@ -138,3 +138,8 @@ func cutPlaceholder(line string) (before, placeholder, after string) {
 		start += len(opener)
 	}
 }
+
+// builtinFor names the plainest built-in plan that has an output.
+func builtinFor(output string) string {
+	return map[string]string{outputSpecs: "spec", outputInbox: "task", outputProgress: "basic"}[output]
+}
