@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 	"unicode/utf16"
@@ -103,4 +104,8 @@ func (k *keyboard) readEvents() ([]byte, error) {
 	text := string(utf16.Decode(k.units[:whole]))
 	k.units = k.units[whole:]
 	return []byte(text), nil
+}
+
+func isClosedPipe(err error) bool {
+	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
 }

@@ -1,0 +1,107 @@
+// Reading the command line: flags before or after arguments, the last of a repeated flag winning.
+
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+func findSubcommand(name string) (subcommand, error) {
+	var names []string
+	for _, command := range subcommands() {
+		if names = append(names, command.name); command.name == name {
+			return command, nil
+		}
+	}
+	if name == "process" || name == "daemon" {
+		return subcommand{}, usageErrorf("this decree plans and does not execute, so it has no %s command; %s runs specs", name, executor)
+	}
+	return subcommand{}, usageErrorf("unknown command %.60q%s; see decree help", name, didYouMean(name, names))
+}
+
+func parseArguments(arguments []string) (subcommand, *options, error) {
+	if len(arguments) == 0 {
+		return subcommand{}, nil, usageErrorf("name a command, such as decree plan; decree help lists them")
+	}
+	name, rest := arguments[0], arguments[1:]
+	switch {
+	case name == "-h" || name == "--help":
+		name = "help"
+	case name == "--version":
+		name = "version"
+	case strings.HasPrefix(name, "-"):
+		return subcommand{}, nil, usageErrorf("%.60q comes before any command%s; see decree help", name, didYouMean(name, []string{"--help", "--version"}))
+	}
+	command, err := findSubcommand(name)
+	if err != nil {
+		return command, nil, err
+	}
+	o := &options{}
+	o.underFlags = func(flags []string) (modelOptions, error) {
+		merged := &options{}
+		if err := aiCommand().parse(merged, flags); err != nil {
+			return modelOptions{}, err
+		}
+		err := command.parse(merged, rest)
+		return merged.model, err
+	}
+	return command, o, command.parse(o, rest)
+}
+
+func (c subcommand) parse(o *options, words []string) error {
+	for len(words) > 0 {
+		word := words[0]
+		var err error
+		switch words = words[1:]; {
+		case word == "--":
+			o.arguments, words = append(o.arguments, words...), nil
+		case word == "-h" || word == "--help":
+			o.help = true
+			return nil
+		case word == "-" || !strings.HasPrefix(word, "-"):
+			o.arguments = append(o.arguments, word)
+		default:
+			if words, err = c.parseFlag(o, word, words); err != nil {
+				return err
+			}
+		}
+	}
+	if c.maxArguments >= 0 && len(o.arguments) > c.maxArguments {
+		return usageErrorf("unexpected argument %.60q; see decree help %s", o.arguments[c.maxArguments], c.name)
+	}
+	return nil
+}
+
+// parseFlag returns the words that it has not used.
+func (c subcommand) parseFlag(o *options, word string, rest []string) ([]string, error) {
+	name, value, attached := strings.Cut(word, "=")
+	names := []string{"--help"}
+	for _, f := range c.flags {
+		names = append(names, "--"+f.name)
+	}
+	i := slices.Index(names[1:], name)
+	if i < 0 && !slices.Contains(names, "-"+name) { // -mode is a slip for --mode, and not -m with a value
+		if i = slices.IndexFunc(c.flags, func(f flag) bool { return f.short == word[1:2] }); i >= 0 {
+			name, value, attached = word[:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
+		}
+	}
+	if i < 0 {
+		return nil, usageErrorf("unknown flag %.60q%s; see decree help %s", name, didYouMean(name, names), c.name)
+	}
+	f := c.flags[i]
+	switch optional := strings.HasPrefix(f.value, "["); {
+	case f.value == "" && attached:
+		return nil, usageErrorf("%s takes no value", name)
+	case f.value == "" || attached:
+	case len(rest) == 0 && !optional:
+		return nil, usageErrorf("%s needs a value: %s %s", name, name, f.value)
+	// An id starts with a digit, which tells it from an argument of the command's.
+	case !optional || len(rest) > 0 && (leadingDigits(rest[0]) != "" || c.maxArguments == 0 && !strings.HasPrefix(rest[0], "-")):
+		value, rest = rest[0], rest[1:]
+	}
+	if err := f.set(o, value); err != nil {
+		return nil, usageErrorf("%s %.60q: %v", name, value, err)
+	}
+	return rest, nil
+}

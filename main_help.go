@@ -1,0 +1,71 @@
+// help and version.
+
+package main
+
+import (
+	"math"
+	"runtime/debug"
+	"strings"
+)
+
+const (
+	tagline      = "turn an idea into plan files, through a conversation with an AI"
+	statusesHelp = "Exit status: 0 done, 1 failed, 2 wrong usage, 130 cancelled, else the agent's own."
+	helpWidth    = 79
+)
+
+func (c subcommand) usage() string {
+	usage := "decree " + c.name
+	if c.flags != nil {
+		usage += " [FLAGS]"
+	}
+	return strings.TrimSpace(usage + " " + c.arguments)
+}
+
+func (f flag) usage() string {
+	return strings.TrimSpace(enclosed("-", f.short, ", ") + "--" + f.name + " " + f.value)
+}
+
+func printHelp(c *console, name string) error {
+	paragraph := func(text string) {
+		if text != "" {
+			c.print("\n%s", strings.Join(wrap(text, helpWidth, math.MaxInt), "\n"))
+		}
+	}
+	entry := func(column int, term, text string) {
+		for _, line := range wrap(text, helpWidth-column-2, math.MaxInt) {
+			c.print("  %-*s%s", column, term, line)
+			term = ""
+		}
+	}
+	if name == "" {
+		c.print("decree: %s\n\nUsage: decree COMMAND [FLAGS] [ARGUMENTS]\n", tagline)
+		for _, command := range subcommands() {
+			entry(12, command.name, command.summary)
+		}
+		paragraph(`Start with "decree plan". "decree help COMMAND" lists a command's flags.`)
+		paragraph(statusesHelp)
+		return nil
+	}
+	command, err := findSubcommand(name)
+	if err != nil {
+		return err
+	}
+	c.print("Usage: %s", command.usage())
+	paragraph(strings.ToUpper(command.summary[:1]) + command.summary[1:] + ". " + command.details)
+	if command.flags != nil {
+		c.print("")
+	}
+	for _, f := range command.flags {
+		entry(21, f.usage(), f.help)
+	}
+	return nil
+}
+
+// version is the tag or commit that Go recorded in the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
