@@ -161,7 +161,7 @@ func (t *chat) truncateHistory(extra []llmMessage, lead string) ([]int32, error)
 	}
 	cuts := []int{t.dropped} // each leaves a user's message first
 	messages := slices.Concat(t.session.history[t.pinned():], extra)
-	for i := t.dropped + 1; i < len(messages); i++ {
+	for i := t.dropped + 1; i < len(messages) && i <= len(messages)-len(extra); i++ {
 		if messages[i].role == "user" {
 			cuts = append(cuts, i)
 		}

@@ -23,23 +23,23 @@ type options struct {
 type subcommand struct {
 	name, arguments, summary, details string
 	maxArguments                      int // -1 where the command judges them itself
-	flags                             []flag
+	flags                             []commandFlag
 	run                               func(*console, *options) error
 }
 
-type flag struct {
+type commandFlag struct {
 	name, short string
 	value       string // what help calls it; in brackets if it is optional
 	help        string
 	set         func(o *options, value string) error
 }
 
-func switchFlag(name, help string, field func(*options) *bool) flag {
-	return flag{name: name, help: help, set: func(o *options, _ string) error { *field(o) = true; return nil }}
+func switchFlag(name, help string, field func(*options) *bool) commandFlag {
+	return commandFlag{name: name, help: help, set: func(o *options, _ string) error { *field(o) = true; return nil }}
 }
 
-func countFlag(name, help string, least, most int, field func(*options) *int) flag {
-	return flag{name: name, value: "N", help: help, set: func(o *options, value string) error {
+func countFlag(name, help string, least, most int, field func(*options) *int) commandFlag {
+	return commandFlag{name: name, value: "N", help: help, set: func(o *options, value string) error {
 		count, err := strconv.Atoi(value)
 		if *field(o) = count; err != nil || count < least || count > most {
 			return fmt.Errorf("give a whole number from %d to %d", least, most)
@@ -50,8 +50,8 @@ func countFlag(name, help string, least, most int, field func(*options) *int) fl
 
 func aiNames() []string { return append(agentNames(), embeddedAgent) }
 
-func agentFlag(help string) flag {
-	return flag{"agent", "", "NAME", help + ": " + strings.Join(aiNames(), ", "), func(o *options, name string) error {
+func agentFlag(help string) commandFlag {
+	return commandFlag{"agent", "", "NAME", help + ": " + strings.Join(aiNames(), ", "), func(o *options, name string) error {
 		if o.agent = strings.ToLower(name); !slices.Contains(aiNames(), o.agent) {
 			return fmt.Errorf("no such agent%s; the agents are: %s", didYouMean(name, aiNames()), strings.Join(aiNames(), ", "))
 		}
@@ -59,13 +59,13 @@ func agentFlag(help string) flag {
 	}}
 }
 
-func resumeFlag(help string) flag {
-	return flag{"resume", "", "[ID]", help, func(o *options, id string) error { o.resume = resumeOption{true, id}; return nil }}
+func resumeFlag(help string) commandFlag {
+	return commandFlag{"resume", "", "[ID]", help, func(o *options, id string) error { o.resume = resumeOption{true, id}; return nil }}
 }
 
-func modelFlags() []flag {
+func modelFlags() []commandFlag {
 	const mostTokens, mostThreads = 1 << 24, 1024
-	return []flag{
+	return []commandFlag{
 		{"model", "", "FILE", "the embedded model, a GGUF file", func(o *options, path string) error { o.model.path = path; return nil }},
 		countFlag("ctx", "its window, in tokens (default 8192)", smallestWindow, mostTokens, func(o *options) *int { return &o.model.window }),
 		countFlag("max-tokens", "its longest reply (default a quarter of the window)", 1, mostTokens, func(o *options) *int { return &o.model.maxTokens }),
@@ -95,7 +95,7 @@ func planCommand() subcommand {
 		summary: "plan with an AI that knows the project",
 		details: "PLAN names a template; with none, pick one from a list. REQUEST is a file, or - for stdin. " +
 			"decree seeds your agent with the planning prompt and then becomes it. With no agent, it runs the embedded model.",
-		flags: append([]flag{
+		flags: append([]commandFlag{
 			{"message", "m", "TEXT", "the request as text", func(o *options, text string) error { o.message, o.hasMessage = text, true; return nil }},
 			{"mode", "", "PLAN", "another way to name the plan; the one argument is then REQUEST", func(o *options, name string) error { o.mode = name; return nil }},
 			switchFlag("print-prompt", "write the prompt to stdout and stop", func(o *options) *bool { return &o.printPrompt }),
@@ -117,7 +117,7 @@ func aiCommand() subcommand {
 		name: "ai", summary: "talk to the embedded model",
 		details: "In a terminal this is a conversation. With -p or piped stdin it answers once, with only the reply on stdout. " +
 			"The default model, 1.3 GB, is downloaded on first use, after asking.",
-		flags: append([]flag{
+		flags: append([]commandFlag{
 			{"prompt", "p", "PROMPT", "answer this and stop", func(o *options, text string) error { o.prompt, o.hasPrompt = text, true; return nil }},
 			resumeFlag("go on with a saved conversation (default the latest)"),
 			switchFlag("raw", "continue the prompt with no chat template, and print the bytes generated", func(o *options) *bool { return &o.raw }),
@@ -136,13 +136,13 @@ func subcommands() []subcommand {
 			name: "check", arguments: "[FILE...]", maxArguments: -1, summary: "check specs, inbox messages and progress.md, with no AI",
 			details: "With no FILE it reads specs/, the inbox and progress.md. Findings go to stdout as file:line: problem. " +
 				"An error, which an executor would fail on or misread, gives status 1; warnings give 0.",
-			flags: []flag{switchFlag("json", "print the findings as a JSON array", func(o *options) *bool { return &o.json })},
+			flags: []commandFlag{switchFlag("json", "print the findings as a JSON array", func(o *options) *bool { return &o.json })},
 			run:   func(c *console, o *options) error { return runCheck(c, o.arguments, o.json) },
 		},
 		{
 			name: "init", summary: "write a config and the built-in plans, for editing",
 			details: "Nothing needs this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ and specs/, and replaces nothing.",
-			flags:   []flag{agentFlag("the AI to name in the config")},
+			flags:   []commandFlag{agentFlag("the AI to name in the config")},
 			run:     func(c *console, o *options) error { return runInit(c, o.agent) },
 		},
 		{

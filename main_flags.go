@@ -82,7 +82,7 @@ func (c subcommand) parseFlag(o *options, word string, rest []string) ([]string,
 	}
 	i := slices.Index(names[1:], name)
 	if i < 0 && !slices.Contains(names, "-"+name) { // -mode is a slip for --mode, and not -m with a value
-		if i = slices.IndexFunc(c.flags, func(f flag) bool { return f.short == word[1:2] }); i >= 0 {
+		if i = slices.IndexFunc(c.flags, func(f commandFlag) bool { return f.short == word[1:2] }); i >= 0 {
 			name, value, attached = word[:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
 		}
 	}

@@ -22,7 +22,7 @@ func (c subcommand) usage() string {
 	return strings.TrimSpace(usage + " " + c.arguments)
 }
 
-func (f flag) usage() string {
+func (f commandFlag) usage() string {
 	return strings.TrimSpace(enclosed("-", f.short, ", ") + "--" + f.name + " " + f.value)
 }
 

@@ -33,18 +33,19 @@ func (e *embeddedPlanner) draft() (string, error) {
 	form, unit := templateForm(e.template), unitOf(s.output)
 	if s.output == outputProgress {
 		e.console.notify("Drafting %s", progressFile)
-		return e.fillForm(ctx, form, items, "Write the progress file for this plan now, in the template's form.")
+		d := drafter{ctx: ctx, chat: e.chat, preface: "Now write the progress file for this plan, part by part."}
+		return d.fillForm(form, items)
 	}
 	var files strings.Builder
 	for i, item := range items {
 		e.console.notify("Drafting %s %d of %d: %s", unit, i+1, len(items), itemTitle(item))
-		form[0] = "# " + itemTitle(item)
-		text, err := e.fillForm(ctx, form, nil, fmt.Sprintf(
-			"Write %s %d now, in the template's form. Be specific, and follow all that I asked for.\n%d. %s", unit, i+1, i+1, item))
+		d := drafter{ctx: ctx, chat: e.chat, preface: fmt.Sprintf("Now write this %s, part by part, with all that I asked for: %s", unit, item)}
+		form[0] = []string{"# " + itemTitle(item)}
+		text, err := d.fillForm(form, nil)
 		if err != nil {
 			return "", err
 		}
-		files.WriteString(text + "\n")
+		files.WriteString(text)
 	}
 	return files.String(), nil
 }
@@ -75,36 +76,57 @@ func withoutBrackets(r rune) rune {
 	return r
 }
 
-// drafter writes one file.
+// drafter writes one file. Each section is a turn of its own, since a small model
+// follows the instruction that it read last far better than one at the top.
 type drafter struct {
-	ctx         context.Context
-	chat        *chat
-	instruction []llmMessage
-	text        string
+	ctx     context.Context
+	chat    *chat
+	preface string
+	turns   []llmMessage // after the session's history, and not saved
+	text    string       // of the section in hand
 }
 
-func (e *embeddedPlanner) fillForm(ctx context.Context, form, phases []string, instruction string) (string, error) {
-	d := &drafter{ctx: ctx, chat: e.chat, instruction: []llmMessage{{role: "user", content: instruction}}}
-	for i := 0; i < len(form); i++ {
-		var err error
-		if form[i] == phaseLine && phases != nil {
-			i++
-			for number, phase := range phases {
-				d.add(fmt.Sprintf("### Phase %d: %s", number+1, strings.ReplaceAll(itemTitle(phase), "`", "")))
-				if err == nil {
-					err = d.fillLines(form[i], maxListLines)
-				}
+func (d *drafter) fillForm(form [][]string, phases []string) (string, error) {
+	var file strings.Builder
+	for _, section := range form {
+		parts := [][]string{section}
+		if section[0] == "## "+tasksSection && phases != nil {
+			parts = [][]string{section[:1]}
+			for i, phase := range phases {
+				parts = append(parts, []string{fmt.Sprintf("### Phase %d: %s", i+1, strings.ReplaceAll(itemTitle(phase), "`", "")), section[1]})
 			}
-		} else if isListLine(form[i]) && (i+1 == len(form) || !isListLine(form[i+1])) {
-			err = d.fillLines(form[i], maxListLines) // the last item of a list stands for any number
-		} else {
-			err = d.fillLines(form[i], 1)
 		}
-		if err != nil {
-			return "", err
+		for _, part := range parts {
+			if err := d.fillSection(part); err != nil {
+				return "", err
+			}
+			file.WriteString(d.text + "\n")
 		}
 	}
-	return d.text, nil
+	return file.String(), nil
+}
+
+func (d *drafter) fillSection(lines []string) error {
+	if d.text = ""; !slices.ContainsFunc(lines, hasBlank) {
+		d.text = strings.Join(lines, "\n\n") + "\n"
+		return nil
+	}
+	instruction := "Write the next part. Replace each blank with specific details, and do not repeat yourself.\n\n" + strings.Join(lines, "\n")
+	if len(d.turns) == 0 {
+		instruction = d.preface + "\n" + instruction
+	}
+	d.turns = append(d.turns, llmMessage{role: "user", content: instruction})
+	for i, line := range lines {
+		most := 1
+		if isListLine(line) && (i+1 == len(lines) || !isListLine(lines[i+1])) && (i == 0 || !isListLine(lines[i-1])) {
+			most = maxListLines // a list of one item stands for any number
+		}
+		if err := d.fillLines(line, most); err != nil {
+			return err
+		}
+	}
+	d.turns = append(d.turns, llmMessage{role: "assistant", content: strings.TrimSpace(d.text)})
+	return nil
 }
 
 func isListLine(line string) bool {
@@ -165,10 +187,7 @@ func (d *drafter) fillLine(pattern string) (line string, more bool, err error) {
 func (d *drafter) fillBlank(line, following string, isLast bool, limit int) (text string, more bool, err error) {
 	// Models join a space to the word after it, so the space is left for them to write.
 	lead := d.text + strings.TrimRight(line, " ")
-	prompt, err := d.chat.truncateHistory(d.instruction, lead)
-	if _, tooLong := errors.AsType[tooLongError](err); tooLong { // a small window holds only the section in hand
-		prompt, err = d.chat.truncateHistory(d.instruction, lead[max(strings.LastIndex(lead, "\n#"), 0):])
-	}
+	prompt, err := d.prompt(lead)
 	if err != nil {
 		return "", false, err
 	}
@@ -181,7 +200,8 @@ func (d *drafter) fillBlank(line, following string, isLast bool, limit int) (tex
 		limit: min(limit, d.chat.reserve()),
 		allow: func(text, piece string, stop bool) bool {
 			opensMarkup := strings.ContainsAny(piece, "<{#[|") || strings.Contains(text+piece, "``")
-			return hasWord(text) || !stop && !opensMarkup && !strings.Contains(piece, "\n")
+			opensList := strings.TrimSpace(line) == "" && strings.ContainsAny(piece, "-*0123456789")
+			return hasWord(text) || !stop && !opensMarkup && !opensList && !strings.Contains(piece, "\n")
 		},
 		ends: func(text, piece string) bool {
 			said = text + piece
@@ -204,6 +224,21 @@ func (d *drafter) fillBlank(line, following string, isLast bool, limit int) (tex
 	}
 	next = strings.TrimSpace(next)
 	return text, next != "" && (next[0] == '-' || next == "*" || leadingDigits(next) != ""), err
+}
+
+// prompt gives up the earlier sections, then the earlier lines of this one, to fit a small window.
+func (d *drafter) prompt(lead string) ([]int32, error) {
+	for {
+		prompt, err := d.chat.truncateHistory(d.turns, lead)
+		if _, tooLong := errors.AsType[tooLongError](err); !tooLong {
+			return prompt, err
+		} else if len(d.turns) > 2 {
+			d.turns = d.turns[2:]
+			d.turns[0].content = d.preface + "\n" + d.turns[0].content
+		} else if _, lead, tooLong = strings.Cut(lead, "\n"); !tooLong {
+			return nil, err
+		}
+	}
 }
 
 // blankCloser is how a model starts the form's following text: its first word, or else its first mark.

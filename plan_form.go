@@ -8,8 +8,8 @@ import (
 )
 
 // templateForm takes the example in a template's code fence or, failing that, the template
-// itself. It starts with a title, and each section has a blank to fill.
-func templateForm(template planTemplate) []string {
+// itself. It returns the title, then the lines of each section, with blanks to fill.
+func templateForm(template planTemplate) [][]string {
 	lines := formLines(template.text)
 	hasSection := func(name string) bool {
 		return slices.ContainsFunc(lines, func(l markdownLine) bool { return l.level == 2 && (name == "" || l.heading == name) })
@@ -17,15 +17,17 @@ func templateForm(template planTemplate) []string {
 	if !hasSection("") || template.output == outputProgress && !hasSection(tasksSection) {
 		lines = formLines(splitFrontmatter(builtinText(builtinFor(template.output))).body)
 	}
-	form := []string{"# <title>"}
+	form := [][]string{{"# <title>"}}
 	if template.output == outputProgress {
-		form[0] = "# Progress: <name>"
+		form[0][0] = "# Progress: <a short name for the plan>"
 	}
 	for start, end := 0, 0; start < len(lines); start = end {
 		for end++; end < len(lines) && lines[end].level != 2; {
 			end++
 		}
-		form = append(form, sectionForm(lines[start:end], template.output)...)
+		if section := sectionForm(lines[start:end], template.output); section != nil {
+			form = append(form, section)
+		}
 	}
 	return form
 }
@@ -73,23 +75,20 @@ func sectionForm(lines []markdownLine, output string) []string {
 	case progress && heading.heading == "Status":
 		blanks = []string{"In Progress"}
 	case progress && heading.heading == tasksSection:
-		task := "- [ ] <task>"
+		task := "- [ ] <one small task>"
 		if i := slices.IndexFunc(blanks, func(line string) bool { return strings.HasPrefix(line, "- [ ] ") }); i >= 0 {
 			task = blanks[i]
 		}
-		blanks = []string{phaseLine, task}
+		blanks = []string{task} // decree adds a phase heading for each item of the plan
 	case progress && !slices.Contains(proseSections, heading.heading):
 		return nil // rslph drops it, or fills it in itself
 	case blanks != nil:
 	case mentions("given", "acceptance"):
-		blanks = []string{"- Given <state>, when <action>, then <result>."}
+		blanks = []string{"- Given <a starting state>, when <an action>, then <a result>."}
 	case progress || mentions("\n- ", "\n* ", "\n1. ", "list", "requirement", "files"):
-		blanks = []string{"- <item>"}
+		blanks = []string{"- <one point>"}
 	default:
-		blanks = []string{"<text>"}
+		blanks = []string{"<two or three sentences>"}
 	}
 	return append([]string{"## " + heading.heading}, blanks...)
 }
-
-// phaseLine stands, with the task line after it, for one phase for each item of the plan.
-const phaseLine = "### <phase>"

@@ -73,7 +73,7 @@ func (pl *planner) host(commands agentCommands, s *session) error {
 		return err
 	}
 	defer h.ai.close()
-	if err = h.converse(hasRequest); errors.Is(err, io.EOF) && (c.interactive() || !s.adaptive) {
+	if err = h.converse(hasRequest); errors.Is(err, io.EOF) && (c.interactive() || !s.adaptive || s.written != "") {
 		err = nil
 	} else if errors.Is(err, io.EOF) {
 		err = errors.New("stdin ended before anything was written")
