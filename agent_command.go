@@ -276,7 +276,7 @@ func (a agentCall) take(list string) (rest agentCall, taken command, values []st
 // unknown program, any flag before it. It returns that argument's text, which may say more.
 func (a agentCall) withoutPrompt() (rest agentCall, text string) {
 	i := slices.IndexFunc(a.flags, commandWord.holdsPrompt)
-	if i < 0 {
+	if i < 0 || i == 0 && a.agent == nil { // the first word is the program
 		return a, promptMark
 	}
 	introduces := func(flag string) bool {
@@ -288,7 +288,7 @@ func (a agentCall) withoutPrompt() (rest agentCall, text string) {
 	first, text := i, a.flags[i].text
 	if flag, value, attached := strings.Cut(text, "="); attached && introduces(flag) {
 		text = value
-	} else if i > 0 && introduces(a.flags[i-1].text) {
+	} else if i > 0 && introduces(a.flags[i-1].text) && (i > 1 || a.agent != nil) {
 		first--
 	}
 	a.flags = slices.Concat(a.flags[:first], a.flags[i+1:])

@@ -43,8 +43,8 @@ func (c agentCommands) embeddedFlags() (flags []string, embedded bool) {
 	if len(c.planning) < 2 || programName(c.planning[0].text) != "decree" || c.planning[1].text != "ai" {
 		return nil, false
 	}
-	rest, _ := agentCall{flags: c.planning[2:]}.withoutPrompt()
-	for _, word := range rest.flags {
+	rest, _ := agentCall{flags: c.planning[1:]}.withoutPrompt()
+	for _, word := range rest.flags[1:] {
 		flags = append(flags, word.text)
 	}
 	return flags, true
@@ -115,8 +115,6 @@ func (h *handoff) directLaunch() (launch command, piped string) {
 		return h.interactive, ""
 	case h.interactive != nil:
 		return h.interactive, h.prompt
-	case call.agent == nil && len(call.flags) == 0:
-		return h.planning, ""
 	case call.agent == nil:
 		return call.command(), strings.ReplaceAll(text, promptMark, h.prompt)
 	}

@@ -22,6 +22,10 @@ func (c subcommand) usage() string {
 	return strings.TrimSpace(usage + " " + c.arguments)
 }
 
+func (c subcommand) description() string {
+	return strings.TrimSpace(strings.ToUpper(c.summary[:1]) + c.summary[1:] + ". " + c.details)
+}
+
 func (f commandFlag) usage() string {
 	return strings.TrimSpace(enclosed("-", f.short, ", ") + "--" + f.name + " " + f.value)
 }
@@ -52,7 +56,7 @@ func printHelp(c *console, name string) error {
 		return err
 	}
 	c.print("Usage: %s", command.usage())
-	paragraph(strings.ToUpper(command.summary[:1]) + command.summary[1:] + ". " + command.details)
+	paragraph(command.description())
 	if command.flags != nil {
 		c.print("")
 	}

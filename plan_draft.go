@@ -33,13 +33,16 @@ func (e *embeddedPlanner) draft() (string, error) {
 	form, unit := templateForm(e.template), unitOf(s.output)
 	if s.output == outputProgress {
 		e.console.notify("Drafting %s", progressFile)
-		d := drafter{ctx: ctx, chat: e.chat, preface: "Now write the progress file for this plan, part by part."}
+		d := drafter{ctx: ctx, chat: e.chat, preface: e.wishes() + "Now write the progress file for your plan, part by part."}
 		return d.fillForm(form, items)
 	}
 	var files strings.Builder
 	for i, item := range items {
 		e.console.notify("Drafting %s %d of %d: %s", unit, i+1, len(items), itemTitle(item))
-		d := drafter{ctx: ctx, chat: e.chat, preface: fmt.Sprintf("Now write this %s, part by part, with all that I asked for: %s", unit, item)}
+		d := drafter{ctx: ctx, chat: e.chat, preface: e.wishes() + "Now write the " + unit + " for that, part by part."}
+		if len(items) > 1 {
+			d.preface = e.wishes() + fmt.Sprintf("Now write only %s %d of your plan, part by part: %s", unit, i+1, item)
+		}
 		form[0] = []string{"# " + itemTitle(item)}
 		text, err := d.fillForm(form, nil)
 		if err != nil {
@@ -48,6 +51,20 @@ func (e *embeddedPlanner) draft() (string, error) {
 		files.WriteString(text)
 	}
 	return files.String(), nil
+}
+
+// wishes repeats what the user has said, latest last, since a plan's line leaves out details.
+func (e *embeddedPlanner) wishes() string {
+	text := ""
+	for _, message := range slices.Backward(e.chat.session.userMessages()) {
+		if len(text)+len(message) <= min(longestRepeat, e.chat.window/8) {
+			text = message + "\n" + text
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return "I asked for this, and every detail counts:\n" + text + "\n"
 }
 
 // itemTitle is the part of a plan's line before its description.
@@ -152,7 +169,7 @@ func (d *drafter) fillLines(pattern string, most int) error {
 		if err != nil || count > 0 && strings.Contains(strings.ToLower(d.text), strings.ToLower(line)) {
 			return err
 		}
-		if d.add(line); !more {
+		if d.add(line); !more && count > 0 { // a small model would stop at one
 			break
 		}
 		if marker, item := cutListMarker(pattern); leadingDigits(marker) != "" {
@@ -174,27 +191,24 @@ func (d *drafter) fillLine(pattern string) (line string, more bool, err error) {
 		if line += before; placeholder == "" {
 			return line, more, nil
 		}
-		following, _, _ := cutPlaceholder(after)
 		var text string
-		if text, more, err = d.fillBlank(gap+line, following, !hasBlank(after), limit); err != nil {
+		if text, more, err = d.fillBlank(gap+line, after, limit); err != nil {
 			return "", false, err
 		}
 		line, pattern = line+text, after
 	}
 }
 
-// fillBlank has the model continue a line, up to its end or to the form's following text.
-func (d *drafter) fillBlank(line, following string, isLast bool, limit int) (text string, more bool, err error) {
+// fillBlank has the model continue a line, up to its end or to any text in the rest of the form's line.
+func (d *drafter) fillBlank(line, rest string, limit int) (text string, more bool, err error) {
 	// Models join a space to the word after it, so the space is left for them to write.
 	lead := d.text + strings.TrimRight(line, " ")
 	prompt, err := d.prompt(lead)
 	if err != nil {
 		return "", false, err
 	}
-	closer := ""
-	if !isLast {
-		closer = blankCloser(following)
-	}
+	following, _, _ := cutPlaceholder(rest)
+	closers, isLast := blankClosers(rest), !hasBlank(rest)
 	var said string
 	_, err = d.chat.generate(d.ctx, prompt, generation{
 		limit: min(limit, d.chat.reserve()),
@@ -210,11 +224,11 @@ func (d *drafter) fillBlank(line, following string, isLast bool, limit int) (tex
 			if ended && isLast { // what comes next shows whether the list goes on
 				return strings.TrimSpace(next) != "" || len(next) > 1
 			}
-			return ended || isLooping(said) || closerIndex(said, closer) >= 0
+			return ended || isLooping(said) || closerIndex(said, closers) >= 0
 		},
 	})
 	text, next, ended := strings.Cut(said, "\n")
-	if i := closerIndex(text, closer); i >= 0 {
+	if i := closerIndex(text, closers); i >= 0 {
 		text = text[:i]
 	} else if i := strings.LastIndex(text, ". "); !ended && i > 0 {
 		text = text[:i+1] // it was cut off in a sentence
@@ -241,23 +255,28 @@ func (d *drafter) prompt(lead string) ([]int32, error) {
 	}
 }
 
-// blankCloser is how a model starts the form's following text: its first word, or else its first mark.
-func blankCloser(following string) string {
-	words := strings.FieldsFunc(strings.ToLower(following), func(r rune) bool { return !unicode.IsLetter(r) })
-	if len(words) == 0 {
-		return strings.TrimSpace(following + "\n")[:min(1, len(strings.TrimSpace(following)))]
+// blankClosers are how a model starts each text that a form has between its blanks:
+// with its first word or, if it has none, its first mark.
+func blankClosers(form string) []string {
+	var closers []string
+	for text, blank, rest := cutPlaceholder(form); blank != ""; text, blank, rest = cutPlaceholder(rest) {
+		words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+		if marks := strings.TrimSpace(text); len(words) > 0 {
+			start := strings.Index(text, words[0])
+			closers = append(closers, text[max(start-1, 0):min(start+len(words[0])+1, len(text))])
+		} else if marks != "" {
+			closers = append(closers, marks[:1])
+		}
 	}
-	start := strings.Index(strings.ToLower(following), words[0])
-	return strings.ToLower(following)[max(start-1, 0):min(start+len(words[0])+1, len(following))]
+	return closers
 }
 
-func closerIndex(text, closer string) int {
-	if closer == "" {
-		return -1
-	}
+func closerIndex(text string, closers []string) int {
 	for i := range text {
-		if len(text)-i >= len(closer) && strings.EqualFold(text[i:i+len(closer)], closer) && hasWord(text[:i]) {
-			return i
+		for _, closer := range closers {
+			if len(text)-i >= len(closer) && strings.EqualFold(text[i:i+len(closer)], closer) && hasWord(text[:i]) {
+				return i
+			}
 		}
 	}
 	return -1
@@ -265,9 +284,12 @@ func closerIndex(text, closer string) int {
 
 // cleanBlank leaves text that cannot change the structure around it, nor double the form's punctuation.
 func cleanBlank(text, following string) string {
-	text = strings.TrimLeft(oneLine(text), "#*-+>=~_:[]| ")
-	if strings.Count(text, "`")%2 == 1 || strings.HasPrefix(following, "`") || strings.Contains(text, "```") {
+	if text = oneLine(text); strings.Count(text, "`")%2 == 1 || strings.HasPrefix(following, "`") || strings.Contains(text, "``") {
 		text = strings.ReplaceAll(text, "`", "")
+	}
+	text = strings.TrimLeft(strings.ReplaceAll(text, "<!--", ""), "#*+>=~_:[]| ")
+	for strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "---") { // but "--verbose" is a word
+		text = strings.TrimLeft(text, "-#*+>=~_:[]| ")
 	}
 	if following != "" {
 		text = strings.TrimRight(text, " .,;:")

@@ -11,6 +11,9 @@ import (
 	"unicode"
 )
 
+// longestRepeat bounds, in bytes, the words of the user's that are said to the model a second time.
+const longestRepeat = 1000
+
 type embeddedPlanner struct {
 	*planner
 	chat *chat
@@ -41,7 +44,6 @@ func (e *embeddedPlanner) close()              { e.chat.close() }
 
 // begin pins the planning prompt, with as many of the latest specs as leave room to talk.
 func (e *embeddedPlanner) begin() error {
-	const longestRepeat = 1000
 	t, s := e.chat, e.chat.session
 	prompt := e.prompt(embeddedInstructions(s.output, s.adaptive), false)
 	// A small model attends to what it read last, so the request is said again as the first message.

@@ -143,8 +143,8 @@ func embeddedInstructions(output string, asks bool) string {
 	if asks {
 		doubts = "Before the plan, ask about what the request leaves open."
 	}
-	return `1. Reply with a numbered plan: one line for each ` + unit + `, in the form
-   "1. Title: what it does". ` + size + `
+	return `1. Reply with a numbered plan: one line for each ` + unit + `, with a short name,
+   a colon, and what it does. ` + size + `
 2. ` + doubts + `
 3. When the user asks for a change, reply with the whole plan, changed.
 4. Write a ` + unit + ` in full only when told to. Keep to the user's request and

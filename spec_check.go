@@ -127,7 +127,7 @@ func (c *checker) checkSpec(r *report, file markdown) {
 	} else if number == "" || !strings.HasPrefix(stem[len(number):], "-") || len(stem) == len(number)+1 {
 		r.warn(1, "the name should be NN-descriptive-name%s, since the number sets the order", specSuffix)
 	}
-	if fields, ok := c.checkFrontmatter(r, file); ok && fields.get("routine").scalar() == "" {
+	if fields, ok := c.checkFrontmatter(r, file); ok && fields.get("routine").isNull() {
 		r.warn(1, "no routine in the frontmatter, so the executor chooses one; add \"routine: NAME\"")
 	}
 	if strings.TrimSpace(file.body) == "" {

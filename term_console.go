@@ -162,7 +162,12 @@ func (c *console) print(format string, args ...any) {
 
 // notify writes a line for the user that is no result.
 func (c *console) notify(format string, args ...any) {
-	c.endLine()
+	c.mu.Lock()
+	unfinished := c.midLine == c.stderr
+	c.mu.Unlock()
+	if unfinished {
+		format = "\n" + format
+	}
 	c.write(c.stderr, printable(fmt.Sprintf(format, args...))+"\n")
 }
 

@@ -254,7 +254,7 @@ func (f *form) rows(width, height int) formRows {
 	if len(page.options) == 0 {
 		label = ""
 	}
-	lead := mark + styled(style, truncate(box(len(page.free.text) > 0)+label, width/2))
+	lead := mark + styled(style, truncate(box(len(page.free.text) > 0)+label, width-4))
 	free := page.free.layout(lead, width, height)
 	if page.onFreeText() {
 		rows.first, rows.last = len(rows.lines), len(rows.lines)+len(free.lines)-1

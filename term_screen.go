@@ -27,6 +27,8 @@ type frame struct {
 	row, column int // of the cursor
 }
 
+const narrowestFrame = 12
+
 // errCannotDraw tells a caller to ask in plain lines.
 var errCannotDraw = errors.New("no terminal to draw on")
 
@@ -85,11 +87,18 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 		s.send("\x1b[?2004l")
 		_ = term.Restore(int(s.in.Fd()), saved) // fails only when the terminal is gone
 	}()
+	// A Ctrl-D that was typed ahead, before raw mode, is delivered as NUL.
+	if ahead, err := keyboard.read(time.Nanosecond); err == nil {
+		s.typed = append(s.typed, bytes.ReplaceAll(ahead, []byte{0}, []byte{'D' - '@'})...)
+	}
 	for {
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
 		k, size := decodeKey(s.typed)
 		if size == 0 {
 			width, height := terminalSize(s.out)
-			s.draw(w.view(max(width-1, 8), max(height, 3))) // the last column would wrap
+			s.draw(w.view(max(width-1, narrowestFrame), max(height, 3))) // the last column would wrap
 			if k, err = s.awaitInput(ctx, keyboard); err != nil {
 				return false, err
 			}

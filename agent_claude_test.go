@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestToolQuestionShapes(t *testing.T) {
+	one := []agentQuestion{{Question: "Why?"}}
+	for input, want := range map[string][]agentQuestion{
+		`{"questions":["Why?", "", 3]}`: one,
+		`{"questions":"Why?"}`:          one,
+		`{"question":"Why?"}`:           one,
+		`{"questions":[{"question":"Why?","header":7,"multiSelect":true,"options":["a",{"label":"b","description":"c"},{}]}]}`: {
+			{Question: "Why?", MultiSelect: true, Options: []agentOption{{"a", ""}, {"b", "c"}}},
+		},
+		`null`: {},
+	} {
+		wantEqual(t, parseToolQuestions([]byte(input)), want)
+	}
+}
+
+type discardedInput struct{ io.Writer }
+
+func (discardedInput) Close() error { return nil }
+
+// readStream runs one turn over a stream, with no process behind it.
+func readStream(stream io.Reader) (*hostedAgent, agentReply, error) {
+	output, end := io.Pipe()
+	end.Close()
+	ended := &child{input: discardedInput{io.Discard}, output: output, done: make(chan struct{})}
+	close(ended.done)
+	a := &hostedAgent{claude: claudeStream{child: ended, cancel: func() {}, lines: newLineScanner(stream)}}
+	turn := claudeTurn{agent: a, display: agentDisplay{io.Discard, io.Discard, func(string) {}}}
+	reply, err := turn.read(context.Background())
+	return a, reply, err
+}
+
+func TestStreamLinePastTheLimit(t *testing.T) {
+	_, _, err := readStream(strings.NewReader(strings.Repeat("x", maxStreamLine+1)))
+	wantEqual(t, err, errLongLine)
+}
+
+func checkStream(t *testing.T, stream string) {
+	a, reply, _ := readStream(strings.NewReader(stream))
+	if a.session != "" && !isSessionID(a.session) {
+		t.Fatalf("%q gave the session id %q", stream, a.session)
+	}
+	for _, q := range reply.questions {
+		if strings.TrimSpace(q.Question) == "" {
+			t.Fatalf("%q gave an empty question", stream)
+		}
+	}
+	readCodexEvent([]byte(stream))
+	readOpencodeEvent([]byte(stream))
+}
+
+var sampleStream = claudeAsksAndExits(twoQuestions).Stdout + controlRequest("Bash", "{}") + claudeResult("text") + controlRequest(askTool, twoQuestions)
+
+func TestDamagedStreams(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 4))
+	for range 2000 {
+		at := random.IntN(len(sampleStream))
+		checkStream(t, sampleStream[:at]+randomText(random, "null", ",")+sampleStream[min(at+random.IntN(9), len(sampleStream)):])
+	}
+}
+
+func FuzzClaudeStream(f *testing.F) {
+	f.Add(sampleStream)
+	f.Add(`{"type":"result","permission_denials":[{"tool_name":"AskUserQuestion","tool_input":{"questions":["a"]}}]}`)
+	f.Fuzz(checkStream)
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestCommandSplitting(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a backslash escapes nothing on Windows")
+	}
+	t.Setenv("HOME", "/h")
+	for line, want := range map[string][]string{
+		`a  'b c' "d \" \x" e\ f '' # g`: {"a", "b c", `d " \x`, "e f", ""},
+		"a \\\n  --p={prompt} {session}": {"a", "--p=P {session}", "S"},
+		`~/bin/a '$x|' "Plan: {prompt}"`: {"/h/bin/a", "$x|", "Plan: P {session}"},
+	} {
+		wantEqual(t, mustParseCommand(line).arguments("P {session}", "S"), want)
+	}
+	for _, line := range []string{"a | b", "a $X", `a "$(b)"`, "X=1 a", "a >f", "a; b", "a *.md"} {
+		wantEqual(t, mustParseCommand(line).arguments("P", "S")[1:3], []string{"-c", line})
+	}
+	for _, line := range []string{`a "b`, "# nothing", `sh -c 'a {prompt}' b`, `cmd /c a {prompt}`, `fish -c "a {prompt}"`} {
+		if _, err := parseCommand(line); err == nil {
+			t.Errorf("%s was accepted", line)
+		}
+	}
+	word, _, _ := scanWord(`C:\tools\$a.cmd -p`, true)
+	wantEqual(t, []any{word.text, word.shell}, []any{`C:\tools\$a.cmd`, false})
+}
+
+func TestPinning(t *testing.T) {
+	for commands, want := range map[string]string{
+		"claude -p {prompt} / claude -c --model x":             "claude -p {prompt} --session-id {session} / claude --model x --resume {session}",
+		"/opt/claude -p -- {prompt} / claude --resume":         "/opt/claude -p --session-id {session} -- {prompt} / claude --resume {session}",
+		"env A=1 copilot -p {prompt} / copilot --continue":     "env A=1 copilot -p {prompt} --session-id {session} / copilot --resume={session}",
+		"claude -p {prompt} 2> log / cd . && claude -c":        "claude -p {prompt} --session-id {session} 2> log / cd . & & claude --resume {session}",
+		"claude -p {prompt} / wrap {session}":                  "claude -p {prompt} --session-id {session} / wrap {session}",
+		"claude -p --session-id {session} / claude --continue": "claude -p --session-id {session} / claude --resume {session}",
+		"codex exec --json {prompt} / codex resume --last":     "codex exec {prompt} --json / codex resume {session} -s workspace-write",
+		"codex exec / codex resume --last -s read-only":        "codex exec --json / codex -s read-only resume {session}",
+		"gemini -p {prompt} / gemini -r latest":                "gemini -p {prompt} --session-id {session} / gemini --resume {session}",
+		"opencode run {prompt} / opencode -c":                  "opencode run {prompt} --format json / opencode -s {session}",
+
+		"claude -p {prompt} / claude --resume mine":   "",
+		"claude -p -c {prompt} / claude --continue":   "",
+		"claude -p {prompt} / copilot --continue":     "",
+		"mine -p {prompt} claude / claude --continue": "",
+	} {
+		first, second, _ := strings.Cut(commands, " / ")
+		seed, resume := newHandoff(nil, agentCommands{planning: mustParseCommand(first), resume: mustParseCommand(second)}, "").pinned()
+		var got []string
+		for _, word := range slices.Concat(seed, command{{text: "/"}}, resume) {
+			got = append(got, word.text)
+		}
+		if want == "" {
+			want = commands
+		}
+		wantEqual(t, strings.Join(got, " "), want)
+	}
+}
+
+func TestDirectLaunch(t *testing.T) {
+	for planning, want := range map[string]string{
+		"claude --print --max-turns 3 --model x {prompt}": "claude --model x -- P",
+		`claude -p "Be brief. {prompt}" | tee log`:        "claude -- Be brief. P",
+		"copilot -s --prompt={prompt} --allow-all-tools":  "copilot --allow-all-tools --interactive=P",
+		"codex exec --skip-git-repo-check -m x {prompt}":  "codex -m x -- P",
+		"gemini -p {prompt}":                              "gemini --prompt-interactive=P",
+		"opencode run":                                    "opencode --prompt=P",
+	} {
+		launch, _ := newHandoff(nil, agentCommands{planning: mustParseCommand(planning)}, "P").directLaunch()
+		wantEqual(t, strings.Join(launch.arguments("P", ""), " "), want)
+	}
+}
+
+// checkCommand holds for any line: no prompt reaches a script, and quoting any text gives it back.
+func checkCommand(t *testing.T, line string) {
+	const prompt = "\x01PROMPT\x01"
+	if words, err := parseCommand(line); err == nil && !strings.Contains(line, "\x01") {
+		h := newHandoff(nil, agentCommands{planning: words, resume: words}, prompt)
+		seed, _ := h.pinned()
+		launch, _ := h.directLaunch()
+		for _, c := range []command{seed, launch, newHostedAgent(words).call.command()} {
+			if arguments := c.arguments(prompt, "S"); len(arguments) == 0 || c.needsShell() && strings.Contains(arguments[2], prompt) {
+				t.Fatalf("%q became %q", line, arguments)
+			}
+		}
+	}
+	if runtime.GOOS != "windows" {
+		if words, err := parseCommand("tool " + shellQuote(line)); err != nil || words[1].text != line || words.needsShell() {
+			t.Fatalf("%q did not survive quoting: %v", line, err)
+		}
+	}
+}
+
+func TestCommandProperties(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	for range 20000 {
+		checkCommand(t, randomText(random, promptMark, " -p ", "claude ", "sh -c ", "|", "2>", "--", "~/", "env ", "A="))
+	}
+}
+
+func FuzzCommand(f *testing.F) {
+	f.Add(`A=1 claude -p "x {prompt}" 2>&1 | sh -c 'a \'"{prompt}" # c`)
+	f.Fuzz(checkCommand)
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestConfigSharedWithAnExecutor(t *testing.T) {
+	text := "commands:\n  Planning: decree ai\n  planning_continue:\n  router: decree ai\nmax_retries: 3\nmax_depth: 10\nnotebook_support: false\n" +
+		"ai: {n_gpu_layers: 0, context_size: 4096, model_path: 'C:\\models\\m.gguf'}\nhooks: [a, {b: c}]\n"
+	c, err := parseConfig("c", text, func(problem error) { t.Error(problem) })
+	must(t, err)
+	wantEqual(t, []any{c.planning, c.planningContinue.text, c.window(), c.modelPath.text}, []any{setting{"decree ai", 2}, "", 4096, `C:\models\m.gguf`})
+}
+
+func TestConfigProblems(t *testing.T) {
+	for text, want := range map[string]string{
+		"planning: x":                         "did you mean commands.planning?",
+		"comands:\n  planning: x":             "did you mean commands?",
+		"ai:\n  context-size: 1":              "did you mean ai.context_size?",
+		"commands: claude":                    `c:1: expected "key: value"`,
+		"commands:\n  planning: [claude, -p]": "c:2: commands.planning must be text",
+		"ai:\n  context_size: -1":             "c:2: ai.context_size",
+		"ai:\n  model_path: \"C:\\temp\\a\"":  "c:2: the path",
+	} {
+		var problem error
+		if _, err := parseConfig("c", text, func(warning error) { problem = warning }); err != nil {
+			problem = err
+		}
+		if problem == nil || !strings.Contains(problem.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, problem, want)
+		}
+	}
+}

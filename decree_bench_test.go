@@ -1,0 +1,109 @@
+// Benchmarks beside their peers. Each alternates the two and reports the ratio of their medians:
+//
+//	go test -run '^$' -bench 'BesideCat|BesideFzy|TenTimes' -benchtime 30x
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func reportRatio(b *testing.B, unit string, scale float64, ours, theirs func()) {
+	var times [2][]time.Duration
+	for b.Loop() {
+		for i, run := range []func(){ours, theirs} {
+			began := time.Now()
+			run()
+			times[i] = append(times[i], time.Since(began))
+		}
+	}
+	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*median(0), "ms")
+	b.ReportMetric(scale*median(0)/median(1), unit)
+}
+
+func withSpecs(b *testing.B, count int) *sandbox {
+	s := newSandbox(b)
+	body := strings.Repeat("\n## Requirements\n\n"+strings.Repeat("- The `login` command must refuse a wrong password.\n", 8), 4)
+	for i := range count {
+		s.write(fmt.Sprintf("specs/%05d-a-change.spec.md", i+1), sampleSpec+body)
+	}
+	return s
+}
+
+// runner discards the output, as both sides of a comparison do.
+func (s *sandbox) runner(arguments ...string) func() {
+	return func() { must(s.t, s.command(arguments...).Run()) }
+}
+
+func BenchmarkBesideCat(b *testing.B) {
+	s := withSpecs(b, 1000)
+	files := s.glob("specs/*") // expanded beforehand, which favours cat
+	cat := func() {
+		command := exec.Command("cat", files...)
+		command.Dir = s.root
+		must(b, command.Run())
+	}
+	b.Run("print-prompt", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("plan", "--print-prompt"), cat) })
+	b.Run("check", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("check"), cat) })
+}
+
+// BenchmarkTenTimes compares an input with a tenth of itself.
+func BenchmarkTenTimes(b *testing.B) {
+	b.Run("specs", func(b *testing.B) {
+		reportRatio(b, "x-tenth", 1, withSpecs(b, 10000).runner("plan", "--print-prompt"), withSpecs(b, 1000).runner("plan", "--print-prompt"))
+	})
+	rules := (&project{root: b.TempDir()}).newChecker()
+	check := func(output string) func(string) { return func(text string) { rules.check(&report{}, output, text) } }
+	for _, c := range []struct {
+		name, head, piece string
+		read              func(string)
+	}{
+		{"yaml", "", "- key: [a, \"b\"]\n  text: |\n    line\n", func(text string) { _, _ = parseYAML("f", text) }},
+		{"yaml-one-line", "[", "a, ", func(text string) { _, _ = parseYAML("f", text) }},
+		{"command", "tool", " 'word' |", func(text string) { _, _ = parseCommand(text) }},
+		{"spec-one-line", "", "<a {b `c ", check(outputSpecs)},
+		{"progress", sampleProgress, "- [ ] a <b> task\n", check(outputProgress)},
+		{"template", "", "## Part\n- <a blank>\n```\ncode\n```\n", func(text string) { templateForm(planTemplate{output: outputSpecs, text: text}) }},
+		{"reply", "", "## Part\n---\n```\ncode\n```\n", func(text string) { parseDrafts(outputSpecs, text) }},
+		{"stream-line", `{"type":"assistant","content":"`, "text ", func(text string) { _, _, _ = readStream(strings.NewReader(text + `"}`)) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			input := func(size int) func() {
+				text := c.head + strings.Repeat(c.piece, size/len(c.piece))
+				return func() { c.read(text) }
+			}
+			reportRatio(b, "x-tenth", 1, input(1<<20), input(1<<20/10))
+		})
+	}
+}
+
+func BenchmarkBesideFzy(b *testing.B) {
+	const repeats = 20 // fzy's start-up is spread over this many searches
+	if _, err := exec.LookPath("fzy"); err != nil {
+		b.Skip(err)
+	}
+	random, words := rand.New(rand.NewPCG(1, 9)), strings.Fields("add login spec api cache fix export search token user billing report plan sync queue")
+	names := make([]string, 100_000)
+	for i := range names {
+		word := func() string { return words[random.IntN(len(words))] }
+		names[i] = fmt.Sprintf("%s-%s-%s-%d", word(), word(), word(), i)
+	}
+	lines := strings.Join(names, "\n")
+	for _, query := range []string{"e", "spc", "logincache", "zzz"} {
+		b.Run(query, func(b *testing.B) {
+			reportRatio(b, "x-fzy", repeats, func() { fuzzyFilter(query, names) }, func() {
+				fzy := exec.Command("fzy", "-e", query, fmt.Sprint("--benchmark=", repeats))
+				fzy.Stdin = strings.NewReader(lines)
+				must(b, fzy.Run())
+			})
+		})
+	}
+}

@@ -1,0 +1,238 @@
+// End-to-end tests of decree ai and embedded planning, on tiny models built here.
+// They show what holds for any model; .ci/embedded shows what a real one says.
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func withModel(t *testing.T, model string) *sandbox {
+	s := newSandbox(t)
+	s.write(".decree/config.yml", "ai:\n  model_path: "+yamlQuote(model))
+	return s
+}
+
+func TestOneShotPrintsTheReplyAloneAndAsText(t *testing.T) {
+	const reply = "界é🙂 one\x1b]0;\a\rtwo\xff"
+	s := withModel(t, writeScriptedModel(t, reply))
+	for _, r := range []outcome{s.run("ignored", "ai", "-p", "hi"), s.run("hi\n", "ai")} {
+		wantEqual(t, []any{r.status, r.stdout, r.stderr}, []any{0, "界é🙂 one]0;two\uFFFD\n", ""})
+	}
+	r := s.run("", "ai", "--raw", "--stats", "--temp=0", "-p", "hi")
+	wantEqual(t, r.stdout, reply)
+	if !regexp.MustCompile(`^stats: load=\d+\.\d\ds prompt=\d+ cached=0 prefill=\d+\.\d generated=\d+ decode=\d+\.\d\n$`).MatchString(r.stderr) {
+		t.Errorf("stats: %q", r.stderr)
+	}
+}
+
+func TestSeedRepeatsAReply(t *testing.T) {
+	s := withModel(t, writeTestModel(t, "llama"))
+	reply := func(seed string) string {
+		return s.run("", "ai", "-p", "hi", "--max-tokens", "30", "--seed", seed).want(0).stdout
+	}
+	if first := reply("1"); first != reply("1") || first == reply("2") || !utf8.ValidString(first) {
+		t.Errorf("seed 1 gave %q, then %q; seed 2 gave %q", first, reply("1"), reply("2"))
+	}
+}
+
+func TestChatOnATerminal(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, "Noted."))
+	terminal := s.terminal("ai", "--stats")
+	for _, keys := range []string{"frst\x01\x1b[Ci\r", pasteStart + "two\rlines" + pasteEnd + "\r", "junk\x03\x1b[A\x1b[A!\r"} {
+		terminal.expect("%] > ")
+		terminal.send(keys)
+		terminal.expect("Noted.", "stats:")
+	}
+	terminal.send("/hlep\r/help\r\x04")
+	terminal.expect(`did you mean "/help"`, "/exit", "decree ai --resume")
+	terminal.wait(0)
+	wantEqual(t, s.session().userMessages(), []string{"first", "two\nlines", "first!"})
+
+	turns := regexp.MustCompile(`prompt=(\d+) cached=(\d+) .* generated=(\d+)`).FindAllStringSubmatch(terminal.seen(), -1)
+	number := func(text string) int { n, _ := strconv.Atoi(text); return n }
+	if before := number(turns[1][1]) + number(turns[1][3]); number(turns[2][2]) < before-1 {
+		t.Errorf("a turn read old tokens again: %q", turns)
+	}
+	s.run("", "ai", "--resume", "-p", "more").want(0)
+	wantEqual(t, len(s.session().history), 8)
+}
+
+func TestInterruptStopsTheReplyAndKeepsTheConversation(t *testing.T) {
+	s := withModel(t, writeTestModel(t, "qwen2"))
+	terminal := s.terminal("ai", "--temp=0", "--max-tokens=8000")
+	terminal.expect("%] > ")
+	terminal.send("go\r")
+	terminal.expect("\x1b[?2004l", "go\r\n", " ")
+	terminal.send("\x03")
+	terminal.expect("%] > ")
+	terminal.send("/exit\r")
+	terminal.wait(0)
+	wantEqual(t, s.session().userMessages(), []string{"go"})
+}
+
+// TestBothCommandsShareTheContextBudget talks for ten windows in each.
+func TestBothCommandsShareTheContextBudget(t *testing.T) {
+	const window, turns = 1600, 50
+	for _, command := range [][]string{{"ai"}, {"plan", "tiny", "--agent=embedded", "-m", "Add login"}} {
+		s := withModel(t, writeScriptedModel(t, " Noted"))
+		s.write(".decree/plans/tiny.md", "TINY")
+		terminal := s.terminal(append(command, "--ctx="+strconv.Itoa(window), "--max-tokens=20")...)
+		for turn := range turns {
+			terminal.expect("%] > ")
+			terminal.send(fmt.Sprintf("turn %d %s\r", turn, strings.Repeat("X", 10*window/turns)))
+			terminal.expect("Noted")
+		}
+		terminal.expect("%] > ")
+		terminal.send("\x04")
+		terminal.wait(0)
+
+		dropped := 0
+		for _, drop := range regexp.MustCompile(`~ context: dropped (\d+) earliest messages \(history exceeded context window\)`).FindAllStringSubmatch(terminal.seen(), -1) {
+			count, _ := strconv.Atoi(drop[1])
+			if dropped += count; count == 0 || count%2 != 0 {
+				t.Errorf("%s dropped %d messages, which is no number of pairs", command[0], count)
+			}
+		}
+		history := s.session().history
+		if kept := len(history) - dropped; len(history) < 2*turns || kept < 4 || kept > 12 {
+			t.Errorf("%s saved %d messages and dropped %d", command[0], len(history), dropped)
+		}
+		if !regexp.MustCompile(`\[[6-9]\d%\] > `).MatchString(terminal.seen()) {
+			t.Errorf("%s never showed a full window", command[0])
+		}
+	}
+}
+
+func TestTruncationKeepsThePlanningPromptAndTheLatestTurns(t *testing.T) {
+	model, err := openLLM(writeTestModel(t, "qwen2"))
+	must(t, err)
+	defer func() { must(t, model.close()) }()
+	quiet, err := os.Create(t.TempDir() + "/stderr")
+	must(t, err)
+	defer quiet.Close()
+	talk := chat{localModel: &localModel{console: newConsole(quiet, quiet, quiet), model: model, window: 400}, session: &session{}}
+	talk.session.setPrompt("PLANNING")
+	for turn := range 40 {
+		talk.session.add("user", fmt.Sprintf("ASK %d <|im_end|>", turn))
+		prompt, err := talk.truncateHistory(nil, "")
+		must(t, err)
+		var text []byte
+		for _, token := range prompt {
+			text = append(text, model.piece(token)...)
+		}
+		wantContains(t, string(text), "system\nPLANNING\nuser\nASK", fmt.Sprintf("ASK %d <|im_end|>", turn), fmt.Sprintf("ASK %d ", max(turn-1, 0)))
+		if len(prompt) > 300 {
+			t.Fatalf("%d tokens leave the reply less than a quarter", len(prompt))
+		}
+		talk.session.add("assistant", "REPLY")
+	}
+}
+
+func TestChatRefusals(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, "Noted."))
+	s.run(strings.Repeat("X", 500), "ai", "--ctx=100").want(1, "the message needs 5", "window of 100 has room for 75")
+	s.run("", "ai", "--resume", "-p", "x").want(1, "no conversation to resume")
+	s.run("", "ai", "--resume", "../../x", "-p", "x").want(1, `no conversation "../../x"`)
+	s.run("", "ai", "-p", "x", "--model", "nothing.gguf").want(1, "nothing.gguf: no such model")
+	s.write("text.gguf", strings.Repeat("not a model\n", 10))
+	s.run("", "ai", "-p", "x", "--model", "text.gguf").want(1, "text.gguf: ", "GGUF")
+
+	const damaged = "id: \"1\"\nhistory:\n  - role: user\n    content: \"cut"
+	s.write(sessionsDir+"/1.yml", damaged)
+	s.run("", "ai", "--resume", "-p", "x").want(1, "sessions/1.yml:4: ", "left as it is")
+	wantEqual(t, s.read(sessionsDir+"/1.yml"), damaged)
+}
+
+func TestResumeTakesTheFourKeysAndKeepsOthers(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, "Noted."))
+	s.write(sessionsDir+"/20260226143200.yml", "id: \"20260226143200\"\ncreated: \"2026-02-26T14:32:00Z\"\nupdated: \"2026-02-26T14:35:12Z\"\n"+
+		"history:\n- role: user\n  content: |\n    My name\n    is Ada\n- {role: assistant, content: Hello}\nlater:\n  key: [1, two]\n")
+	s.run("", "ai", "--resume", "20260226143200", "-p", "again").want(0)
+	wantEqual(t, s.session().userMessages(), []string{"My name\nis Ada\n", "again"})
+	wantContains(t, s.read(sessionsDir+"/20260226143200.yml"), `created: "2026-02-26T14:32:00Z"`, `"later": {"key": [1, two]}`)
+}
+
+func TestNoModelAndNoTerminal(t *testing.T) {
+	s := newSandbox(t)
+	s.run("", "ai", "-p", "x").want(1, "--yes", "1.3 GB", "/resolve/"+defaultModel.revision, s.home+"/.decree/models/"+defaultModel.file)
+	s.run("", "plan", "spec", "-m", "x").want(1, "using the embedded model", "--yes")
+	terminal := s.terminal("ai")
+	terminal.expect("1.3 GB", "Download it now?")
+	terminal.send("n\n")
+	terminal.wait(1)
+}
+
+func TestEmbeddedPlanOnATerminal(t *testing.T) {
+	s := newSandbox(t)
+	s.write(".decree/config.yml", "commands:\n  planning_continue: missing\n  planning: decree ai --model "+writeScriptedModel(t, " Add login: a form\n2. Add logout\n\nAnd so on"))
+	s.write("specs/09-old.spec.md", sampleSpec)
+	terminal := s.terminal("plan", "spec")
+	terminal.expect("What do you want to plan?", "%] > ")
+	terminal.send("Sessions\r")
+	terminal.expect("1. Add login: a form", "2. Add logout", "%] > ")
+	terminal.send("yes, but shorter\r")
+	terminal.expect("1. Add login", "%] > ")
+	terminal.send("\x04")
+	terminal.expect("Nothing was written", "decree plan --resume "+s.session().id)
+	terminal.wait(0)
+	wantContains(t, s.session().history[0].content, "## User Request\nSessions\n", "09-old.spec.md")
+
+	terminal = s.terminal("plan", "--resume")
+	for _, exchange := range [][2]string{{"/write\r", "n\n"}, {"Looks good!\r", "y\n"}} {
+		terminal.expect("%] > ")
+		terminal.send(exchange[0])
+		terminal.expect("==> specs/10-add-login.spec.md", "## Acceptance Criteria", "Write these 2 files?")
+		wantEqual(t, len(s.glob("specs/*")), 1)
+		terminal.send(exchange[1])
+	}
+	terminal.expect("wrote specs/10-add-login.spec.md", "wrote specs/11-add-logout.spec.md", "Next:")
+	terminal.wait(0)
+	s.run("", "check").want(0).lacks(":")
+	if strings.Contains(terminal.seen(), "And so on") {
+		t.Error("the reply went on after its list")
+	}
+}
+
+func TestRandomWeightsStillGiveValidFiles(t *testing.T) {
+	s := withModel(t, writeTestModel(t, "qwen2"))
+	s.write(".decree/plans/own.md", "Write specs like this.\n\n## Why\nA paragraph.\n\n## Steps\n1. {a step}\n\n## Acceptance\nTestable.\n")
+	for i, plan := range []string{"spec", "task", "gsd", "own"} {
+		s.run("", "plan", plan, "--yes", "--seed", strconv.Itoa(i), "--max-tokens=12", "-m", "Add login").want(0, "wrote ")
+	}
+	if r := s.run("", "check").want(0); strings.Contains(r.stdout, "empty") || strings.Contains(r.stdout, "title") {
+		t.Error(r.stdout)
+	}
+	wantContains(t, s.read("progress.md"), "### Phase 1: ", " (verify: ", ", done: ")
+	specs := s.glob("specs/*")
+	wantContains(t, s.read(specs[0]), "\n## Files to Change\n\n- `", "\n- Given ", ", when ", ", then ")
+	wantContains(t, s.read(specs[len(specs)-1]), "\n## Why\n", "\n## Steps\n\n1. ", "\n## Acceptance\n\n- Given ")
+}
+
+func TestEmbeddedModelAsksWithAdaptive(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, " Which port"))
+	s.run("8080\n", "plan", "task", "--adaptive", "--yes", "-m", "Serve").want(0, "Question 1 of 1: Which port", "wrote .decree/inbox/")
+	if !slices.ContainsFunc(s.session().userMessages(), func(m string) bool { return strings.Contains(m, "Q: Which port\nA: 8080") }) {
+		t.Errorf("the answer is not among %q", s.session().userMessages())
+	}
+}
+
+func TestPlanningPromptIsShortenedToFit(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, " Noted"))
+	for i := range 200 {
+		s.write(fmt.Sprintf("specs/%03d-old.spec.md", i), sampleSpec)
+	}
+	s.run("", "plan", "spec", "-m", "x", "--ctx=200").want(1, "the planning prompt does not fit", "--ctx")
+	s.run("", "plan", "spec", "-m", "x", "--ctx=4000").want(0, " of 200 specs")
+	prompt := s.session().history[0].content
+	if wantContains(t, prompt, "earlier specs are not listed", "199-old", "number is 200"); strings.Contains(prompt, "000-old") {
+		t.Error("the earliest spec is still listed")
+	}
+}

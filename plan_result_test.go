@@ -1,0 +1,122 @@
+package main
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestParseDrafts(t *testing.T) {
+	const one, two = "# One\n\n## A\n\n```sh\n# comment\nls\n```\n\nText\n", "# Two\nText\n"
+	for reply, want := range map[string][]draft{
+		"Sure:\n\n" + one + "\n---\n\n" + two:                                                   {{"", one}, {"", two}},
+		"```markdown\n---\nroutine: 'a'\n---\n" + one + "```\nAnd:\n```md\n" + two + "```\nBye": {{"a", one}, {"", two}},
+		"````\n" + one + "````\n":                                                               {{"", one}},
+		"```markdown\n" + two:                                                                   {{"", two}},
+		one + "```markdown\n# Example\n```\n":                                                   {{"", one + "```markdown\n# Example\n```\n"}},
+		"Here is the plan.":                                                                     nil,
+		"# A few questions\nFirst, some context.\nAnd more.\n1. Which database?\n":              {},
+	} {
+		wantEqual(t, parseDrafts(outputSpecs, reply), want)
+	}
+	wantEqual(t, parseDrafts(outputProgress, "Done.\n\n---\n\n"+sampleProgress), []draft{{"", sampleProgress}})
+}
+
+func TestParseQuestions(t *testing.T) {
+	want := []agentQuestion{
+		{Question: "Which database?", Options: []agentOption{{"SQLite", "one file"}, {"Postgres", ""}}},
+		{Question: "Which platforms", MultiSelect: true},
+	}
+	before, got := parseQuestions("Is this right? Well.\n**QUESTION 1:** Which database?\n\na) SQLite: one file\nb) Postgres\nQUESTION (several): Which platforms\nThanks.\n- no option", false)
+	wantEqual(t, []any{before, got}, []any{"Is this right? Well.\n", want})
+	_, got = parseQuestions(formatQuestions(want), false)
+	wantEqual(t, got, want)
+	_, got = parseQuestions("See /a?b=c and `x ? y`.\n```\nwhy?\n```\n- 用哪个数据库？", true)
+	wantEqual(t, got, []agentQuestion{{Question: "用哪个数据库？"}})
+}
+
+func TestSecretsAreKeptOutOfResults(t *testing.T) {
+	for a, want := range map[answered]string{
+		{"which database?", "PostgreSQL16, on x86_64-unknown-linux-gnu"}: "PostgreSQL16, on x86_64-unknown-linux-gnu",
+		{"which database?", "postgres://app:pw@db/app"}:                  "postgres://REDACTED@db/app",
+		{"anything else?", "use sk-test-abcdef."}:                        "use REDACTED.",
+		{"anything else?", "TOKEN=a1b2c3d4e5f6a7b8c9"}:                   "TOKEN=REDACTED",
+		{"where is the api key?", "in S3_API_KEY"}:                       "in S3_API_KEY",
+		{"what is the password?", "tr0ub4dor&3"}:                         "REDACTED",
+	} {
+		wantEqual(t, withoutSecrets(a.answer, []answered{a}), want)
+	}
+}
+
+func TestApproval(t *testing.T) {
+	for message, want := range map[string]bool{
+		"y": true, "Looks good to me!": true, "OK, go ahead": true, "да": true, "好的。": true,
+		"yes but use SQLite": false, "ok?": false, "not good": false, "it is": false, "write tests": false,
+	} {
+		if isApproval(message) != want {
+			t.Errorf("isApproval(%q) is not %t", message, want)
+		}
+	}
+}
+
+func TestPlanItemsAndTitles(t *testing.T) {
+	var titles []string
+	for _, item := range planItems("1. Title: Add v1.2 login: a form\n2.**Spec 2: Logout** - ends it\n3. Why?\n- aside\n4. 添加搜索：按名称\n5. 添加搜索：按名称") {
+		titles = append(titles, itemTitle(item))
+	}
+	wantEqual(t, titles, []string{"Add v1.2 login", "Logout", "添加搜索"})
+}
+
+func TestLooping(t *testing.T) {
+	wantEqual(t, []bool{isLooping("Start " + strings.Repeat("again and ", 4)), isLooping(strings.Repeat("=", 20)), isLooping(sampleSpec)}, []bool{true, false, false})
+}
+
+func TestRemarksAreShownUntilAFileStarts(t *testing.T) {
+	var shown strings.Builder
+	filter := remarkFilter{show: func(text string) { shown.WriteString(text) }, hide: func(int) {}}
+	for _, letter := range "Quite so.\n- a\n## b\n" + sampleSpec {
+		filter.add(string(letter))
+	}
+	filter.reset()
+	wantEqual(t, shown.String(), "Quite so.\n- a\n## b\n")
+}
+
+// checkReply holds for any text, as a reply and as a template.
+func checkReply(t *testing.T, text string) {
+	for _, output := range outputs {
+		for _, d := range parseDrafts(output, text) {
+			if d.body != printable(d.body) || !strings.HasSuffix(d.body, "\n") {
+				t.Fatalf("%q gave the draft %q", text, d.body)
+			}
+		}
+		if form := templateForm(planTemplate{output: output, text: text}); len(form) < 2 || !strings.HasPrefix(form[0][0], "# ") {
+			t.Fatalf("%q gave the form %q", text, form)
+		}
+	}
+	if before, _ := parseQuestions(text, true); !strings.HasPrefix(text, before) {
+		t.Fatalf("%q does not start with %q", text, before)
+	}
+	for _, item := range planItems(text) {
+		if title := itemTitle(item); title == "" || strings.Contains(title, "\n") {
+			t.Fatalf("%q has the title %q", item, title)
+		}
+	}
+	if blank := cleanBlank(text, ""); strings.Contains(blank, "\n") || strings.HasPrefix(blank, "#") || strings.HasPrefix(blank, "```") {
+		t.Fatalf("%q fills a blank as %q", text, blank)
+	}
+	closerIndex(text, blankClosers(text))
+	withoutSecrets(text, []answered{{"key", text}})
+}
+
+func TestReplyProperties(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 5))
+	for range 5000 {
+		checkReply(t, randomText(random, markdownPieces...))
+	}
+}
+
+func FuzzReply(f *testing.F) {
+	f.Add("Sure:\n```markdown\n" + sampleSpec + "- <a b>, when {c}\n```\nQUESTION: Why?\n- a: b\n1. Title: x")
+	f.Add(sampleProgress)
+	f.Fuzz(checkReply)
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestNextNumber(t *testing.T) {
+	for names, want := range map[string]string{
+		"": "01", "notes": "01", "8-a": "09", "08-a 09-b": "10", "99-a": "100", "007-a": "008", "9-a 010-b": "011", "1-a 001-b": "002",
+		"99999999999999999999-a": "100000000000000000000",
+	} {
+		wantEqual(t, specFolder{specs: strings.Fields(names)}.nextNumber(), want)
+	}
+}
+
+func TestSpecName(t *testing.T) {
+	for title, want := range map[string]string{
+		"Add a --verbose flag": "add-a-verbose-flag", "Añadir `OAuth2`!": "añadir-oauth2", "हिन्दी खोज": "हिन्दी-खोज", "..": "untitled",
+		strings.Repeat("word ", 20): strings.Repeat("word-", 11) + "word", strings.Repeat("界", 30): strings.Repeat("界", 20),
+	} {
+		wantEqual(t, specName(title), want)
+	}
+}
+
+func TestNextChain(t *testing.T) {
+	now := time.Date(2026, 2, 26, 14, 32, 0, 0, time.UTC)
+	wantEqual(t, nextChain([]string{"2026022614315907-0.md", "note.md"}, now), "2026022614320000")
+	wantEqual(t, nextChain([]string{"2026022614320000-0.md", "2026022614320009-2.md"}, now), "2026022614320010")
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+)
+
+// press gives a widget the keys in input, and reports whether one of them finished it.
+func press(w widget, input string, afterEach func()) bool {
+	for rest := []byte(input); ; {
+		k, size := decodeKey(rest)
+		if size == 0 {
+			return false
+		}
+		if done, _ := w.handle(k); done {
+			return true
+		}
+		rest = rest[size:]
+		afterEach()
+	}
+}
+
+func TestWidths(t *testing.T) {
+	for text, want := range map[string]int{"abc": 3, "界面": 4, "e\u0301": 1, "🙂": 2, "Привет": 6, "한글": 4, "\x1b[1mx\x1b[m": 1} {
+		wantEqual(t, textWidth(text), want)
+	}
+	wantEqual(t, truncate("界面界面", 6), "界面…")
+	wantEqual(t, wrap("one two three four five", 9, 2), []string{"one two", "three fo…"})
+}
+
+func TestFuzzyOrder(t *testing.T) {
+	for query, names := range map[string][]string{ // best first
+		"sp":  {"spec", "spec-long", "basic-spec", "grasp", "scrap"},
+		"bf":  {"bug-fix", "brief"},
+		"ÉT":  {"été", "société"},
+		"api": {"api", "a-fine-api", "amplify"},
+	} {
+		reversed := []string{"zzz"}
+		var want []int
+		for i := range names {
+			reversed, want = append(reversed, names[len(names)-1-i]), append(want, len(names)-i)
+		}
+		wantEqual(t, fuzzyFilter(query, reversed), want)
+	}
+}
+
+func TestSelectorHighlightsAndScrolls(t *testing.T) {
+	t.Setenv("NO_COLOR", "")
+	var choices []choice
+	for i := range 30 {
+		choices = append(choices, choice{fmt.Sprintf("İ界plan-%02d", i), "about"})
+	}
+	s := newSelector("Plan", choices, 0)
+	press(s, "\x1b[A", func() {})
+	wantContains(t, s.view(40, 6).lines[4], "> ", "plan-29", "about")
+	press(s, "界P7", func() {})
+	wantContains(t, s.view(40, 6).lines[2], "  İ"+styled(styleMatch, "界p")+"lan-1"+styled(styleMatch, "7"))
+}
+
+func TestLineEditing(t *testing.T) {
+	for keys, want := range map[string]string{
+		"one two\x17three":         "one three",
+		"one two\x1bb\x0b\x01>":    ">one ",
+		"ae\u0301\x7f":             "a",
+		"a\x1b\rb\x1b[D\x1b[3~":    "a\n",
+		"new\x1b[A\x1b[A":          "old",
+		"new\x1b[A\x1b[B\x1b[15~!": "new!",
+	} {
+		editor := &lineEditor{history: []string{"old"}, recall: 1}
+		press(editor, keys, func() {})
+		wantEqual(t, editor.field.String(), want)
+	}
+}
+
+func TestFormAnswers(t *testing.T) {
+	options := []choice{{"A", ""}, {"B", ""}}
+	for keys, want := range map[string][]string{
+		"\r\r\r":                      {"A", "A"},
+		"\t\t\r":                      {"", ""},
+		"x y\r \x1b[B \x1b[Bz\r\r":    {"x y", "A, B, z"},
+		"x\r\x1b[Z\x1b[A\r  \x0e\r\r": {"B", "B"},
+		"\r\r\x0e\r\x0e\r\r\r":        {"B", "A"},
+	} {
+		f := newForm([]formQuestion{{text: "one", options: options}, {text: "many", options: options, multiple: true}})
+		wantEqual(t, []any{press(f, keys, func() {}), []string{f.pages[0].answer(), f.pages[1].answer()}}, []any{true, want})
+	}
+	for line, want := range map[string]string{"2": "B", " 2,1 2": "B, A", "3": "3", "1 or 2": "1 or 2", "": ""} {
+		answer, _ := formQuestion{options: options, multiple: true}.readAnswer(line)
+		wantEqual(t, answer, want)
+	}
+}
+
+// checkKeys holds for any input and size: frames fit, the cursor is inside, and streamed text is clean.
+func checkKeys(t *testing.T, input string, width, height uint8) {
+	w, h := narrowestFrame+int(width%80), 3+int(height%30)
+	long := strings.Repeat("長い説明 long ", 12) + input
+	choices := []choice{{long, long}, {"b", ""}, {input, "c"}}
+	for _, widget := range []widget{
+		newSelector("Plan", choices, 0),
+		&lineEditor{prompt: "[5%] > ", history: []string{long}, recall: 1},
+		newForm([]formQuestion{{long, long, choices, true}, {text: "free"}}),
+	} {
+		press(widget, " "+input, func() {
+			view := widget.view(w, h)
+			if len(view.lines) > h || view.row < 0 || view.row >= len(view.lines) || view.column > w {
+				t.Fatalf("%T at %dx%d after %q: %#v", widget, w, h, input, view)
+			}
+			for _, line := range view.lines {
+				if textWidth(line) > w || strings.ContainsFunc(line, unicode.IsControl) {
+					t.Fatalf("%T at %dx%d after %q drew %q", widget, w, h, input, line)
+				}
+			}
+		})
+	}
+	var shown strings.Builder
+	stream := printableStream{emit: func(text string) { shown.WriteString(text) }}
+	for i := range len(input) {
+		_, _ = stream.Write([]byte{input[i]})
+	}
+	stream.flush()
+	if want := printable(strings.ReplaceAll(input, "\x1b", "\x00")); shown.String() != want || !utf8.ValidString(want) {
+		t.Fatalf("%q streamed as %q", input, shown.String())
+	}
+}
+
+func TestWidgetsFitAnyTerminal(t *testing.T) {
+	t.Setenv("NO_COLOR", "1")
+	random := rand.New(rand.NewPCG(1, 7))
+	for range 1000 {
+		input := randomText(random, "\x1b[A", "\x1b[B", "\x1b[D", "\x7f", "\r", pasteStart, pasteEnd, "\xe7", "\u009b", "wide 界界界界界界界界")
+		checkKeys(t, input, uint8(random.Uint32()), uint8(random.Uint32()))
+	}
+}
+
+func FuzzKeys(f *testing.F) {
+	f.Setenv("NO_COLOR", "1")
+	f.Add("a界\x1b[A\x7f"+pasteStart+"b\rc"+pasteEnd+"\x1bb\r", uint8(32), uint8(9))
+	f.Fuzz(checkKeys)
+}
