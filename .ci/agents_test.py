@@ -1,0 +1,219 @@
+"""decree with the real agent CLIs. Run it through .ci/agents, which cuts off the network."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from mock_api import MockAPI, markers
+from terminal import Terminal, wait_for
+
+CODEX_CONFIG = """model = "mock"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.plugins = false
+features.apps = false
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+[projects."{project}"]
+trust_level = "trusted"
+"""
+
+
+class AgentCase(unittest.TestCase):
+    install = name = config = ""
+    one_shot = writers = ()
+
+    def setUp(self):
+        self.mock = MockAPI()
+        self.addCleanup(self.mock.server_close)
+        self.addCleanup(self.mock.shutdown)
+        self.base = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.base, ignore_errors=True)
+        self.project, home, url = self.base / "project", self.base / "home", self.mock.url
+        (self.project / "sub").mkdir(parents=True)
+        subprocess.run(["git", "init", "-q", self.project], check=True)
+        self.write(self.project / ".decree/config.yml", self.config)
+        self.write(home / ".claude.json", json.dumps({
+            "hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {str(self.project): {"hasTrustDialogAccepted": True}}}))
+        self.write(home / ".copilot/config.json", json.dumps({"trustedFolders": [str(self.project)], "banner": "never"}))
+        self.write(home / ".codex/config.toml", CODEX_CONFIG.format(url=url, project=self.project))
+        self.write(home / ".gemini/settings.json", json.dumps({
+            "security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False}, "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}}))
+        self.environment = {
+            "HOME": str(home), "TERM": "xterm-256color", "LANG": "C.UTF-8",
+            "PATH": f"{os.environ['AGENTS']}/{self.install or self.name}/node_modules/.bin:{os.environ['PATH']}",
+            "ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "1",
+            "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "mock",
+            "COPILOT_PROVIDER_BASE_URL": url + "/v1", "COPILOT_PROVIDER_API_KEY": "dummy", "MOCK_KEY": "dummy",
+            "GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_MODEL": "gemini-2.5-flash", "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1", "npm_config_offline": "true", "npm_config_registry": url,
+            "OPENCODE_CONFIG_CONTENT": json.dumps({
+                "model": "mock/m", "small_model": "mock/m", "enabled_providers": ["mock"], "share": "disabled",
+                "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url + "/v1", "apiKey": "dummy"}, "models": {"m": {}}}}}),
+        }
+
+    def write(self, path, text):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def terminal(self, *command, folder="sub"):
+        terminal = Terminal(self.base / f"tmux{time.monotonic_ns()}", list(command), self.project / folder, self.environment)
+        self.addCleanup(terminal.close)
+        return terminal
+
+    def run_command(self, *command, stdin="", status=0):
+        done = subprocess.run(command, input=stdin, cwd=self.project, env=self.environment, capture_output=True, text=True, timeout=180)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout + done.stderr
+
+    def sent(self, *texts):
+        return [raw for raw in self.mock.requests if all(text in raw for text in texts)]
+
+    def say_to_agent(self, terminal):
+        """Waits for the agent to be open on the seeded conversation, types to it, and checks what the model got."""
+        program = Path(f"/proc/{terminal.pid}/cmdline")
+        wait_for(lambda: program.exists() and self.name.encode() in program.read_bytes(), terminal.screen)
+        terminal.expect(self.ready)
+        terminal.expect(r"MOCK saw \[SEED\]")
+        time.sleep(2)
+        terminal.type_line("go on MK_TYPED")
+        wait_for(lambda: self.sent("MK_TYPED", "You are a planning assistant", "MK_SEED"), terminal.screen)
+        self.assertEqual([markers(raw) for raw in self.sent("MK_TYPED", "MK_OLD")], [])
+        self.assertEqual(Path(f"/proc/{terminal.pid}/cwd").resolve(), self.project)
+
+    def check_plan(self):
+        self.assertTrue((self.project / "progress.md").read_text().startswith("# Progress: Notes\n"))
+        self.assertEqual(self.run_command("decree", "check"), "")
+        self.assertNotIn("sessions", self.run_command("git", "status", "--short", "-uall"))
+        offered = set(re.findall(r'"name": ?"(\w+)"', " ".join(json.dumps(json.loads(raw).get("tools")) for raw in self.sent("mock:plan"))))
+        self.assertTrue(offered)
+        self.assertEqual(offered & set(self.writers), set())
+
+
+class HandOff:
+    def seed(self):
+        commands = self.run_command("decree", "plan", "spec", "--dry-run", "--agent", self.name)
+        return re.split(" --(?:session-id|json|format)", commands)[0]
+
+    def make_older_conversation(self):
+        self.run_command(*self.one_shot, stdin="MK_OLD")
+
+    def test_seed_then_become_the_agent(self):
+        self.make_older_conversation()
+        terminal = self.terminal("decree", "plan", "-m", "- MK_SEED `x` $(y)")
+        terminal.expect("Numbered specs")
+        terminal.type_line("spe")
+        self.say_to_agent(terminal)
+        self.assertNotIn("read-only`", self.sent("MK_TYPED", "MK_SEED")[-1].split("sandbox_mode")[-1][:30])
+
+    def test_fallback_opens_with_the_prompt_sent(self):
+        self.write(self.project / ".decree/config.yml", f"commands:\n  planning: {self.seed()}\n  planning_continue: {self.broken_continue}\n")
+        self.say_to_agent(self.terminal("decree", "plan", "spec", "-m", "MK_SEED"))
+
+    def test_a_prompt_too_long_for_an_argument(self):
+        self.write(self.project / "request", "MK_FIRST\n" + "$(x) 'a' `b`\n" * 12_000 + "MK_LAST")
+        self.write(self.project / ".decree/config.yml", f"commands:\n  planning: {self.seed()}\n  planning_continue: 'true'\n")
+        self.assertIn("MOCK saw [FIRST,LAST]", self.run_command("decree", "plan", "spec", "request"))
+
+    def test_the_readmes_pipe(self):
+        output = self.run_command("sh", "-c", "decree plan --print-prompt -m MK_PIPE | " + " ".join(self.one_shot))
+        self.assertIn("MOCK saw [PIPE]", output)
+
+
+class PlainQuestions:
+    def test_a_round_of_questions_in_text(self):
+        self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin="2\nby Friday\ny\n")
+        self.assertTrue(self.sent("You are a planning assistant", "A: Postgres", "A: by Friday"))
+        self.check_plan()
+
+
+class Claude(HandOff, AgentCase):
+    name, one_shot, ready, broken_continue = "claude", ("claude", "-p"), "❯", ""
+    config = 'commands:\n  planning: "claude -p {prompt}"\n  planning_continue: "claude --continue"\n'
+    writers = ("Write", "Edit", "Bash", "NotebookEdit", "Task", "Agent")
+
+    def make_older_conversation(self):
+        """An interactive one, since that is what a plain --continue would open."""
+        terminal = self.terminal("claude", "MK_OLD", folder=".")
+        terminal.expect(r"MOCK saw \[OLD\]")
+        time.sleep(1)
+        terminal.type_line("/exit")
+        terminal.status()
+
+    def check_answers(self):
+        answers = [json.dumps(answer)[1:-1] for answer in ('use?"="Postgres"', 'matter?"="Linux, Windows"', 'called?"="my own name"')]
+        self.assertTrue(self.sent(*answers), self.mock.requests[-1][-2000:])
+        self.check_plan()
+
+    def test_adaptive_with_arrow_keys(self):
+        self.write(self.project / "INITIAL.md", "A notes tool. mock:plan\n")
+        terminal = self.terminal("decree", "plan", "--mode=gsd", "--adaptive", "INITIAL.md", folder=".")
+        terminal.expect("One file, no server")
+        terminal.press("Down", "Enter", "Space", "Down", "Down", "Space", "Enter", "Enter")
+        terminal.expect("What is the command called")
+        terminal.type_line("my own name")
+        terminal.press("Enter")
+        terminal.expect(r"Write progress.md\?")
+        terminal.type_line("y")
+        self.assertEqual(terminal.status(), 0)
+        self.check_answers()
+
+    def test_adaptive_in_plain_mode(self):
+        self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin="2\n1,3\nmy own name\ny\n")
+        self.check_answers()
+
+    def test_adaptive_resumes_after_stdin_ends(self):
+        self.assertIn("--resume", self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin="2\n", status=1))
+        self.assertNotIn("Which database", self.run_command("decree", "plan", "--resume", "--yes", stdin="1,3\nmy own name\n"))
+        self.assertTrue(self.sent("A: Postgres", "A: Linux, Windows"))
+        self.check_plan()
+
+    def test_a_refused_key_is_shown(self):
+        self.mock.refusing = True
+        for flags in ([], ["--adaptive"]):
+            self.assertIn("mock: bad key", self.run_command("decree", "plan", "spec", "-m", "x", *flags, status=1))
+
+
+class OldClaude(Claude):
+    install = "claude-old"
+    test_fallback_opens_with_the_prompt_sent = test_the_readmes_pipe = None
+    test_a_prompt_too_long_for_an_argument = test_a_refused_key_is_shown = None
+
+
+class Copilot(HandOff, PlainQuestions, AgentCase):
+    name, one_shot, ready, broken_continue = "copilot", ("copilot",), "commands", "no-such-program"
+    config = 'commands:\n  planning: "copilot -p {prompt}"\n  planning_continue: "copilot --continue"\n'
+    writers = ("bash", "create", "edit", "task")
+
+
+class Codex(HandOff, PlainQuestions, AgentCase):
+    name, one_shot, ready, broken_continue = "codex", ("codex", "exec"), "OpenAI Codex", ""
+    writers = ("apply_patch",)
+
+
+class Gemini(HandOff, PlainQuestions, AgentCase):
+    name, one_shot, ready, broken_continue = "gemini", ("gemini",), "Type your message", ""
+    writers = ("write_file", "replace", "run_shell_command")
+
+
+class Opencode(HandOff, PlainQuestions, AgentCase):
+    name, one_shot, ready, broken_continue = "opencode", ("opencode", "run"), "ctrl\\+p", ""
+    writers = ("bash", "edit", "write", "task")
+
+
+if __name__ == "__main__":
+    unittest.main()
