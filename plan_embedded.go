@@ -5,6 +5,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -45,7 +46,9 @@ func (e *embeddedPlanner) close()              { e.chat.close() }
 // begin pins the planning prompt, with as many of the latest specs as leave room to talk.
 func (e *embeddedPlanner) begin() error {
 	t, s := e.chat, e.chat.session
-	prompt := e.prompt(embeddedInstructions(s.output, s.adaptive), false)
+	prompt := e.prompt(embeddedInstructions(s.output), false)
+	// The other notes are about what decree does for the model.
+	prompt.notes = slices.DeleteFunc(prompt.notes, func(note string) bool { return !strings.HasPrefix(note, "- Stack") })
 	// A small model attends to what it read last, so the request is said again as the first message.
 	opening := llmMessage{role: "user", content: strings.TrimSpace(e.request)}
 	if len(opening.content) > longestRepeat || opening.content == "" {

@@ -69,12 +69,16 @@ func (p planningPrompt) String() string {
 	if strings.TrimSpace(request) == "" {
 		request = "The user will describe their goals interactively."
 	}
+	notes := ""
+	if len(p.notes) > 0 {
+		notes = "\n## Project Notes\n" + strings.Join(p.notes, "\n") + "\n"
+	}
 	return "You are a planning assistant for a software project.\n" +
 		"\n## Plan Template\n" + strings.TrimRight(p.template, "\n") + "\n" +
 		"\n## Existing Specs\n" + cmp.Or(specs, "None yet") + "\n" +
 		"\n## User Request\n" + request + "\n" +
 		"\n## Instructions\n" + p.instructions + "\n" +
-		"\n## Project Notes\n" + strings.Join(p.notes, "\n") + "\n"
+		notes
 }
 
 // agentInstructions are for an AI that writes the files itself.
@@ -132,23 +136,21 @@ func hostedInstructions(output string) string {
    name the variable or file that will hold it.`
 }
 
-// embeddedInstructions are short and concrete, for a small model that decree leads line by line.
-func embeddedInstructions(output string, asks bool) string {
-	unit := unitOf(output)
-	size := "Most requests need only one " + unit + ". Building, testing and documenting one change are one " + unit + "."
+// embeddedInstructions show more than they tell: a small model copies an example's shape,
+// and mistakes rules for things to plan.
+func embeddedInstructions(output string) string {
+	examples := `For "let people download invoices", a plan is:
+1. Invoice download: a button on the billing page saves an invoice as a PDF.
+For "dark mode, and fix the date typo", two unrelated changes, it is:
+1. Dark mode: a setting switches every page to dark colours.
+2. Date typo: the footer spells February correctly.`
 	if output == outputProgress {
-		size = "Use two to four phases."
+		examples = `For "let people download invoices", a plan is:
+1. PDF rendering: an invoice can be turned into a PDF file.
+2. Download button: the billing page offers that file.`
 	}
-	doubts := "Ask no questions. Where the request is unclear, choose what is usual and state the assumption."
-	if asks {
-		doubts = "Before the plan, ask about what the request leaves open."
-	}
-	return `1. Reply with a numbered plan: one line for each ` + unit + `, with a short name,
-   a colon, and what it does. ` + size + `
-2. ` + doubts + `
-3. When the user asks for a change, reply with the whole plan, changed.
-4. Write a ` + unit + ` in full only when told to. Keep to the user's request and
-   use its exact names.`
+	return "Answer each message with the whole plan as a numbered list, one line a " + unitOf(output) + ".\n" +
+		"Where something is unclear, assume what is usual.\n" + examples
 }
 
 // unitOf names what one line of a numbered plan turns into.

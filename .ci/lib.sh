@@ -51,3 +51,12 @@ need_npm() {
 build_decree() {
 	go build -trimpath -ldflags='-s -w' -o "$work/bin/decree" .
 }
+
+# expect STATUS PATTERN COMMAND... runs a command, and checks its status and that its output matches.
+expect() {
+	local want=$1 pattern=$2 status=0
+	shift 2
+	"$@" >"$work/output" 2>&1 || status=$?
+	[ "$status" -eq "$want" ] || fail "$* ended with $status, not $want: $(tail -20 "$work/output")"
+	grep -aqE -- "$pattern" "$work/output" || fail "$* did not print /$pattern/: $(tail -20 "$work/output")"
+}
