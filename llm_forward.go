@@ -51,7 +51,7 @@ func (r *llmRunner) bindSteps() {
 		k.add(r.x[t*r.width:][:r.width], r.delta[t*r.width:][:r.width])
 		r.normalize(t)
 	})
-	r.step.gate = each(r.gate)
+	r.step.gate = r.gate
 	r.step.roundGated = each(func(_ *llmScratch, t int) { r.gated.round(k, t) })
 	r.step.down = func(s *llmScratch, lo, hi int) { k.multiply(r.delta, &r.weights.down, lo, hi, &r.gated, s) }
 	r.step.score = func(s *llmScratch, lo, hi int) { k.multiply(r.logits, &r.output, lo, hi, &r.normed, s) }
@@ -161,12 +161,13 @@ func (r *llmRunner) rotate(x []float32, t int) {
 	}
 }
 
-func (r *llmRunner) gate(s *llmScratch, strip int) {
-	row, gates, ups := strip*llmStrip, s.sums[:r.tokens], s.upSums[:r.tokens]
-	r.kernels.multiplyStrip(s.sums, &r.weights.gate, row, &r.normed, s)
-	r.kernels.multiplyStrip(s.upSums, &r.weights.up, row, &r.normed, s)
-	r.kernels.swiGLU(llmView[float32](gates), llmView[float32](ups))
-	for t := range gates {
-		*(*llmSums)(r.gated.floats[t*r.hidden+row:]) = gates[t]
+func (r *llmRunner) gate(s *llmScratch, lo, hi int) {
+	for ; lo < hi; lo += r.normed.span() {
+		row, strips := lo*llmStrip, min(hi-lo, r.normed.span())
+		gates, ups := s.sums[:strips*r.tokens], s.upSums[:strips*r.tokens]
+		r.kernels.multiplyStrips(gates, &r.weights.gate, row, strips, &r.normed, s)
+		r.kernels.multiplyStrips(ups, &r.weights.up, row, strips, &r.normed, s)
+		r.kernels.swiGLU(llmView[float32](gates), llmView[float32](ups))
+		llmScatter(r.gated.floats, r.hidden, row, gates, r.tokens)
 	}
 }

@@ -23,7 +23,7 @@ type llmSums [llmStrip]float32
 type llmFormatKernels struct {
 	expand   func(dst []float32, src []byte)
 	unpack   func(dst []kquantBlock, src []byte, stride int)
-	dot      func(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+	dot      func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 	multiply func(sums []llmSums, panel *kquantPanel, x []kquantInput) // adds to whole tiles of sums
 }
 

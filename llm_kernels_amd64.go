@@ -51,7 +51,7 @@ func expandQ51AVX2(dst []float32, src []byte)
 func unpackQ4KAVX2(dst []kquantBlock, src []byte, stride int)
 
 //go:noescape
-func dotQ4KAVX2(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+func dotQ4KAVX2(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func multiplyQ4KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
@@ -60,7 +60,7 @@ func multiplyQ4KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
 func unpackQ5KAVX2(dst []kquantBlock, src []byte, stride int)
 
 //go:noescape
-func dotQ5KAVX2(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+func dotQ5KAVX2(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func multiplyQ5KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
@@ -69,7 +69,7 @@ func multiplyQ5KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)
 func unpackQ6KAVX2(dst []kquantBlock, src []byte, stride int)
 
 //go:noescape
-func dotQ6KAVX2(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock)
+func dotQ6KAVX2(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func multiplyQ6KAVX2(sums []llmSums, panel *kquantPanel, x []kquantInput)

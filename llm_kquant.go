@@ -158,12 +158,14 @@ func kquantInterleave(panel *kquantPanel, blocks *[llmStrip]kquantBlock) {
 // kquantPortable returns the reference kernels of one format.
 func kquantPortable(id uint32, unpack func([]kquantBlock, []byte, int)) llmFormatKernels {
 	zero, size := kquantZero(id), llmFormatByID(id).blockBytes
-	dot := func(out *llmSums, rows []byte, x []kquantInput, spare *[llmStrip]kquantBlock) {
-		*out = llmSums{}
-		for i := range x {
-			unpack(spare[:], rows[i*size:], len(x)*size)
-			for r := range out {
-				out[r] += kquantTerm(&spare[r], &x[i], zero)
+	dot := func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch) {
+		clear(out)
+		for strip := range out {
+			for i := range x {
+				unpack(s.blocks[:], rows[(strip*llmStrip*len(x)+i)*size:], len(x)*size)
+				for r := range s.blocks {
+					out[strip][r] += kquantTerm(&s.blocks[r], &x[i], zero)
+				}
 			}
 		}
 	}

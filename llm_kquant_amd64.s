@@ -61,19 +61,19 @@ LANES(factorHigh, 0x3030303000000000, 0x3030303000000000)
 	VPAND Y14, Y0, Y0; \
 	VPOR  Y0, q, q
 
-// ---- One token. Two rows go through at once, one in each 128-bit lane.
-// SI: first row, BX: row size, DX: input block, R8: prefetch, Y13: sums, Y12: this block's integer sums.
+// ---- One token. Two rows go through at once, one in each 128-bit lane: a row from
+// each half of the matrix, which makes two straight runs for the CPU's prefetcher.
+// SI: first row, BX: distance to the second, DX: input block, AX: its values doubled,
+// Y12: this block's integer sums, Y13: the rows' sums.
 
-#define AHEAD 4096
+#define AHEAD 2048
 
 #define PAIR(offset, x, y) \
 	VMOVDQU     (offset)(SI), x; \
 	VINSERTI128 $1, (offset)(SI)(BX*1), y, y
 
 // TIMES multiplies q by the 16 inputs from i on.
-#define TIMES(i, q) \
-	VBROADCASTI128 (i)(DX), Y0; \
-	VPMADDUBSW     Y0, q, q
+#define TIMES(i, q) VPMADDUBSW (2*(i))(AX), q, q
 
 // SCALED adds products to Y12, times one word of scales.
 #define SCALED(products, word, scales) \
@@ -81,19 +81,39 @@ LANES(factorHigh, 0x3030303000000000, 0x3030303000000000)
 	VPMADDWD Y0, products, products; \
 	VPADDD   products, Y12, Y12
 
-#define FETCH5 PREFETCHT0 (R8); PREFETCHT0 64(R8); PREFETCHT0 128(R8); PREFETCHT0 192(R8); PREFETCHT0 256(R8)
+#define FETCH(n) PREFETCHT0 (AHEAD+n)(SI); PREFETCHT0 (AHEAD+n)(SI)(BX*1)
 
+#define DOUBLE(i) VBROADCASTI128 (16*i)(DX), Y0; VMOVDQU Y0, (32*i)(AX)
+#define DOUBLE4(i) DOUBLE((i)); DOUBLE((i+1)); DOUBLE((i+2)); DOUBLE((i+3))
+
+// DOT_BEGIN first copies the input to the scratch rows with every 16 values twice, to serve both lanes.
 #define DOT_BEGIN(size) \
+	MOVQ    llmScratch_rows(R12), R12; \
+	MOVQ    R12, AX; \
+	MOVQ    R9, DX; \
+	MOVQ    R10, CX; \
+	JMP     testDouble; \
+double: \
+	DOUBLE4(0); DOUBLE4(4); DOUBLE4(8); DOUBLE4(12); \
+	ADDQ    $kquantInput__size, DX; \
+	ADDQ    $(2*const_kquantLen), AX; \
+testDouble: \
+	DECQ    CX; \
+	JGE     double; \
+	IMUL3Q  $(const_llmStrip/2), R11, R11; \
+	MOVQ    R11, R8; \
 	IMUL3Q  $size, R10, BX; \
-	LEAQ    AHEAD(SI), R8; \
-	MOVQ    $(const_llmStrip/2), R11; \
+	IMULQ   R11, BX; \
 	VMOVDQU nibble<>(SB), Y15; \
+	JMP     testRows; \
 rows: \
 	VPXOR   Y13, Y13, Y13; \
+	MOVQ    R12, AX; \
 	MOVQ    R9, DX; \
 	MOVQ    R10, CX; \
 	JMP     test; \
 block: \
+	FETCH(0); FETCH(64); FETCH(128); \
 	VPXOR   Y12, Y12, Y12
 
 // DOT_END takes the block's term, before the input's scale, in the first float of each lane of Y1.
@@ -102,18 +122,18 @@ block: \
 	VMULPS       Y0, Y1, Y1; \
 	VADDPS       Y1, Y13, Y13; \
 	ADDQ         $size, SI; \
-	ADDQ         $(2*size), R8; \
+	ADDQ         $(2*const_kquantLen), AX; \
 	ADDQ         $kquantInput__size, DX; \
 test: \
 	DECQ         CX; \
 	JGE          block; \
 	VEXTRACTF128 $1, Y13, X0; \
 	VMOVSS       X13, (DI); \
-	VMOVSS       X0, 4(DI); \
-	ADDQ         $8, DI; \
-	ADDQ         BX, SI; \
+	VMOVSS       X0, (DI)(R8*4); \
+	ADDQ         $4, DI; \
+testRows: \
 	DECQ         R11; \
-	JNZ          rows; \
+	JGE          rows; \
 	VZEROUPPER; \
 	RET
 
@@ -134,13 +154,11 @@ test: \
 	SCALED(Y1, first, Y10); \
 	SCALED(Y3, second, Y10)
 
-// FIFTH adds a fifth bit to 32 weights, from the nibbles in Y5 and Y6.
-#define FIFTH(table, a, b) \
-	VMOVDQU table<>(SB), Y9; \
-	VPSHUFB Y5, Y9, Y0; \
-	VPOR    Y0, a, a; \
-	VPSHUFB Y6, Y9, Y0; \
-	VPOR    Y0, b, b
+#define TABLES(a, b) VMOVDQU a<>(SB), Y9; VMOVDQU b<>(SB), Y14
+#define LOOKUP(bits, table, q) VPSHUFB bits, table, Y0; VPOR Y0, q, q
+
+// FIFTH adds the fifth bits to Y1 to Y4, from the nibbles in a and b.
+#define FIFTH(a, b) LOOKUP(a, Y9, Y1); LOOKUP(b, Y9, Y2); LOOKUP(a, Y14, Y3); LOOKUP(b, Y14, Y4)
 
 // TERM_WITH_MINS sums Y12 and the mins in Y11 side by side, scales both and subtracts.
 #define TERM_WITH_MINS \
@@ -159,13 +177,14 @@ test: \
 	VMOVSHDUP      Y1, Y2; \
 	VSUBPS         Y2, Y1, Y1
 
-TEXT ·dotQ4KAVX2(SB), NOSPLIT, $0-64
-	MOVQ out+0(FP), DI
-	MOVQ rows_base+8(FP), SI
-	MOVQ x_base+32(FP), R9
-	MOVQ x_len+40(FP), R10
+TEXT ·dotQ4KAVX2(SB), NOSPLIT, $0-80
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), R11
+	MOVQ rows_base+24(FP), SI
+	MOVQ x_base+48(FP), R9
+	MOVQ x_len+56(FP), R10
+	MOVQ s+72(FP), R12
 	DOT_BEGIN(144)
-	FETCH5
 	PAIR(0, X10, Y10)
 	FACTORS(Y10, Y11)
 	LOAD64(16); DOT64(0, word0, word1)
@@ -175,24 +194,24 @@ TEXT ·dotQ4KAVX2(SB), NOSPLIT, $0-64
 	TERM_WITH_MINS
 	DOT_END(144)
 
-TEXT ·dotQ5KAVX2(SB), NOSPLIT, $0-64
-	MOVQ       out+0(FP), DI
-	MOVQ       rows_base+8(FP), SI
-	MOVQ       x_base+32(FP), R9
-	MOVQ       x_len+40(FP), R10
+TEXT ·dotQ5KAVX2(SB), NOSPLIT, $0-80
+	MOVQ       out_base+0(FP), DI
+	MOVQ out_len+8(FP), R11
+	MOVQ       rows_base+24(FP), SI
+	MOVQ       x_base+48(FP), R9
+	MOVQ       x_len+56(FP), R10
+	MOVQ s+72(FP), R12
 	DOT_BEGIN(176)
-	FETCH5
-	PREFETCHT0 320(R8)
 	PAIR(0, X10, Y10)
 	FACTORS(Y10, Y11)
 	PAIR(16, X5, Y5); NIBBLES(Y5, Y7)
 	PAIR(32, X6, Y6); NIBBLES(Y6, Y8)
-	LOAD64(48); FIFTH(fifth0, Y1, Y2); FIFTH(fifth1, Y3, Y4); DOT64(0, word0, word1)
-	LOAD64(80); FIFTH(fifth2, Y1, Y2); FIFTH(fifth3, Y3, Y4); DOT64(64, word2, word3)
-	VMOVDQA    Y7, Y5
-	VMOVDQA    Y8, Y6
-	LOAD64(112); FIFTH(fifth0, Y1, Y2); FIFTH(fifth1, Y3, Y4); DOT64(128, word4, word5)
-	LOAD64(144); FIFTH(fifth2, Y1, Y2); FIFTH(fifth3, Y3, Y4); DOT64(192, word6, word7)
+	TABLES(fifth0, fifth1)
+	LOAD64(48); FIFTH(Y5, Y6); DOT64(0, word0, word1)
+	LOAD64(112); FIFTH(Y7, Y8); DOT64(128, word4, word5)
+	TABLES(fifth2, fifth3)
+	LOAD64(80); FIFTH(Y5, Y6); DOT64(64, word2, word3)
+	LOAD64(144); FIFTH(Y7, Y8); DOT64(192, word6, word7)
 	TERM_WITH_MINS
 	DOT_END(176)
 
@@ -217,16 +236,16 @@ TEXT ·dotQ5KAVX2(SB), NOSPLIT, $0-64
 	TIMES(i+64, Y3); SCALED(Y3, c, scales); \
 	TIMES(i+96, Y4); SCALED(Y4, d, scales)
 
-TEXT ·dotQ6KAVX2(SB), NOSPLIT, $0-64
-	MOVQ       out+0(FP), DI
-	MOVQ       rows_base+8(FP), SI
-	MOVQ       x_base+32(FP), R9
-	MOVQ       x_len+40(FP), R10
+TEXT ·dotQ6KAVX2(SB), NOSPLIT, $0-80
+	MOVQ       out_base+0(FP), DI
+	MOVQ out_len+8(FP), R11
+	MOVQ       rows_base+24(FP), SI
+	MOVQ       x_base+48(FP), R9
+	MOVQ       x_len+56(FP), R10
+	MOVQ s+72(FP), R12
 	VMOVDQU    bits45<>(SB), Y14
 	DOT_BEGIN(210)
-	FETCH5
-	PREFETCHT0 320(R8)
-	PREFETCHT0 384(R8)
+	FETCH(192)
 	PAIR(192, X11, Y11)
 	VPUNPCKLBW Y11, Y11, Y10
 	VPUNPCKHBW Y11, Y11, Y11
@@ -404,9 +423,9 @@ words:
 #define ADD(mul, add, at, a, b) \
 	VPBROADCASTD at, Y14; \
 	mul          Y14, Y12, Y15; \
+	mul          Y14, Y13, Y14; \
 	add          Y15, a, a; \
-	mul          Y14, Y13, Y15; \
-	add          Y15, b, b
+	add          Y14, b, b
 
 // STEP multiplies one word of every row by the matching word of each token.
 #define STEP(how, mul, add, weights, inputs) \
@@ -427,6 +446,8 @@ words:
 	WIDEN(Y12, Y8, Y2); WIDEN(Y13, Y9, Y3); \
 	WIDEN(Y12, Y10, Y4); WIDEN(Y13, Y11, Y5)
 
+#define FETCH_INPUT(t) PREFETCHT0 ((2*const_llmTile+t)*kquantInput__size)(BX)
+
 #define MULTIPLY_BEGIN \
 	JMP  test; \
 tile: \
@@ -436,7 +457,8 @@ tile: \
 	MOVQ DX, BX; \
 	LEAQ (16*kquantBlock_scales)(SI), R8; \
 	XORL R9, R9; \
-groups:
+groups: \
+	FETCH_INPUT(0); FETCH_INPUT(1); FETCH_INPUT(2)
 
 #define TO_FLOAT(scales, y) VCVTDQ2PS y, y; VMULPS scales, y, y
 

@@ -2,6 +2,8 @@
 
 package main
 
+import "unsafe"
+
 // An llmInput is a batch of vectors, in the forms that the matrices need.
 type llmInput struct {
 	tokens, cols int
@@ -14,9 +16,29 @@ type llmScratch struct {
 	sums, upSums []llmSums // [batch]
 	blocks       *[llmStrip]kquantBlock
 	panel        *kquantPanel
-	rows         []float32 // [llmStrip][cols]
+	rows         []float32 // [4][cols]; also spare room for dot kernels
 	queries      []float32 // [llmQueries][headDim]
 	scores       []float32 // [llmQueries][window]
+}
+
+func carveInput(a *llmArena, cols int) llmInput {
+	return llmInput{
+		cols:    cols,
+		floats:  llmCarve[float32](a, llmBatch, cols),
+		rounded: llmCarve[kquantInput](a, llmBatch, cols/kquantLen),
+	}
+}
+
+func carveScratch(a *llmArena, cols, headDim, positions int) llmScratch {
+	return llmScratch{
+		sums:    llmCarve[llmSums](a, llmBatch),
+		upSums:  llmCarve[llmSums](a, llmBatch),
+		blocks:  unsafe.SliceData(llmCarve[[llmStrip]kquantBlock](a)),
+		panel:   unsafe.SliceData(llmCarve[kquantPanel](a)),
+		rows:    llmCarve[float32](a, 4, cols),
+		queries: llmCarve[float32](a, llmQueries, headDim),
+		scores:  llmCarve[float32](a, llmQueries, positions|kvPage),
+	}
 }
 
 func llmRoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
@@ -33,42 +55,64 @@ func (in *llmInput) round(k *llmKernels, t int) {
 	}
 }
 
-// multiplyStrip sets sums[t] to the products of token t with the strip of w from that row.
-// A batch fills whole tiles, so the sums and the input have room for two tokens of litter.
-func (k *llmKernels) multiplyStrip(sums []llmSums, w *ggufTensor, row int, in *llmInput, s *llmScratch) {
+// span is the most strips that multiplyStrips takes at once. One token waits for memory, which likes long runs.
+func (in *llmInput) span() int {
+	if in.tokens == 1 {
+		return llmBatch
+	}
+	return 1
+}
+
+// multiplyStrips sets sums ([strips][tokens]) to the products with the rows of w from that one on.
+// A batch fills whole tiles, so the sums and the input have room for a few tokens of litter.
+func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips int, in *llmInput, s *llmScratch) {
 	format, stride := &k.formats[w.format.id], w.format.bytes(w.cols)
-	strip, blocks := w.data[row*stride:][:llmStrip*stride], w.cols/kquantLen
+	data, blocks := w.data[row*stride:][:strips*llmStrip*stride], w.cols/kquantLen
 	switch {
 	case format.expand != nil:
 		rows := s.rows[:4*w.cols]
-		for r := 0; r < llmStrip; r += 4 {
-			format.expand(rows, strip[r*stride:][:4*stride])
-			k.dots(sums[:in.tokens], r, rows, in.floats[:in.tokens*w.cols])
+		for r := 0; r < strips*llmStrip; r += 4 {
+			format.expand(rows, data[r*stride:][:4*stride])
+			k.dots(sums[r/llmStrip:][:in.tokens], r%llmStrip, rows, in.floats[:in.tokens*w.cols])
 		}
 	case in.tokens == 1:
-		format.dot(&sums[0], strip, in.rounded[:blocks], s.blocks)
+		format.dot(sums[:strips], data, in.rounded[:blocks], s)
 	default:
 		sums = sums[:llmRoundUp(in.tokens, llmTile)]
 		clear(sums)
 		for b := range blocks {
-			format.unpack(s.blocks[:], strip[b*w.format.blockBytes:], stride)
+			format.unpack(s.blocks[:], data[b*w.format.blockBytes:], stride)
 			k.interleave(s.panel, s.blocks)
 			format.multiply(sums, s.panel, in.rounded[b*in.tokens:][:len(sums)])
 		}
 	}
 }
 
-func (w *ggufTensor) strips() int { return llmRoundUp(w.rows, llmStrip) / llmStrip }
+// llmScatter copies sums ([strips][tokens]) into out ([tokens][rows]), from that row on.
+func llmScatter(out []float32, rows, row int, sums []llmSums, tokens int) {
+	if tokens == 1 {
+		copy(out[row:], llmView[float32](sums))
+		return
+	}
+	for t := range sums {
+		*(*llmSums)(out[t*rows+row:]) = sums[t]
+	}
+}
+
+func (w *ggufTensor) strips() int { return w.rows / llmStrip }
 
 // multiply fills the columns of out ([tokens][w.rows]) that belong to the strips from lo up to hi.
 func (k *llmKernels) multiply(out []float32, w *ggufTensor, lo, hi int, in *llmInput, s *llmScratch) {
-	for strip := max(lo, 0); strip < min(hi, w.strips()); strip++ {
-		// A last strip that is short overlaps the one before.
-		row := strip * llmStrip
-		overlap := max(0, row+llmStrip-w.rows)
-		k.multiplyStrip(s.sums, w, row-overlap, in, s)
-		for t := range in.tokens {
-			copy(out[t*w.rows+row:], s.sums[t][overlap:])
+	do := func(row, strips int) {
+		k.multiplyStrips(s.sums, w, row, strips, in, s)
+		llmScatter(out, w.rows, row, s.sums[:strips*in.tokens], in.tokens)
+	}
+	for lo, hi = max(lo, 0), min(hi, w.strips()); lo < hi; lo += in.span() {
+		strips := min(hi-lo, in.span())
+		do(lo*llmStrip, strips)
+		// Rows left over go with the last strip, in one more that overlaps it.
+		if lo+strips == w.strips() && w.rows%llmStrip != 0 {
+			do(w.rows-llmStrip, 1)
 		}
 	}
 }

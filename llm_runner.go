@@ -94,12 +94,9 @@ func (m *llmModel) bytesPerToken() int64 {
 func (r *llmRunner) carveBuffers() {
 	a, queries := &r.arena, r.heads*r.headDim
 	rows := func(cols int) []float32 { return llmCarve[float32](a, llmBatch, cols) }
-	input := func(cols int) llmInput {
-		return llmInput{cols: cols, floats: rows(cols), rounded: llmCarve[kquantInput](a, llmBatch, cols/kquantLen)}
-	}
 	r.x, r.delta, r.turns = rows(r.width), rows(r.width), rows(r.headDim)
 	r.q, r.k, r.v = rows(queries), rows(r.kvHeads*r.headDim), rows(r.kvHeads*r.headDim)
-	r.normed, r.attended, r.gated = input(r.width), input(queries), input(r.hidden)
+	r.normed, r.attended, r.gated = carveInput(a, r.width), carveInput(a, queries), carveInput(a, r.hidden)
 	r.logits = llmCarve[float32](a, r.vocab)
 	r.history = llmCarve[int32](a, r.options.window)[:0]
 
@@ -107,13 +104,7 @@ func (r *llmRunner) carveBuffers() {
 	lines := func() []kvLine { return llmCarve[kvLine](a, r.layers, r.kvHeads, positions/kvPage, r.headDim) }
 	r.kv = kvCache{headDim: r.headDim, positions: positions, keys: lines(), values: lines()}
 	for i := range r.pool.scratch {
-		s := &r.pool.scratch[i]
-		s.sums, s.upSums = llmCarve[llmSums](a, llmBatch), llmCarve[llmSums](a, llmBatch)
-		s.rows = llmCarve[float32](a, 4, max(r.width, r.hidden, queries))
-		s.queries, s.scores = llmCarve[float32](a, llmQueries, r.headDim), llmCarve[float32](a, llmQueries, positions|kvPage)
-		if blocks, panel := llmCarve[[llmStrip]kquantBlock](a), llmCarve[kquantPanel](a); blocks != nil {
-			s.blocks, s.panel = &blocks[0], &panel[0]
-		}
+		r.pool.scratch[i] = carveScratch(a, max(r.width, r.hidden, queries), r.headDim, positions)
 	}
 }
 
