@@ -21,3 +21,11 @@
 	op         spare, y, y
 
 #define ZERO3(a, b, c) VPXOR a, a, a; VPXOR b, b, b; VPXOR c, c, c
+
+// TOTALS leaves the sums of four vectors of floats in X15.
+#define TOTALS(a, b, c, d) \
+	VHADDPS      b, a, a; \
+	VHADDPS      d, c, c; \
+	VHADDPS      c, a, Y15; \
+	VEXTRACTF128 $1, Y15, X14; \
+	VADDPS       X14, X15, X15

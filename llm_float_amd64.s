@@ -25,14 +25,7 @@ REPEAT(taylor6, 0x3ab60b613ab60b61) // 0.00138888889
 	VFMADD231PS Y15, Y13, b; \
 	VFMADD231PS Y15, Y14, c
 
-// TOTALS stores the sums of four vectors.
-#define TOTALS(a, b, c, d, at) \
-	VHADDPS      b, a, a; \
-	VHADDPS      d, c, c; \
-	VHADDPS      c, a, Y15; \
-	VEXTRACTF128 $1, Y15, X14; \
-	VADDPS       X14, X15, X15; \
-	VMOVUPS      X15, at
+#define STORE_TOTALS(a, b, c, d, at) TOTALS(a, b, c, d); VMOVUPS X15, at
 
 TEXT ·floatDotsAVX2(SB), NOSPLIT, $0-80
 	MOVQ sums_base+0(FP), DI
@@ -69,9 +62,9 @@ three:
 testThree:
 	CMPQ AX, R9
 	JNE  three
-	TOTALS(Y0, Y1, Y2, Y3, (DI))
-	TOTALS(Y4, Y5, Y6, Y7, 64(DI))
-	TOTALS(Y8, Y9, Y10, Y11, 128(DI))
+	STORE_TOTALS(Y0, Y1, Y2, Y3, (DI))
+	STORE_TOTALS(Y4, Y5, Y6, Y7, 64(DI))
+	STORE_TOTALS(Y8, Y9, Y10, Y11, 128(DI))
 	LEAQ (DX)(BX*2), DX
 	ADDQ $192, DI
 	SUBQ $3, CX
@@ -89,7 +82,7 @@ one:
 testOne:
 	CMPQ AX, R9
 	JNE  one
-	TOTALS(Y0, Y1, Y2, Y3, (DI))
+	STORE_TOTALS(Y0, Y1, Y2, Y3, (DI))
 	ADDQ $64, DI
 	DECQ CX
 	JMP  tokens

@@ -19,9 +19,11 @@ const (
 // llmSums holds one token's products with a strip.
 type llmSums [llmStrip]float32
 
-// A format has either expand or the other three.
 type llmFormatKernels struct {
-	expand   func(dst []float32, src []byte)
+	expand func(dst []float32, src []byte)
+	stream func(out []llmSums, rows []byte, x []float32) // optional: expand and dots in one, for one token
+
+	// K-quants have these instead.
 	unpack   func(dst []kquantBlock, src []byte, stride int)
 	dot      func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 	multiply func(sums []llmSums, panel *kquantPanel, x []kquantInput) // adds to whole tiles of sums

@@ -13,12 +13,12 @@ func llmAssemblyLevels() []*llmKernels {
 		level: "avx2",
 		formats: [...]llmFormatKernels{
 			ggufF32:  {expand: expandF32},
-			ggufF16:  {expand: expandF16AVX2},
-			ggufBF16: {expand: expandBF16AVX2},
-			ggufQ80:  {expand: expandQ80AVX2},
-			ggufQ40:  {expand: expandQ40AVX2},
-			ggufQ50:  {expand: expandQ50AVX2},
-			ggufQ51:  {expand: expandQ51AVX2},
+			ggufF16:  {expand: expandF16AVX2, stream: streamF16AVX2},
+			ggufBF16: {expand: expandBF16AVX2, stream: streamBF16AVX2},
+			ggufQ80:  {expand: expandQ80AVX2, stream: streamQ80AVX2},
+			ggufQ40:  {expand: expandQ40AVX2, stream: streamQ40AVX2},
+			ggufQ50:  {expand: expandQ50AVX2, stream: streamQ50AVX2},
+			ggufQ51:  {expand: expandQ51AVX2, stream: streamQ51AVX2},
 			ggufQ4K:  {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2},
 			ggufQ5K:  {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2},
 			ggufQ6K:  {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2},
@@ -33,19 +33,37 @@ func llmAssemblyLevels() []*llmKernels {
 func expandF16AVX2(dst []float32, src []byte)
 
 //go:noescape
+func streamF16AVX2(out []llmSums, rows []byte, x []float32)
+
+//go:noescape
 func expandBF16AVX2(dst []float32, src []byte)
+
+//go:noescape
+func streamBF16AVX2(out []llmSums, rows []byte, x []float32)
 
 //go:noescape
 func expandQ80AVX2(dst []float32, src []byte)
 
 //go:noescape
+func streamQ80AVX2(out []llmSums, rows []byte, x []float32)
+
+//go:noescape
 func expandQ40AVX2(dst []float32, src []byte)
+
+//go:noescape
+func streamQ40AVX2(out []llmSums, rows []byte, x []float32)
 
 //go:noescape
 func expandQ50AVX2(dst []float32, src []byte)
 
 //go:noescape
+func streamQ50AVX2(out []llmSums, rows []byte, x []float32)
+
+//go:noescape
 func expandQ51AVX2(dst []float32, src []byte)
+
+//go:noescape
+func streamQ51AVX2(out []llmSums, rows []byte, x []float32)
 
 //go:noescape
 func unpackQ4KAVX2(dst []kquantBlock, src []byte, stride int)

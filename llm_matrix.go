@@ -69,6 +69,8 @@ func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips i
 	format, stride := &k.formats[w.format.id], w.format.bytes(w.cols)
 	data, blocks := w.data[row*stride:][:strips*llmStrip*stride], w.cols/kquantLen
 	switch {
+	case format.stream != nil && in.tokens == 1:
+		format.stream(sums[:strips], data, in.row(0))
 	case format.expand != nil:
 		rows := s.rows[:4*w.cols]
 		for r := 0; r < strips*llmStrip; r += 4 {

@@ -18,6 +18,7 @@ func llmMapFile(file *os.File, size int) ([]byte, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot map the file: %w", err)
 	}
+	llmPreferHugePages(data)
 	return data, nil
 }
 

@@ -33,7 +33,7 @@ func newTestRunner(tb testing.TB, m *llmModel, o llmOptions) *llmRunner {
 func llmTestPrompt(n int) []int32 {
 	prompt := make([]int32, n)
 	for i := range prompt {
-		prompt[i] = int32(300 + i*7%600)
+		prompt[i] = int32(33 + i*7%199)
 	}
 	return prompt
 }
@@ -54,14 +54,6 @@ func llmTestLogits(tb testing.TB, r *llmRunner, prompt []int32) []float32 {
 	return slices.Clone(r.logits)
 }
 
-func llmTestText(m *llmModel, tokens []int32) string {
-	var text []byte
-	for _, token := range tokens {
-		text = append(text, m.piece(token)...)
-	}
-	return string(text)
-}
-
 func llmEachLevel(t *testing.T, test func(t *testing.T, k *llmKernels)) {
 	for _, k := range llmLevels() {
 		t.Run(k.level, func(t *testing.T) {
@@ -79,7 +71,7 @@ func TestLLMScriptedReply(t *testing.T) {
 			t.Fatal(err)
 		}
 		reply, result := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 2048}), llmRequest{prompt: prompt, maxTokens: 2000, sampling: defaultSampling()})
-		if got := llmTestText(m, reply); got != want || !result.stopped || result.generated != len(reply) {
+		if got := bpeTestText(m.bpeTokenizer, reply); got != want || !result.stopped || result.generated != len(reply) {
 			t.Errorf("got %q and %+v, want %q", got, result, want)
 		}
 	}
@@ -89,7 +81,7 @@ func TestLLMLogitsIgnoreThreadsAndBatches(t *testing.T) {
 	llmEachLevel(t, func(t *testing.T, k *llmKernels) {
 		for i, format := range llmFormats {
 			arch, prompt := []string{"qwen2", "qwen3", "llama"}[i%3], llmTestPrompt(21)
-			if k.level != "portable" && format.id == ggufQ5K {
+			if k.level != "portable" && format.id == ggufQ5K && !testing.Short() {
 				prompt = llmTestPrompt(llmBatch + 40)
 			}
 			m := openTestLLM(t, newSynthModel(arch, synthTiny, format.id).write(t))
@@ -105,13 +97,22 @@ func TestLLMLogitsIgnoreThreadsAndBatches(t *testing.T) {
 	})
 }
 
+func TestLLMLevelsAgree(t *testing.T) {
+	m, prompt := openTestLLM(t, newSynthModel("qwen3", synthTiny, ggufQ80).write(t)), llmTestPrompt(19)
+	t.Setenv("DECREE_CPU", "portable")
+	want := llmTestLogits(t, newTestRunner(t, m, llmOptions{window: 32}), prompt)
+	llmEachLevel(t, func(t *testing.T, _ *llmKernels) {
+		llmWantClose(t, "logits", llmTestLogits(t, newTestRunner(t, m, llmOptions{window: 32}), prompt), want, 0.005)
+	})
+}
+
 func TestLLMTurnCostsOnlyNewTokens(t *testing.T) {
 	m := openTestLLM(t, writeTestModel(t, "qwen2"))
 	r := newTestRunner(t, m, llmOptions{window: 256})
 	messages := []llmMessage{{role: "user", content: "Hello"}}
 	first, _ := m.chatPrompt(messages, "")
 	reply, _ := llmTestReply(t, r, llmRequest{prompt: first, maxTokens: 12})
-	messages = append(messages, llmMessage{"assistant", llmTestText(m, reply), reply}, llmMessage{role: "user", content: "more"})
+	messages = append(messages, llmMessage{"assistant", bpeTestText(m.bpeTokenizer, reply), reply}, llmMessage{role: "user", content: "more"})
 	second, _ := m.chatPrompt(messages, "")
 	got, result := llmTestReply(t, r, llmRequest{prompt: second, maxTokens: 12})
 	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 256}), llmRequest{prompt: second, maxTokens: 12})

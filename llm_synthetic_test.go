@@ -154,7 +154,7 @@ func synthRandomWeights(data []byte, format uint32, deviation float32, random *r
 			binary.LittleEndian.PutUint16(block[i:], uint16(random.Uint32()))
 		}
 		// The divisors are the deviations of random integers, and the offsets centre them.
-		switch v := deviation * (0.5 + random.Float32()); format {
+		switch v := deviation * (0.5 + random.Float32()) * float32(1-2*random.IntN(2)); format {
 		case ggufQ80:
 			half(block, v/74)
 		case ggufQ40:

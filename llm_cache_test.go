@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+)
+
+// kvTestRun reads a prompt in a new runner, checks its logits against one with no cache, and returns the tokens saved.
+func kvTestRun(t *testing.T, m *llmModel, folder string, prompt []int32, keep int) int {
+	t.Helper()
+	r, plain := newTestRunner(t, m, llmOptions{window: 100, cacheDir: folder}), newTestRunner(t, m, llmOptions{window: 200})
+	defer r.close()
+	defer plain.close()
+	_, result := llmTestReply(t, r, llmRequest{prompt: prompt, keep: keep})
+	if !slices.Equal(r.logits, llmTestLogits(t, plain, prompt)) {
+		t.Errorf("the logits changed with %d tokens cached", result.cached)
+	}
+	return result.cached
+}
+
+func kvTestPrompt(common, n int) []int32 {
+	return append(llmTestPrompt(common), slices.Repeat([]int32{int32(common)}, n-common)...)
+}
+
+func TestKVPromptCache(t *testing.T) {
+	path := ggufSmallModel("qwen2", ggufQ80).write(t)
+	m, folder := openTestLLM(t, path), filepath.Join(t.TempDir(), "new", "folder")
+	for i, step := range []struct{ common, length, keep, cached, files int }{
+		{50, 50, 40, 0, 1},
+		{50, 50, 40, 40, 1},
+		{50, 50, 0, 0, 1},
+		{21, 50, 10, 21, 1},
+		{32, 32, 32, 31, 1},
+		{60, 60, 99, 40, 2},
+		{60, 60, 60, 59, 2},
+		{0, 20, 20, 0, 3},
+	} {
+		if cached := kvTestRun(t, m, folder, kvTestPrompt(step.common, step.length), step.keep); cached != step.cached || len(kvFiles(folder)) != step.files {
+			t.Errorf("step %d: %d cached and %d files, want %+v", i, cached, len(kvFiles(folder)), step)
+		}
+	}
+	if mode := kvFiles(folder)[0].Mode(); mode != 0o600 && runtime.GOOS != "windows" {
+		t.Errorf("mode %v", mode)
+	}
+	if err := os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)); err != nil {
+		t.Fatal(err)
+	}
+	if cached := kvTestRun(t, openTestLLM(t, path), folder, llmTestPrompt(50), 40); cached != 0 {
+		t.Errorf("a changed model reused %d tokens", cached)
+	}
+	if cached := kvTestRun(t, m, filepath.Join(path, "under a file"), llmTestPrompt(50), 40); cached != 0 {
+		t.Errorf("an impossible folder held %d tokens", cached)
+	}
+}
+
+func TestKVDamageCostsOneRun(t *testing.T) {
+	m, folder := openTestLLM(t, ggufSmallModel("llama", ggufQ80).write(t)), t.TempDir()
+	prompt, random := llmTestPrompt(50), rand.New(rand.NewPCG(1, 2))
+	kvTestRun(t, m, folder, prompt, 48)
+	for i := range 40 {
+		path := filepath.Join(folder, kvFiles(folder)[0].Name())
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if at := random.IntN([]int{250, len(data)}[i%2]); i%3 == 0 {
+			data = data[:at]
+		} else {
+			data[at] ^= 1 << random.IntN(8)
+		}
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if damaged, mended := kvTestRun(t, m, folder, prompt, 48), kvTestRun(t, m, folder, prompt, 48); damaged >= 48 || mended != 48 {
+			t.Errorf("cached %d when damaged, then %d", damaged, mended)
+		}
+	}
+}
+
+func TestKVTrim(t *testing.T) {
+	folder := t.TempDir()
+	for age, name := range []string{"new.kv", "old.kv", "killed.kv-part", "oldest.kv", "notes.txt"} {
+		path := filepath.Join(folder, name)
+		if os.WriteFile(path, make([]byte, 100), 0o600) != nil || os.Chtimes(path, time.Time{}, time.Unix(int64(1e9-age*10), 0)) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	kvTrim(folder, 250)
+	if left, _ := os.ReadDir(folder); fmt.Sprint(left) != "[- new.kv - notes.txt - old.kv]" {
+		t.Errorf("left %v", left)
+	}
+}
+
+func FuzzKVPrompt(f *testing.F) {
+	m, err := loadLLM(ggufSmallModel("qwen2", ggufQ80).bytes())
+	if err != nil {
+		f.Fatal(err)
+	}
+	r, prompt := newTestRunner(f, m, llmOptions{window: 24, threads: 1}), llmTestPrompt(20)
+	want := llmTestLogits(f, r, prompt)
+	var file bytes.Buffer
+	if err := r.writePrompt(&file, prompt); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(file.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r.history = r.history[:0]
+		clear(r.kv.keys)
+		r.readPrompt(bytes.NewReader(data), prompt)
+		if !slices.Equal(llmTestLogits(t, r, prompt), want) {
+			t.Error("the file changed the logits")
+		}
+	})
+}

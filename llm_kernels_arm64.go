@@ -1,0 +1,116 @@
+// The NEON levels, with and without the dot-product instruction. Each routine has
+// the contract of the Go function it is named after.
+
+package main
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+)
+
+func llmAssemblyLevels() []*llmKernels {
+	neon := &llmKernels{
+		level: "neon",
+		formats: [...]llmFormatKernels{
+			ggufF32:  {expand: expandF32},
+			ggufF16:  {expand: expandF16NEON},
+			ggufBF16: {expand: expandBF16NEON},
+			ggufQ80:  {expand: expandQ80NEON},
+			ggufQ40:  {expand: expandQ40NEON},
+			ggufQ50:  {expand: expandQ50NEON},
+			ggufQ51:  {expand: expandQ51NEON},
+			ggufQ4K:  {unpack: unpackQ4KNEON, dot: dotQ4KNEON, multiply: multiplyNEON},
+			ggufQ5K:  {unpack: unpackQ5KNEON, dot: dotQ5KNEON, multiply: multiplyNEON},
+			ggufQ6K:  {unpack: unpackQ6KNEON, dot: dotQ6KNEON, multiply: multiplyQ6KNEON},
+		},
+		round: kquantRoundNEON, interleave: kquantInterleaveNEON,
+		dots: floatDotsNEON, attend: floatAttendNEON, softmax: floatSoftmaxNEON,
+		swiGLU: floatSwiGLUNEON, norm: floatNorm, add: floatAdd,
+	}
+	// Every arm64 Mac has SDOT.
+	if !cpu.ARM64.HasASIMDDP && runtime.GOOS != "darwin" {
+		return []*llmKernels{neon}
+	}
+	dotprod := *neon
+	dotprod.level = "dotprod"
+	dotprod.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KNEON, dot: dotQ4KSDOT, multiply: multiplySDOT}
+	dotprod.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KNEON, dot: dotQ5KSDOT, multiply: multiplySDOT}
+	dotprod.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KNEON, dot: dotQ6KSDOT, multiply: multiplyQ6KSDOT}
+	return []*llmKernels{&dotprod, neon}
+}
+
+//go:noescape
+func expandF16NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandBF16NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandQ80NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandQ40NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandQ50NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandQ51NEON(dst []float32, src []byte)
+
+//go:noescape
+func unpackQ4KNEON(dst []kquantBlock, src []byte, stride int)
+
+//go:noescape
+func dotQ4KNEON(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func dotQ4KSDOT(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func unpackQ5KNEON(dst []kquantBlock, src []byte, stride int)
+
+//go:noescape
+func dotQ5KNEON(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func dotQ5KSDOT(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func unpackQ6KNEON(dst []kquantBlock, src []byte, stride int)
+
+//go:noescape
+func dotQ6KNEON(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func dotQ6KSDOT(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func multiplyNEON(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func multiplySDOT(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func multiplyQ6KNEON(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func multiplyQ6KSDOT(sums []llmSums, panel *kquantPanel, x []kquantInput)
+
+//go:noescape
+func kquantRoundNEON(dst *kquantInput, x *[kquantLen]float32)
+
+//go:noescape
+func kquantInterleaveNEON(panel *kquantPanel, blocks *[llmStrip]kquantBlock)
+
+//go:noescape
+func floatDotsNEON(sums []llmSums, first int, rows, x []float32)
+
+//go:noescape
+func floatAttendNEON(out []float32, outStride int, a []float32, aStride int, b []kvLine)
+
+//go:noescape
+func floatSoftmaxNEON(x []float32) float32
+
+//go:noescape
+func floatSwiGLUNEON(gate, up []float32)

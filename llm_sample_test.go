@@ -1,0 +1,78 @@
+package main
+
+import (
+	"math"
+	"slices"
+	"testing"
+)
+
+func TestLLMSampleShares(t *testing.T) {
+	kinds := []bpeKind{bpeText, bpeText, bpeText, bpeStop, bpeControl}
+	var logits []float32
+	for _, weight := range []float64{4, 3, 2, 1, 10} {
+		logits = append(logits, float32(math.Log(weight)))
+	}
+	warm := llmSampling{temperature: 1}
+	for name, c := range map[string]struct {
+		req  llmRequest
+		want []float32
+	}{
+		"greedy":      {llmRequest{}, []float32{1, 0, 0, 0, 0}},
+		"raw":         {llmRequest{raw: true, sampling: warm}, []float32{0.2, 0.15, 0.1, 0.05, 0.5}},
+		"masked":      {llmRequest{sampling: warm}, []float32{0.4, 0.3, 0.2, 0.1, 0}},
+		"temperature": {llmRequest{sampling: llmSampling{temperature: 0.5}}, []float32{16. / 30, 9. / 30, 4. / 30, 1. / 30, 0}},
+		"top-k":       {llmRequest{sampling: llmSampling{temperature: 1, topK: 2}}, []float32{4. / 7, 3. / 7, 0, 0, 0}},
+		"top-p":       {llmRequest{sampling: llmSampling{temperature: 1, topP: 0.8}}, []float32{4. / 9, 3. / 9, 2. / 9, 0, 0}},
+		"penalty":     {llmRequest{sampling: llmSampling{temperature: 1, repeatPenalty: 2}}, []float32{2. / 8, 3. / 8, 2. / 8, 1. / 8, 0}},
+		"constrained": {
+			llmRequest{sampling: llmSampling{temperature: 1, topK: 2}, allow: func(token int32, stop bool) bool { return stop || token == 1 }},
+			[]float32{0, 0.75, 0, 0.25, 0},
+		},
+	} {
+		const draws = 5000
+		var s llmSampler
+		s.reset(c.req, kinds)
+		got := make([]float32, len(kinds))
+		for range draws {
+			token, _ := s.pick(slices.Clone(logits), []int32{0, 0})
+			got[token] += 1.0 / draws
+		}
+		llmWantClose(t, name, got, c.want, 0.02)
+	}
+}
+
+func TestLLMSampleAsksInOrder(t *testing.T) {
+	logits := make([]float32, 5000)
+	for i := range logits {
+		logits[i] = float32(i * 7 % len(logits) / 2) // every value twice
+	}
+	for _, refusals := range []int{0, 1, 40, len(logits)} {
+		var asked []int32
+		var s llmSampler
+		s.reset(llmRequest{allow: func(token int32, _ bool) bool { asked = append(asked, token); return len(asked) > refusals }}, make([]bpeKind, len(logits)))
+		token, err := s.pick(logits, nil)
+		inOrder := slices.IsSortedFunc(asked, func(a, b int32) int { return int(logits[b]-logits[a])*len(logits) + int(a-b) })
+		if want := append(asked, -1)[refusals]; token != want || err != nil || !inOrder || len(asked) != min(refusals+1, len(logits)) {
+			t.Errorf("%d refusals: picked %d after %d questions (in order: %v): %v", refusals, token, len(asked), inOrder, err)
+		}
+	}
+}
+
+func TestLLMSampleRefusesNaN(t *testing.T) {
+	var s llmSampler
+	s.reset(llmRequest{}, make([]bpeKind, 2))
+	if token, err := s.pick([]float32{float32(math.NaN()), float32(math.NaN())}, nil); err == nil {
+		t.Errorf("picked %d", token)
+	}
+}
+
+func TestLLMSeed(t *testing.T) {
+	r := newTestRunner(t, openTestLLM(t, writeTestModel(t, "qwen2")), llmOptions{window: 64})
+	reply := func(seed uint64) []int32 {
+		tokens, _ := llmTestReply(t, r, llmRequest{prompt: llmTestPrompt(3), maxTokens: 12, sampling: llmSampling{temperature: 2, seed: seed}})
+		return tokens
+	}
+	if a, again, b := reply(1), reply(1), reply(2); !slices.Equal(a, again) || slices.Equal(a, b) {
+		t.Errorf("seed 1 gave %v and %v, seed 2 gave %v", a, again, b)
+	}
+}
