@@ -15,6 +15,7 @@
 #define SMLAL_H(d, n, m) ENCODE(0x0e608000, d, n, m)
 #define SMLAL2_H(d, n, m) ENCODE(0x4e608000, d, n, m)
 #define MUL_H(d, n, m) ENCODE(0x4e609c00, d, n, m) // 8H
+#define MUL_S(d, n, m) ENCODE(0x4ea09c00, d, n, m) // 4S
 #define MLA_S(d, n, m) ENCODE(0x4ea09400, d, n, m) // 4S
 #define ADD_S(d, n, m) ENCODE(0x4ea08400, d, n, m) // 4S
 #define ADDP_H(d, n, m) ENCODE(0x4e60bc00, d, n, m) // 8H

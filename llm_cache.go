@@ -23,7 +23,7 @@ import (
 
 const (
 	// kvVersion must change with the file's layout, and with any arithmetic that reaches the KV cache.
-	kvVersion     = "decree kv 1"
+	kvVersion     = "decree kv 2"
 	kvFolderBytes = 512 << 20
 	kvFolderFiles = 32
 	kvSuffix      = ".kv"

@@ -128,7 +128,7 @@ func TestLLMRound(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		ties := make([]float32, kquantLen)
 		for i := range ties {
-			ties[i] = min(127, float32(i-100)+0.5)
+			ties[i] = min(127*kquantMaxStep, float32((i-100)*(i/32+1))+0.5)
 		}
 		for _, x := range [][]float32{ties, make([]float32, kquantLen), llmRandomFloats(random, kquantLen, 1e-20), llmRandomFloats(random, kquantLen, 1e20)} {
 			var got, want kquantInput

@@ -9,18 +9,25 @@ package main
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"unsafe"
 )
 
-const kquantLen = 256
+const (
+	kquantLen     = 256
+	kquantMaxStep = 8 // the most for which sums32 fits
+)
 
-// A kquantInput is 256 activations, scale * q[i], with the sums that the kernels need.
+// A kquantInput is 256 activations, scale * steps[i/32] * q[i], with the sums that the kernels need.
+// Real activations have outliers. With one scale for the block, as in llama.cpp, an outlier
+// coarsens all 256 values; a step for each 32 confines most of that, and costs almost nothing.
 type kquantInput struct {
 	q      [kquantLen]int8
-	sums32 [8]int16
+	steps  [8]int16
+	sums32 [8]int16 // of steps * q
 	scale  float32
 	_      [12]byte
-	sums16 [16]int16
+	sums16 [16]int16 // of q
 	// For each 16 values, -32 times the sums of the first and the second halves of
 	// their words. Starting from these keeps Q6_K's products within 16 bits.
 	centre [16][2]int16
@@ -49,21 +56,26 @@ func kquantZero(format uint32) int32 {
 }
 
 func kquantRound(dst *kquantInput, x *[kquantLen]float32) {
-	var peak, factor float32
-	for _, v := range x {
-		peak = max(peak, v, -v)
+	var peaks [8]float32
+	for i, v := range x {
+		peaks[i/32] = max(peaks[i/32], v, -v)
 	}
 	*dst = kquantInput{}
-	if peak > 0 {
-		factor = 127 / peak
+	var factor float32
+	if peak := slices.Max(peaks[:]); peak > 0 {
+		factor = 127 * kquantMaxStep / peak
 		dst.scale = 1 / factor
 	}
-	for i, v := range x {
-		q := int16(math.RoundToEven(float64(v * factor)))
-		dst.q[i] = int8(q)
-		dst.sums32[i/32] += q
-		dst.sums16[i/16] += q
-		dst.centre[i/16][i/2%2] -= 32 * q
+	for g, peak := range peaks {
+		step := 1 + int16(min(uint32(peak*factor/127), kquantMaxStep-1))
+		dst.steps[g] = step
+		for i, f := 32*g, factor/float32(step); i < 32*g+32; i++ {
+			q := int16(math.RoundToEven(float64(x[i] * f)))
+			dst.q[i] = int8(q)
+			dst.sums32[g] += step * q
+			dst.sums16[i/16] += q
+			dst.centre[i/16][i/2%2] -= 32 * q
+		}
 	}
 }
 
@@ -139,7 +151,7 @@ func kquantTerm(b *kquantBlock, x *kquantInput, zero int32) float32 {
 		for i := 0; i < 16; i += 4 {
 			dot += int32(w[i])*int32(a[i]) + int32(w[i+1])*int32(a[i+1]) + int32(w[i+2])*int32(a[i+2]) + int32(w[i+3])*int32(a[i+3])
 		}
-		sum += dot * int32(b.scales[g][0])
+		sum += dot * int32(b.scales[g][0]*x.steps[g/2])
 	}
 	for g, least := range b.mins {
 		minSum += int32(least) * int32(x.sums32[g])

@@ -13,6 +13,9 @@ REPEAT(minus32, 0xffe0ffe0ffe0ffe0)
 REPEAT(magnitude, 0x7fffffff7fffffff)
 REPEAT(float1, 0x3f8000003f800000)
 REPEAT(float127, 0x42fe000042fe0000)
+REPEAT(floatRange, 0x447e0000447e0000) // 127 * kquantMaxStep
+REPEAT(extraSteps, 0x0000000700000007) // kquantMaxStep - 1
+REPEAT(oneLongs, 0x0000000100000001)
 VECTOR(packOrder, 0x0000000400000000, 0x0000000500000001, 0x0000000600000002, 0x0000000700000003)
 
 // Shuffles that turn a nibble into 16 times one of its bits.
@@ -137,6 +140,12 @@ testRows: \
 	VZEROUPPER; \
 	RET
 
+#define STEPPED_FACTORS \
+	PAIR(0, X10, Y10); \
+	FACTORS(Y10, Y11); \
+	VBROADCASTI128 kquantInput_steps(DX), Y0; \
+	VPMULLW        Y0, Y10, Y10
+
 // LOAD64 leaves the low bits of 64 weights in Y1 to Y4, in order.
 #define LOAD64(offset) \
 	PAIR(offset, X1, Y1); \
@@ -185,8 +194,7 @@ TEXT ·dotQ4KAVX2(SB), NOSPLIT, $0-80
 	MOVQ x_len+56(FP), R10
 	MOVQ s+72(FP), R12
 	DOT_BEGIN(144)
-	PAIR(0, X10, Y10)
-	FACTORS(Y10, Y11)
+	STEPPED_FACTORS
 	LOAD64(16); DOT64(0, word0, word1)
 	LOAD64(48); DOT64(64, word2, word3)
 	LOAD64(80); DOT64(128, word4, word5)
@@ -202,8 +210,7 @@ TEXT ·dotQ5KAVX2(SB), NOSPLIT, $0-80
 	MOVQ       x_len+56(FP), R10
 	MOVQ s+72(FP), R12
 	DOT_BEGIN(176)
-	PAIR(0, X10, Y10)
-	FACTORS(Y10, Y11)
+	STEPPED_FACTORS
 	PAIR(16, X5, Y5); NIBBLES(Y5, Y7)
 	PAIR(32, X6, Y6); NIBBLES(Y6, Y8)
 	TABLES(fifth0, fifth1)
@@ -251,6 +258,12 @@ TEXT ·dotQ6KAVX2(SB), NOSPLIT, $0-80
 	VPUNPCKHBW Y11, Y11, Y11
 	VPSRAW     $8, Y10, Y10
 	VPSRAW     $8, Y11, Y11
+
+	VBROADCASTI128 kquantInput_steps(DX), Y0
+	VPUNPCKLWD     Y0, Y0, Y1
+	VPUNPCKHWD     Y0, Y0, Y2
+	VPMULLW        Y1, Y10, Y10
+	VPMULLW        Y2, Y11, Y11
 	DOT_SIXES(0, 128, 0, Y10, word0, word2, word4, word6)
 	DOT_SIXES(16, 144, 16, Y10, word1, word3, word5, word7)
 	DOT_SIXES(64, 160, 128, Y11, word0, word2, word4, word6)
@@ -371,6 +384,170 @@ TEXT ·unpackQ6KAVX2(SB), NOSPLIT, $0-56
 	VMOVQ     X1, kquantBlock_scale(DI)
 	UNPACK_END
 
+// ---- A batch: 16 rows by 3 tokens at a time. What lies at byte n of a block lies at byte 16n of the panel.
+// Y0-Y5: 32-bit sums, Y6-Y11: 16-bit sums of the current group, Y12-Y13: a word of every row.
+// SI: panel, DX: the tile's inputs; AX and BX walk along them, and R8 along a table in the frame,
+// which has each group's scales times every step. R10 to R12 are the tokens' places in it.
+
+#define WEIGHTS(at) VMOVDQU at, Y12; VMOVDQU 32+at, Y13
+
+#define SET(mul, add, at, a, b) \
+	VPBROADCASTD at, Y14; \
+	mul          Y14, Y12, a; \
+	mul          Y14, Y13, b
+
+#define ADD(mul, add, at, a, b) \
+	VPBROADCASTD at, Y14; \
+	mul          Y14, Y12, Y15; \
+	mul          Y14, Y13, Y14; \
+	add          Y15, a, a; \
+	add          Y14, b, b
+
+// STEP multiplies one word of every row by the matching word of each token.
+#define STEP(how, mul, add, weights, inputs) \
+	WEIGHTS(weights); \
+	how(mul, add, inputs, Y6, Y7); \
+	how(mul, add, kquantInput__size+inputs, Y8, Y9); \
+	how(mul, add, 2*kquantInput__size+inputs, Y10, Y11)
+
+#define WORD_OF(how, i) STEP(how, VPMADDUBSW, VPADDW, (16*(i))(AX), (i)(BX))
+#define SIXTEEN(how, i) WORD_OF(how, i); WORD_OF(ADD, i+4); WORD_OF(ADD, i+8); WORD_OF(ADD, i+12)
+
+#define TABLE_ROW (64*const_kquantMaxStep)
+
+#define WIDEN(g, step, shortA, shortB, a, b) \
+	VPMADDWD (g*TABLE_ROW-64)(R8)(step*1), shortA, shortA; \
+	VPMADDWD (g*TABLE_ROW-32)(R8)(step*1), shortB, shortB; \
+	VPADDD   shortA, a, a; \
+	VPADDD   shortB, b, b
+
+// FLUSH moves the 16-bit sums into the 32-bit ones, times the scales of group g.
+#define FLUSH(g) WIDEN(g, R10, Y6, Y7, Y0, Y1); WIDEN(g, R11, Y8, Y9, Y2, Y3); WIDEN(g, R12, Y10, Y11, Y4, Y5)
+
+#define NEXT_INPUT(t, step) \
+	PREFETCHT0 ((2*const_llmTile+t)*kquantInput__size)(BX); \
+	MOVWLZX    (t*kquantInput__size+kquantInput_steps)(DX)(R9*2), step; \
+	SHLL       $6, step
+
+#define MULTIPLE(i) VPADDW Y12, Y0, Y0; VPADDW Y13, Y1, Y1; VMOVDQA Y0, (64*i)(R8); VMOVDQA Y1, (64*i+32)(R8)
+
+// MULTIPLY_BEGIN takes the number of distinct scales in a block. The table starts
+// a line into the frame, because a token of litter can have a step of 0.
+#define MULTIPLY_BEGIN(scales) \
+	MOVQ  SP, R13; \
+	ADDQ  $127, R13; \
+	ANDQ  $-64, R13; \
+	MOVQ  R13, R8; \
+	LEAQ  (16*kquantBlock_scales)(SI), AX; \
+	MOVQ  $scales, R9; \
+table: \
+	WEIGHTS(0(AX)); \
+	ZERO3(Y0, Y1, Y2); \
+	MULTIPLE(0); MULTIPLE(1); MULTIPLE(2); MULTIPLE(3); MULTIPLE(4); MULTIPLE(5); MULTIPLE(6); MULTIPLE(7); \
+	ADDQ  $(1024/scales), AX; \
+	ADDQ  $TABLE_ROW, R8; \
+	DECQ  R9; \
+	JNZ   table; \
+	JMP   test; \
+tile: \
+	ZERO3(Y0, Y1, Y2); \
+	ZERO3(Y3, Y4, Y5); \
+	MOVQ  SI, AX; \
+	MOVQ  DX, BX; \
+	MOVQ  R13, R8; \
+	XORL  R9, R9; \
+groups: \
+	NEXT_INPUT(0, R10); NEXT_INPUT(1, R11); NEXT_INPUT(2, R12)
+
+#define TO_FLOAT(scales, y) VCVTDQ2PS y, y; VMULPS scales, y, y
+
+#define SCALE_ALL(field, a, b, c, d, e, f) \
+	WEIGHTS((16*field)(SI)); \
+	TO_FLOAT(Y12, a); TO_FLOAT(Y13, b); TO_FLOAT(Y12, c); TO_FLOAT(Y13, d); TO_FLOAT(Y12, e); TO_FLOAT(Y13, f)
+
+// NEXT_GROUPS closes the loop over 32 weights at a time.
+#define NEXT_GROUPS(scales) \
+	ADDQ $512, AX; \
+	ADDQ $32, BX; \
+	ADDQ $(scales/8*TABLE_ROW), R8; \
+	INCQ R9; \
+	CMPQ R9, $8; \
+	JNE  groups; \
+	SCALE_ALL(kquantBlock_scale, Y0, Y1, Y2, Y3, Y4, Y5)
+
+#define MIN_PAIR(how, i) STEP(how, VPMADDWD, VPADDD, (16*(kquantBlock_mins+i))(SI), (kquantInput_sums32+i)(DX))
+
+#define SUBTRACT_MINS \
+	MIN_PAIR(SET, 0); MIN_PAIR(ADD, 4); MIN_PAIR(ADD, 8); MIN_PAIR(ADD, 12); \
+	SCALE_ALL(kquantBlock_minScale, Y6, Y7, Y8, Y9, Y10, Y11); \
+	VSUBPS Y6, Y0, Y0; VSUBPS Y7, Y1, Y1; VSUBPS Y8, Y2, Y2; \
+	VSUBPS Y9, Y3, Y3; VSUBPS Y10, Y4, Y4; VSUBPS Y11, Y5, Y5
+
+#define ACCUMULATE(t, a, b) \
+	VBROADCASTSS (t*kquantInput__size+kquantInput_scale)(DX), Y14; \
+	VMULPS       Y14, a, a; \
+	VMULPS       Y14, b, b; \
+	VADDPS       (64*t)(DI), a, a; \
+	VADDPS       (64*t+32)(DI), b, b; \
+	STORE64(64*t, a, b)
+
+#define MULTIPLY_END \
+	ACCUMULATE(0, Y0, Y1); \
+	ACCUMULATE(1, Y2, Y3); \
+	ACCUMULATE(2, Y4, Y5); \
+	ADDQ $(const_llmTile*64), DI; \
+	ADDQ $(const_llmTile*kquantInput__size), DX; \
+test: \
+	SUBQ $const_llmTile, CX; \
+	JGE  tile; \
+	VZEROUPPER; \
+	RET
+
+// Sixteen products of 4 bits by 8 fit a 16-bit sum, and eight of 5 bits.
+
+TEXT ·multiplyQ4KAVX2(SB), 0, $4224-56
+	MOVQ sums_base+0(FP), DI
+	MOVQ sums_len+8(FP), CX
+	MOVQ panel+24(FP), SI
+	MOVQ x_base+32(FP), DX
+	MULTIPLY_BEGIN(8)
+	SIXTEEN(SET, 0); SIXTEEN(ADD, 16); FLUSH(0)
+	NEXT_GROUPS(8)
+	SUBTRACT_MINS
+	MULTIPLY_END
+
+TEXT ·multiplyQ5KAVX2(SB), 0, $4224-56
+	MOVQ sums_base+0(FP), DI
+	MOVQ sums_len+8(FP), CX
+	MOVQ panel+24(FP), SI
+	MOVQ x_base+32(FP), DX
+	MULTIPLY_BEGIN(8)
+	SIXTEEN(SET, 0); FLUSH(0)
+	SIXTEEN(SET, 16); FLUSH(0)
+	NEXT_GROUPS(8)
+	SUBTRACT_MINS
+	MULTIPLY_END
+
+// Eight products of 6 bits fit only once centred. The sum may wrap on the way, but ends in range.
+#define CENTRE(t, g, a, b) \
+	VPBROADCASTD (t*kquantInput__size+kquantInput_centre+4*g)(DX)(R9*8), a; \
+	VMOVDQA      a, b
+
+#define CENTRES(g) CENTRE(0, g, Y6, Y7); CENTRE(1, g, Y8, Y9); CENTRE(2, g, Y10, Y11)
+
+TEXT ·multiplyQ6KAVX2(SB), 0, $8320-56
+	MOVQ sums_base+0(FP), DI
+	MOVQ sums_len+8(FP), CX
+	MOVQ panel+24(FP), SI
+	MOVQ x_base+32(FP), DX
+	MULTIPLY_BEGIN(16)
+	CENTRES(0); SIXTEEN(ADD, 0); FLUSH(0)
+	CENTRES(1); SIXTEEN(ADD, 16); FLUSH(1)
+	NEXT_GROUPS(16)
+	MULTIPLY_END
+
+// ---- Interleaving.
+
 #define ROWS_APART(r, x, y) \
 	VMOVDQU     (r*kquantBlock__size)(SI), x; \
 	VINSERTI128 $1, ((r+4)*kquantBlock__size)(SI), y, y
@@ -409,166 +586,31 @@ words:
 	VZEROUPPER
 	RET
 
-// ---- A batch: 16 rows by 3 tokens at a time. What lies at byte n of a block lies at byte 16n of the panel.
-// Y0-Y5: 32-bit sums, Y6-Y11: 16-bit sums of the current group, Y12-Y13: a word of every row.
-// SI: panel, DX: the tile's inputs; AX and BX walk along them, and R8 along the scales.
-
-#define WEIGHTS(at) VMOVDQU at, Y12; VMOVDQU 32+at, Y13
-
-#define SET(mul, add, at, a, b) \
-	VPBROADCASTD at, Y14; \
-	mul          Y14, Y12, a; \
-	mul          Y14, Y13, b
-
-#define ADD(mul, add, at, a, b) \
-	VPBROADCASTD at, Y14; \
-	mul          Y14, Y12, Y15; \
-	mul          Y14, Y13, Y14; \
-	add          Y15, a, a; \
-	add          Y14, b, b
-
-// STEP multiplies one word of every row by the matching word of each token.
-#define STEP(how, mul, add, weights, inputs) \
-	WEIGHTS(weights); \
-	how(mul, add, inputs, Y6, Y7); \
-	how(mul, add, kquantInput__size+inputs, Y8, Y9); \
-	how(mul, add, 2*kquantInput__size+inputs, Y10, Y11)
-
-#define WORD_OF(how, i) STEP(how, VPMADDUBSW, VPADDW, (16*(i))(AX), (i)(BX))
-#define SIXTEEN(how, i) WORD_OF(how, i); WORD_OF(ADD, i+4); WORD_OF(ADD, i+8); WORD_OF(ADD, i+12)
-
-#define WIDEN(scales, short, long) VPMADDWD scales, short, short; VPADDD short, long, long
-
-// FLUSH moves the 16-bit sums into the 32-bit ones, times the scales of group g.
-#define FLUSH(g) \
-	WEIGHTS((64*g)(R8)); \
-	WIDEN(Y12, Y6, Y0); WIDEN(Y13, Y7, Y1); \
-	WIDEN(Y12, Y8, Y2); WIDEN(Y13, Y9, Y3); \
-	WIDEN(Y12, Y10, Y4); WIDEN(Y13, Y11, Y5)
-
-#define FETCH_INPUT(t) PREFETCHT0 ((2*const_llmTile+t)*kquantInput__size)(BX)
-
-#define MULTIPLY_BEGIN \
-	JMP  test; \
-tile: \
-	ZERO3(Y0, Y1, Y2); \
-	ZERO3(Y3, Y4, Y5); \
-	MOVQ SI, AX; \
-	MOVQ DX, BX; \
-	LEAQ (16*kquantBlock_scales)(SI), R8; \
-	XORL R9, R9; \
-groups: \
-	FETCH_INPUT(0); FETCH_INPUT(1); FETCH_INPUT(2)
-
-#define TO_FLOAT(scales, y) VCVTDQ2PS y, y; VMULPS scales, y, y
-
-#define SCALE_ALL(field, a, b, c, d, e, f) \
-	WEIGHTS((16*field)(SI)); \
-	TO_FLOAT(Y12, a); TO_FLOAT(Y13, b); TO_FLOAT(Y12, c); TO_FLOAT(Y13, d); TO_FLOAT(Y12, e); TO_FLOAT(Y13, f)
-
-// NEXT_GROUPS closes the loop over 32 weights at a time.
-#define NEXT_GROUPS \
-	ADDQ $512, AX; \
-	ADDQ $32, BX; \
-	ADDQ $128, R8; \
-	INCQ R9; \
-	CMPQ R9, $8; \
-	JNE  groups; \
-	SCALE_ALL(kquantBlock_scale, Y0, Y1, Y2, Y3, Y4, Y5)
-
-#define MIN_PAIR(how, i) STEP(how, VPMADDWD, VPADDD, (16*(kquantBlock_mins+i))(SI), (kquantInput_sums32+i)(DX))
-
-#define SUBTRACT_MINS \
-	MIN_PAIR(SET, 0); MIN_PAIR(ADD, 4); MIN_PAIR(ADD, 8); MIN_PAIR(ADD, 12); \
-	SCALE_ALL(kquantBlock_minScale, Y6, Y7, Y8, Y9, Y10, Y11); \
-	VSUBPS Y6, Y0, Y0; VSUBPS Y7, Y1, Y1; VSUBPS Y8, Y2, Y2; \
-	VSUBPS Y9, Y3, Y3; VSUBPS Y10, Y4, Y4; VSUBPS Y11, Y5, Y5
-
-#define ACCUMULATE(t, a, b) \
-	VBROADCASTSS (t*kquantInput__size+kquantInput_scale)(DX), Y14; \
-	VMULPS       Y14, a, a; \
-	VMULPS       Y14, b, b; \
-	VADDPS       (64*t)(DI), a, a; \
-	VADDPS       (64*t+32)(DI), b, b; \
-	STORE64(64*t, a, b)
-
-#define MULTIPLY_END \
-	ACCUMULATE(0, Y0, Y1); \
-	ACCUMULATE(1, Y2, Y3); \
-	ACCUMULATE(2, Y4, Y5); \
-	ADDQ $(const_llmTile*64), DI; \
-	ADDQ $(const_llmTile*kquantInput__size), DX; \
-test: \
-	SUBQ $const_llmTile, CX; \
-	JGE  tile; \
-	VZEROUPPER; \
-	RET
-
-// Sixteen products of 4 bits by 8 fit a 16-bit sum, and eight of 5 bits.
-
-TEXT ·multiplyQ4KAVX2(SB), NOSPLIT, $0-56
-	MOVQ sums_base+0(FP), DI
-	MOVQ sums_len+8(FP), CX
-	MOVQ panel+24(FP), SI
-	MOVQ x_base+32(FP), DX
-	MULTIPLY_BEGIN
-	SIXTEEN(SET, 0); SIXTEEN(ADD, 16); FLUSH(0)
-	NEXT_GROUPS
-	SUBTRACT_MINS
-	MULTIPLY_END
-
-TEXT ·multiplyQ5KAVX2(SB), NOSPLIT, $0-56
-	MOVQ sums_base+0(FP), DI
-	MOVQ sums_len+8(FP), CX
-	MOVQ panel+24(FP), SI
-	MOVQ x_base+32(FP), DX
-	MULTIPLY_BEGIN
-	SIXTEEN(SET, 0); FLUSH(0)
-	SIXTEEN(SET, 16); FLUSH(0)
-	NEXT_GROUPS
-	SUBTRACT_MINS
-	MULTIPLY_END
-
-// Eight products of 6 bits fit only once centred. The sum may wrap on the way, but ends in range.
-#define CENTRE(t, g, a, b) \
-	VPBROADCASTD (t*kquantInput__size+kquantInput_centre+4*g)(DX)(R9*8), a; \
-	VMOVDQA      a, b
-
-#define CENTRES(g) CENTRE(0, g, Y6, Y7); CENTRE(1, g, Y8, Y9); CENTRE(2, g, Y10, Y11)
-
-TEXT ·multiplyQ6KAVX2(SB), NOSPLIT, $0-56
-	MOVQ sums_base+0(FP), DI
-	MOVQ sums_len+8(FP), CX
-	MOVQ panel+24(FP), SI
-	MOVQ x_base+32(FP), DX
-	MULTIPLY_BEGIN
-	CENTRES(0); SIXTEEN(ADD, 0); FLUSH(0)
-	CENTRES(1); SIXTEEN(ADD, 16); FLUSH(1)
-	NEXT_GROUPS
-	MULTIPLY_END
-
 // ---- Rounding the input.
 
-#define ROUND8(offset, y) VMULPS offset(SI), Y15, y; VCVTPS2DQ y, y
+#define ROUND8(offset, y) VMULPS offset(SI), Y4, y; VCVTPS2DQ y, y
 
-TEXT ·kquantRoundAVX2(SB), NOSPLIT, $0-16
+// PEAK leaves the largest magnitude of group g in word g of Y5. Magnitudes compare as integers.
+#define PEAK(g) \
+	VPAND    (128*g)(SI), Y14, Y0; \
+	VPAND    (128*g+32)(SI), Y14, Y1; \
+	VPAND    (128*g+64)(SI), Y14, Y2; \
+	VPAND    (128*g+96)(SI), Y14, Y3; \
+	VPMAXSD  Y1, Y0, Y0; \
+	VPMAXSD  Y3, Y2, Y2; \
+	VPMAXSD  Y2, Y0, Y0; \
+	ACROSS(VPMAXSD, Y0, Y1); \
+	VPBLENDD $(1<<g), Y0, Y5, Y5
+
+TEXT ·kquantRoundAVX2(SB), NOSPLIT, $32-16
 	MOVQ    dst+0(FP), DI
 	MOVQ    x+8(FP), SI
 	VMOVDQU magnitude<>(SB), Y14
-	VPXOR   Y0, Y0, Y0
-	XORL    CX, CX
-
-peak:
-	VPAND   (SI)(CX*4), Y14, Y1
-	VPAND   32(SI)(CX*4), Y14, Y2
-	VPMAXSD Y2, Y1, Y1
-	VPMAXSD Y1, Y0, Y0
-	ADDQ    $16, CX
-	CMPQ    CX, $const_kquantLen
-	JNE     peak
+	PEAK(0); PEAK(1); PEAK(2); PEAK(3); PEAK(4); PEAK(5); PEAK(6); PEAK(7)
+	VMOVDQA Y5, Y0
 	ACROSS(VPMAXSD, Y0, Y1)
 
-	VMOVDQU  float127<>(SB), Y15
+	VMOVDQU  floatRange<>(SB), Y15
 	VDIVPS   Y0, Y15, Y15
 	VMOVDQU  float1<>(SB), X1
 	VDIVSS   X15, X1, X1
@@ -576,12 +618,25 @@ peak:
 	VPXOR    Y1, Y1, Y1
 	VPCMPEQD Y1, Y0, Y0
 	VPANDN   Y15, Y0, Y15              // the factor, or zero for a block of zeros
-	VMOVDQU  packOrder<>(SB), Y14
-	VMOVDQU  oneBytes<>(SB), Y13
-	MOVQ     DI, BX
-	XORL     CX, CX
+
+	VMULPS       Y15, Y5, Y5
+	VDIVPS       float127<>(SB), Y5, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPMINUD      extraSteps<>(SB), Y5, Y5 // in range even for NaN: steps become addresses
+	VPADDD       oneLongs<>(SB), Y5, Y5
+	VEXTRACTI128 $1, Y5, X6
+	VPACKSSDW    X6, X5, X6
+	VMOVDQU      X6, kquantInput_steps(DI)
+	VCVTDQ2PS    Y5, Y5
+	VDIVPS       Y5, Y15, Y15
+	VMOVUPS      Y15, (SP)
+	VMOVDQU      packOrder<>(SB), Y14
+	VMOVDQU      oneBytes<>(SB), Y13
+	MOVQ         DI, BX
+	XORL         CX, CX
 
 group:
+	VBROADCASTSS (SP)(CX*4), Y4
 	ROUND8(0, Y0); ROUND8(32, Y1); ROUND8(64, Y2); ROUND8(96, Y3)
 	VPACKSSDW    Y1, Y0, Y0
 	VPACKSSDW    Y3, Y2, Y2
@@ -601,7 +656,9 @@ group:
 	VPACKSSDW    X0, X0, X0
 	VMOVD        X0, kquantInput_sums16(DI)(CX*4)
 	VPMADDWD     oneWords<>(SB), X0, X0
-	VPEXTRW      $0, X0, kquantInput_sums32(DI)(CX*2)
+	VMOVD        X0, AX
+	IMULW        kquantInput_steps(DI)(CX*2), AX
+	MOVW         AX, kquantInput_sums32(DI)(CX*2)
 	ADDQ         $128, SI
 	ADDQ         $32, BX
 	INCQ         CX

@@ -141,8 +141,11 @@ block: \
 	format; \
 	DOT64(dot, 0); DOT64(dot, 4); DOT64(dot, 8); DOT64(dot, 12); \
 	ZERO(1); \
-	SXTL_B(2, 16); SXTL_H(5, 2); MLA_S(1, 0, 5); SXTL2_H(5, 2); MLA_S(1, 4, 5); \
-	SXTL2_B(3, 16); SXTL_H(5, 3); MLA_S(1, 8, 5); SXTL2_H(5, 3); MLA_S(1, 12, 5); \
+	FMOVQ   (kquantInput_steps-const_kquantLen)(R5), F20; \
+	VZIP2   V20.H8, V20.H8, V21.H8; \
+	VZIP1   V20.H8, V20.H8, V20.H8; \
+	SXTL_B(2, 16); MUL_H(2, 2, 20); SXTL_H(5, 2); MLA_S(1, 0, 5); SXTL2_H(5, 2); MLA_S(1, 4, 5); \
+	SXTL2_B(3, 16); MUL_H(3, 3, 21); SXTL_H(5, 3); MLA_S(1, 8, 5); SXTL2_H(5, 3); MLA_S(1, 12, 5); \
 	zero; \
 	FMOVQ   (kquantInput_sums32-const_kquantLen)(R5), F20; \
 	SMULL_H(2, 17, 20); SMLAL2_H(2, 17, 20); \
@@ -194,7 +197,11 @@ testRows: \
 #define FROM_ZERO(t) ZERO2(6+2*t)
 #define FROM_CENTRE(t) FMOVS (t*kquantInput__size)(R8), F17; DUP_LANE(17, 17, 0); SADDLP_H(6+2*t, 17); SADDLP_H(7+2*t, 17)
 
-#define SCALE(t) MLA_S(2*t, 6+2*t, 12); MLA_S(1+2*t, 7+2*t, 13)
+// SCALE takes the address of the first token's step in R10.
+#define SCALE(t) \
+	MOVH (t*kquantInput__size)(R10), R11; \
+	VDUP R11, V17.S4; \
+	MUL_S(18, 12, 17); MLA_S(2*t, 6+2*t, 18); MUL_S(19, 13, 17); MLA_S(1+2*t, 7+2*t, 19)
 
 #define MIN_PAIR(d, n) SMULL_H(28, n, 17); SMULL2_H(29, n, 17); ADDP_S(28, 28, 29); ADD_S(d, d, 28)
 #define MIN_TOKEN(t, i) DUP_LANE(17, 14+t, i); MIN_PAIR(6+2*t, 12); MIN_PAIR(7+2*t, 13)
@@ -226,16 +233,20 @@ half: \
 	MOVD R3, R6; \
 	ADD  $(16*kquantBlock_scales), R1, R7; \
 	ADD  $kquantInput_centre, R3, R8; \
-	MOVD $16, R9; \
+	MOVD $0, R9; \
 group: \
 	INPUTS(0, R6); \
 	from(0); from(1); from(2); \
 	STEP(token, 0); STEP(token, 1); STEP(token, 2); STEP(token, 3); \
 	WEIGHTS(R7); SSHR16(12, 12); SSHR16(13, 13); \
+	AND  $14, R9, R10; \
+	ADD  R3, R10; \
+	ADD  $kquantInput_steps, R10; \
 	SCALE(0); SCALE(1); SCALE(2); \
 	ADD  $16, R6; \
 	ADD  $4, R8; \
-	SUBS $1, R9; \
+	ADD  $1, R9; \
+	CMP  $16, R9; \
 	BNE  group; \
 	MOVD R7, R5; \
 	INPUTS(kquantInput_sums32, R3); \
@@ -310,7 +321,8 @@ words:
 
 // ---- Rounding the input.
 
-#define ROUND4(v) FMUL(v, v, 31); FCVTNS(v, v)
+#define PEAK2(v) FABS(v, v); FABS(v+1, v+1); FMAX(v, v, v+1)
+#define ROUND4(v) FMUL(v, v, 29); FCVTNS(v, v)
 
 #define ROUND16(q) \
 	VLD1.P 64(R1), [V0.S4, V1.S4, V2.S4, V3.S4]; \
@@ -328,21 +340,22 @@ TEXT ·kquantRoundNEON(SB), NOSPLIT, $0-16
 
 peak:
 	VLD1.P 32(R2), [V0.S4, V1.S4]
-	FABS(0, 0); FABS(1, 1); FMAX(0, 0, 1); FMAX(31, 31, 0)
+	PEAK2(0); FMAX(31, 31, 0)
 	SUBS   $1, R3
 	BNE    peak
 	FMAXV(31, 31)
 	ZERO(1)
 	FCMPS  $(0.0), F31
 	BEQ    scaled
-	FMOVS  $(127.0), F0
+	FMOVS  $(1016.0), F0 // 127 * kquantMaxStep
 	FDIVS  F31, F0, F31
 	FMOVS  $(1.0), F0
 	FDIVS  F31, F0, F1
 
 scaled:
 	FMOVS F1, kquantInput_scale(R0)
-	DUP_LANE(31, 31, 0)
+	FMOVS $(127.0), F28
+	ADD   $kquantInput_steps, R0, R7
 	SPLAT(0xffe0ffe0, V30)
 	ADD   $kquantInput_sums32, R0, R4
 	ADD   $kquantInput_sums16, R0, R5
@@ -350,6 +363,21 @@ scaled:
 	MOVD  $8, R3
 
 group:
+	MOVD    R1, R2
+	VLD1.P  64(R2), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1    (R2), [V4.S4, V5.S4, V6.S4, V7.S4]
+	PEAK2(0); PEAK2(2); PEAK2(4); PEAK2(6)
+	FMAX(0, 0, 2); FMAX(4, 4, 6); FMAX(0, 0, 4); FMAXV(0, 0)
+	FMULS   F31, F0
+	FDIVS   F28, F0
+	FCVTZUS F0, R8
+	CMP     $(const_kquantMaxStep-1), R8
+	MOVD    $const_kquantMaxStep, R9
+	CSINC   HI, R9, R8, R8
+	MOVH.P  R8, 2(R7)
+	SCVTFS  R8, F0
+	FDIVS   F0, F31, F29
+	DUP_LANE(29, 29, 0)
 	ROUND16(V4); ROUND16(V5)
 	VST1.P  [V4.B16, V5.B16], 32(R0)
 	SADDLP_B(4, 4); SADDLP_B(5, 5)
@@ -364,7 +392,9 @@ group:
 	ADDP_H(0, 0, 0)
 	FMOVS.P F0, 4(R5)
 	ADDP_H(0, 0, 0)
-	VST1.P  V0.H[0], 2(R4)
+	VMOV    V0.H[0], R9
+	MUL     R8, R9
+	MOVH.P  R9, 2(R4)
 	SUBS    $1, R3
 	BNE     group
 	RET

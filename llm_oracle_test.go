@@ -5,7 +5,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -38,12 +37,12 @@ func oracleRequire(t *testing.T) {
 	}
 }
 
-// oracleLogits returns llama.cpp's logits after each token. In small batches it rounds
-// activations to 8 bits, as the engine does for quantized weights; in large ones it does not.
-func oracleLogits(t *testing.T, m *llmModel, path, text string, batch int) ([]int32, [][]float32) {
+// oracleLogits returns llama.cpp's logits after each token. For a batch, conda-forge's build
+// multiplies in F32 and rounds no activations, so the differences are the engine's own.
+func oracleLogits(t *testing.T, m *llmModel, path, text string) ([]int32, [][]float32) {
 	t.Helper()
 	results := filepath.Join(t.TempDir(), "results")
-	oracleRun(t, "llama-results", path, text, "-o", results, "-c", "1024", "-ub", fmt.Sprint(batch), "-fa", "off", "-ctk", "f32", "-ctv", "f32", "-fit", "off")
+	oracleRun(t, "llama-results", path, text, "-o", results, "-c", "1024", "-fa", "off", "-ctk", "f32", "-ctv", "f32", "-fit", "off")
 	data, err := os.ReadFile(results)
 	if err != nil {
 		t.Fatal(err)
@@ -92,17 +91,17 @@ func TestOracleFormats(t *testing.T) {
 	for _, arch := range []string{"qwen2", "qwen3", "llama"} {
 		for _, format := range llmFormats {
 			t.Run(arch+"/"+format.name, func(t *testing.T) {
-				shape, batch, tolerance := synthTiny, 512, 0.002
+				shape, tolerance := synthTiny, 0.002
 				shape.vocab = 1024 // llama-results needs whole vectors
 				if arch == "qwen3" {
 					shape.headDim = 128
 				}
 				if format.blockLen == kquantLen {
-					batch, tolerance = 16, 0.04
+					tolerance = 0.03
 				}
 				path := newSynthModel(arch, shape, format.id).write(t)
 				m := openTestLLM(t, path)
-				tokens, want := oracleLogits(t, m, path, strings.TrimSpace(oracleText(t)[:150]), batch)
+				tokens, want := oracleLogits(t, m, path, strings.TrimSpace(oracleText(t)[:150]))
 				llmEachLevel(t, func(t *testing.T, _ *llmKernels) {
 					difference, _ := oracleCompare(t, m, tokens, want)
 					if t.Logf("%s: logits differ by %.5f", t.Name(), difference); !(difference <= tolerance) {
@@ -119,11 +118,7 @@ func TestOracleRealWeights(t *testing.T) {
 	for _, path := range filepath.SplitList(os.Getenv("DECREE_ORACLE_MODELS")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			m := openTestLLM(t, path)
-			batch := 512
-			if os.Getenv("B") != "" {
-				batch = 16
-			}
-			tokens, want := oracleLogits(t, m, path, oracleText(t), batch)
+			tokens, want := oracleLogits(t, m, path, oracleText(t))
 			llmEachLevel(t, func(t *testing.T, _ *llmKernels) {
 				difference, agreement := oracleCompare(t, m, tokens[:500], want)
 				if t.Logf("%s: logits differ by %.5f, top token equal at %.1f%% of 500", t.Name(), difference, 100*agreement); agreement < 0.97 {
