@@ -6,6 +6,8 @@ linters:
       # Files that are written to have their Close checked where the data matters.
       exclude-functions:
         - (*os.File).Close
+        - (*os.Root).Close
+        - os.RemoveAll
         - (io.Closer).Close
         - (*io.PipeWriter).Close
     misspell:

@@ -91,7 +91,7 @@ func (t *chat) converse() error {
 func (t *chat) send(ctx context.Context, message string) error {
 	s, before := t.session, len(t.session.history)
 	s.add("user", message)
-	err := t.reply(ctx, generation{})
+	err := t.reply(ctx)
 	if len(s.history) == before+1 {
 		s.history = s.history[:before]
 	}
@@ -99,19 +99,17 @@ func (t *chat) send(ctx context.Context, message string) error {
 }
 
 // reply streams the answer to the last message. It keeps even a reply that was stopped part way.
-func (t *chat) reply(ctx context.Context, g generation) error {
-	prompt, err := t.truncateHistory(nil, g.lead)
+func (t *chat) reply(ctx context.Context) error {
+	prompt, err := t.truncateHistory(nil, "")
 	if err != nil {
 		return err
 	}
 	out := t.console.stream(t.console.stdout)
-	g.show, g.limit = out, cmp.Or(g.limit, t.options.maxTokens, t.reserve())
-	reply, err := t.generate(ctx, prompt, g)
+	reply, err := t.generate(ctx, prompt, generation{show: out, limit: cmp.Or(t.options.maxTokens, t.reserve())})
 	out.flush()
 	t.console.endLine()
 	if err == nil || len(reply.tokens) > 0 {
-		tokens := slices.Concat(t.model.encode(g.lead), reply.tokens)
-		t.session.history = append(t.session.history, llmMessage{"assistant", g.lead + reply.text, tokens})
+		t.session.history = append(t.session.history, llmMessage{"assistant", reply.text, reply.tokens})
 		t.session.saveOrWarn()
 	}
 	if err == nil && reply.cut {

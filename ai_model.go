@@ -86,7 +86,6 @@ func (m *localModel) close() {
 
 // generation says how to continue a prompt. The hooks get the text so far and the next piece of it.
 type generation struct {
-	lead  string // the start of the reply, already in the prompt
 	limit int
 	raw   bool
 	cache bool                                     // keep the prompt's state on disk for the next run
@@ -125,9 +124,6 @@ func (m *localModel) generate(ctx context.Context, prompt []int32, g generation)
 			return false
 		}
 		if g.show != nil {
-			if len(reply.tokens) == 0 {
-				_, _ = io.WriteString(g.show, g.lead)
-			}
 			_, _ = g.show.Write(piece) // the console keeps the error
 		}
 		text.Write(piece)

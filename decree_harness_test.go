@@ -177,14 +177,13 @@ func (o outcome) want(status int, parts ...string) outcome {
 	return o
 }
 
-func (o outcome) lacks(parts ...string) outcome {
+func (o outcome) lacks(parts ...string) {
 	o.t.Helper()
 	for _, part := range parts {
 		if strings.Contains(o.stdout+o.stderr, part) {
 			o.t.Errorf("%q printed %q:\n%.3000s\n%.3000s", o.arguments, part, o.stdout, o.stderr)
 		}
 	}
-	return o
 }
 
 // agentStep is what an agent does in one run. The last step is repeated.

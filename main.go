@@ -46,7 +46,8 @@ func exitStatus(c *console, err error) int {
 		defer c.notify("%s", hinted.hint)
 	}
 	signalled, wasSignalled := errors.AsType[signalError](context.Cause(c.ctx))
-	agent, agentSpoke := errors.AsType[handedOver](err)
+	exit, exited := errors.AsType[agentExit](err)
+	_, agentSpoke := errors.AsType[handedOver](err)
 	switch {
 	case err == nil:
 		return 0
@@ -55,7 +56,7 @@ func exitStatus(c *console, err error) int {
 	case errors.Is(err, context.Canceled):
 		return statusCancelled
 	case agentSpoke:
-		return agent.status
+		return exit.status
 	case errors.Is(err, errReported):
 		return statusFailed
 	}
@@ -63,7 +64,7 @@ func exitStatus(c *console, err error) int {
 	if _, ok := errors.AsType[usageError](err); ok {
 		return statusUsage
 	}
-	if exit, ok := errors.AsType[agentExit](err); ok {
+	if exited {
 		return exit.status
 	}
 	return statusFailed

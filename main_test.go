@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -48,7 +49,7 @@ func TestManPageMatchesHelp(t *testing.T) {
 
 func checkArguments(t *testing.T, line string) {
 	command, o, err := parseArguments(strings.Split(line, " "))
-	if _, isUsage := err.(usageError); err != nil && !isUsage {
+	if _, isUsage := errors.AsType[usageError](err); err != nil && !isUsage {
 		t.Fatalf("%q: %v is no usage error", line, err)
 	}
 	if err == nil && !o.help && (o.model.window < 0 || command.maxArguments >= 0 && len(o.arguments) > command.maxArguments) {

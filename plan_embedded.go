@@ -1,15 +1,12 @@
 // The embedded model as the AI of a hosted conversation. It is small and drifts from formats,
-// so each reply is started for it and its sampling is held to a numbered list.
+// so its replies, like its files, are forms whose blanks it fills.
 
 package main
 
 import (
 	"fmt"
-	"slices"
 	"sort"
-	"strconv"
 	"strings"
-	"unicode"
 )
 
 // longestRepeat bounds, in bytes, the words of the user's that are said to the model a second time.
@@ -47,8 +44,10 @@ func (e *embeddedPlanner) close()              { e.chat.close() }
 func (e *embeddedPlanner) begin() error {
 	t, s := e.chat, e.chat.session
 	prompt := e.prompt(embeddedInstructions(s.output), false)
-	// The other notes are about what decree does for the model.
-	prompt.notes = slices.DeleteFunc(prompt.notes, func(note string) bool { return !strings.HasPrefix(note, "- Stack") })
+	prompt.notes = nil // numbers and routines are decree's business here
+	if stack := e.project.stack(); stack != nil {
+		prompt.notes = []string{"- The project is already set up, and is written in " + strings.Join(stack, " and ") + "."}
+	}
 	// A small model attends to what it read last, so the request is said again as the first message.
 	opening := llmMessage{role: "user", content: strings.TrimSpace(e.request)}
 	if len(opening.content) > longestRepeat || opening.content == "" {
@@ -78,71 +77,35 @@ func (e *embeddedPlanner) begin() error {
 	return nil
 }
 
+// reply is a numbered plan or, to open an adaptive conversation, numbered questions.
 func (e *embeddedPlanner) reply(map[string]string) ([]agentQuestion, error) {
 	const maxQuestions, maxProposed, maxRevised = 3, 4, 9
-	t, s := e.chat, e.chat.session
-	first := len(s.history) <= 2
-	list := listShape{lineStart: func(line int) string { return strconv.Itoa(line+1) + "." }, maxLines: maxRevised}
-	if first || s.adaptive && len(s.history) <= 4 {
-		list.maxLines = maxProposed
-	}
-	if first && s.adaptive {
-		list = listShape{lineStart: func(int) string { return questionMark }, maxLines: maxQuestions}
-	}
-	ctx, release := e.console.interruptible()
+	c, s := e.console, e.chat.session
+	ctx, release := c.interruptible()
 	defer release()
-	return nil, t.reply(ctx, generation{lead: list.lineStart(0), cache: first, allow: list.allow, ends: list.ends})
-}
-
-// listShape holds a reply to lines that each start as lineStart says.
-// Its hooks see the text after the first line's start.
-type listShape struct {
-	lineStart func(line int) string
-	maxLines  int
-}
-
-func (l listShape) lines(text string) []string {
-	return strings.FieldsFunc(l.lineStart(0)+text, func(r rune) bool { return r == '\n' })
-}
-
-// allow keeps a line from ending before it has a word.
-func (l listShape) allow(text, piece string, stop bool) bool {
-	if !stop && !strings.Contains(piece, "\n") || strings.HasSuffix(text, "\n") {
-		return true
+	defer e.chat.reportStats()
+	first := len(s.history) <= 2
+	d := drafter{ctx: ctx, chat: e.chat, cache: first, show: func(line string) { c.print("%s", line) }}
+	// The bold type draws a short title from the model.
+	opening, line, least, most := "Here is the whole plan again, with that change:", "1. **<title>**: <what it does>.", 1, maxRevised
+	switch {
+	case first && s.adaptive:
+		opening, line, most, d.show = "Before I plan this, I have some questions for you:", "1. <a question>?", maxQuestions, nil
+	case !first && (!s.adaptive || len(s.history) > 4):
+	case s.output == outputProgress:
+		opening, least, most = "I would add this to the existing project in these phases:", 2, maxProposed
+	case strings.Contains(strings.TrimSpace(e.request), "\n"): // a request of several lines may hold several features
+		opening, most = "Here is the plan, with one "+unitOf(s.output)+" for each feature that you asked for:", maxProposed
+	default: // left to itself, a small model makes a file of each step; the user can ask for a split
+		opening, most = "One "+unitOf(s.output)+" covers all that you asked for:", 1
 	}
-	lines := l.lines(text)
-	return hasWord(strings.TrimPrefix(lines[len(lines)-1], l.lineStart(len(lines)-1)))
-}
-
-// ends stops the reply where it leaves the list, loops, or runs on.
-func (l listShape) ends(text, piece string) bool {
-	const longestLine = 400
-	lines := l.lines(text + piece)
-	last, start := lines[len(lines)-1], l.lineStart(len(lines)-1)
-	inList := strings.HasPrefix(last, start) || strings.HasPrefix(start, last)
-	return !inList || len(lines) > l.maxLines || len(last) > longestLine || isLooping(text) || strings.HasSuffix(text+piece, "\n\n\n")
-}
-
-func hasWord(text string) bool {
-	letters := 0
-	for _, r := range text {
-		if unicode.IsLetter(r) {
-			letters++
-		}
+	d.text = opening + "\n"
+	if err := d.fillLines(line, least, most); err != nil {
+		return nil, err
 	}
-	return letters >= 2
-}
-
-// isLooping reports whether text ends in one stretch said over and over.
-func isLooping(text string) bool {
-	const shortest, longestPeriod = 32, 200
-	for period := 1; period <= longestPeriod; period++ {
-		span := max(3*period, shortest)
-		if span <= len(text) && text[len(text)-span:len(text)-period] == text[len(text)-span+period:] {
-			return true
-		}
-	}
-	return false
+	s.add("assistant", strings.TrimSpace(d.text))
+	s.saveOrWarn()
+	return nil, nil
 }
 
 // planItems returns the lines of a numbered plan, each once. A list of questions is no plan.

@@ -8,7 +8,9 @@ import (
 )
 
 // handedOver is how a program ended after it had the terminal. It has spoken for itself.
-type handedOver struct{ agentExit }
+type handedOver struct{ error }
+
+func (e handedOver) Unwrap() error { return e.error }
 
 func (pl *planner) handOff(commands agentCommands) error {
 	c := pl.console
@@ -78,11 +80,7 @@ func (pl *planner) fallBack(h *handoff, reason error) error {
 
 func (pl *planner) openDirectly(h *handoff) error {
 	launch, piped := h.directLaunch()
-	err := pl.open(h, launch, piped)
-	if exit, ok := errors.AsType[agentExit](err); ok { // on Windows, a quick failure
-		return handedOver{exit}
-	}
-	return err
+	return pl.open(h, launch, piped)
 }
 
 func (pl *planner) open(h *handoff, launch command, piped string) error {
@@ -101,8 +99,8 @@ func (pl *planner) open(h *handoff, launch command, piped string) error {
 	_, release := c.interruptible() // where decree must wait for the program, Ctrl-C is the program's alone
 	defer release()
 	err := h.open(c.ctx, launch, piped, c.stdin)
-	if exit, ok := err.(agentExit); ok {
-		return handedOver{exit}
+	if _, exited := errors.AsType[agentExit](err); exited {
+		return handedOver{err}
 	}
 	return err
 }

@@ -136,21 +136,10 @@ func hostedInstructions(output string) string {
    name the variable or file that will hold it.`
 }
 
-// embeddedInstructions show more than they tell: a small model copies an example's shape,
-// and mistakes rules for things to plan.
+// embeddedInstructions are few: a small model takes rules and examples for things to plan.
 func embeddedInstructions(output string) string {
-	examples := `For "let people download invoices", a plan is:
-1. Invoice download: a button on the billing page saves an invoice as a PDF.
-For "dark mode, and fix the date typo", two unrelated changes, it is:
-1. Dark mode: a setting switches every page to dark colours.
-2. Date typo: the footer spells February correctly.`
-	if output == outputProgress {
-		examples = `For "let people download invoices", a plan is:
-1. PDF rendering: an invoice can be turned into a PDF file.
-2. Download button: the billing page offers that file.`
-	}
-	return "Answer each message with the whole plan as a numbered list, one line a " + unitOf(output) + ".\n" +
-		"Where something is unclear, assume what is usual.\n" + examples
+	return "Answer each message with the whole plan for the user's request, as a numbered list with one line for each " +
+		unitOf(output) + ". Where something is unclear, assume what is usual."
 }
 
 // unitOf names what one line of a numbered plan turns into.

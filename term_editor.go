@@ -24,8 +24,7 @@ func (f *textField) set(text string) {
 	f.cursor = len(f.text)
 }
 
-// edit applies a key, and reports whether it was an editing key.
-func (f *textField) edit(k key) bool {
+func (f *textField) edit(k key) {
 	erase := func(from, to int) { f.text, f.cursor = slices.Delete(f.text, from, to), from }
 	switch k.code {
 	case keyText:
@@ -53,10 +52,7 @@ func (f *textField) edit(k key) bool {
 		erase(0, f.cursor)
 	case keyEraseToEnd:
 		erase(f.cursor, len(f.text))
-	default:
-		return false
 	}
-	return true
 }
 
 // A character takes its combining marks with it.
