@@ -11,6 +11,8 @@ import (
 	"math"
 	"os"
 	"slices"
+
+	"golang.org/x/sys/cpu"
 )
 
 const (
@@ -116,6 +118,9 @@ func (m *llmModel) close() error {
 func (m *llmModel) trainedContext() int { return m.context }
 
 func loadLLM(data []byte) (*llmModel, error) {
+	if cpu.IsBigEndian {
+		return nil, errors.New("the embedded model needs a little-endian CPU")
+	}
 	f, err := parseGGUF(data)
 	if err != nil {
 		return nil, err

@@ -31,6 +31,7 @@ type llmFormatKernels struct {
 
 type llmKernels struct {
 	level      string
+	batch      int // tokens: few enough that a layer takes well under a second
 	formats    [ggufBF16 + 1]llmFormatKernels
 	round      func(dst *kquantInput, x *[kquantLen]float32)
 	interleave func(panel *kquantPanel, blocks *[llmStrip]kquantBlock)
@@ -44,7 +45,7 @@ type llmKernels struct {
 
 func llmPortableKernels() *llmKernels {
 	return &llmKernels{
-		level: "portable",
+		level: "portable", batch: 4 * llmTile,
 		formats: [...]llmFormatKernels{
 			ggufF32:  {expand: expandF32},
 			ggufF16:  {expand: expandF16},

@@ -10,7 +10,7 @@ func llmAssemblyLevels() []*llmKernels {
 		return nil
 	}
 	return []*llmKernels{{
-		level: "avx2",
+		level: "avx2", batch: llmBatch,
 		formats: [...]llmFormatKernels{
 			ggufF32:  {expand: expandF32},
 			ggufF16:  {expand: expandF16AVX2, stream: streamF16AVX2},

@@ -11,7 +11,7 @@ import (
 
 func llmAssemblyLevels() []*llmKernels {
 	neon := &llmKernels{
-		level: "neon",
+		level: "neon", batch: 20 * llmTile,
 		formats: [...]llmFormatKernels{
 			ggufF32:  {expand: expandF32},
 			ggufF16:  {expand: expandF16NEON},
@@ -33,7 +33,7 @@ func llmAssemblyLevels() []*llmKernels {
 		return []*llmKernels{neon}
 	}
 	dotprod := *neon
-	dotprod.level = "dotprod"
+	dotprod.level, dotprod.batch = "dotprod", llmBatch
 	dotprod.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KNEON, dot: dotQ4KSDOT, multiply: multiplySDOT}
 	dotprod.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KNEON, dot: dotQ5KSDOT, multiply: multiplySDOT}
 	dotprod.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KNEON, dot: dotQ6KSDOT, multiply: multiplyQ6KSDOT}

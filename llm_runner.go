@@ -36,7 +36,7 @@ type llmRequest struct {
 	// allow, if set, is asked about the best candidates in order. If it allows none, the reply ends.
 	allow    func(token int32, stop bool) bool
 	progress func(done, total int)  // optional; counts the prompt's tokens that were not cached
-	emit     func(token int32) bool // gets all but the stop token; false ends the reply
+	emit     func(token int32) bool // gets all but the stop token; false ends the reply ahead of this one
 }
 
 type llmResult struct {
@@ -160,8 +160,8 @@ func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResu
 	}
 	for rest := req.prompt[result.cached:]; len(rest) > 0; rest = req.prompt[len(r.history):] {
 		// Batches of even size: a short one at the end would unpack every weight for few tokens.
-		batches := llmRoundUp(len(rest), llmBatch) / llmBatch
-		n := min(len(rest), llmRoundUp(llmRoundUp(len(rest), batches)/batches, llmTile))
+		batches := (len(rest)-1)/r.kernels.batch + 1
+		n := min(len(rest), llmRoundUp((len(rest)-1)/batches+1, llmTile))
 		if err := r.forward(rest[:n], n == len(rest), pause); err != nil {
 			return err
 		}
@@ -173,11 +173,6 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 	r.sampler.reset(req, r.kinds)
 	next, pause := make([]int32, 1), ctx.Err
 	for limit := min(req.maxTokens, r.options.window-len(req.prompt)); result.generated < limit; {
-		if result.generated > 0 {
-			if err := r.forward(next, true, pause); err != nil {
-				return err
-			}
-		}
 		token, err := r.sampler.pick(r.logits, r.history)
 		if token < 0 {
 			return err
@@ -185,9 +180,13 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 		if result.stopped = r.kinds[token] == bpeStop; result.stopped {
 			break
 		}
-		next[0] = token
-		if result.generated++; !req.emit(token) {
+		if !req.emit(token) {
 			break
+		}
+		next[0] = token
+		result.generated++
+		if err := r.forward(next, true, pause); err != nil {
+			return err
 		}
 	}
 	return nil

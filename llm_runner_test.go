@@ -116,7 +116,7 @@ func TestLLMTurnCostsOnlyNewTokens(t *testing.T) {
 	second, _ := m.chatPrompt(messages, "")
 	got, result := llmTestReply(t, r, llmRequest{prompt: second, maxTokens: 12})
 	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 256}), llmRequest{prompt: second, maxTokens: 12})
-	if result.cached != len(first)+len(reply)-1 || !slices.Equal(got, want) {
+	if result.cached != len(first)+len(reply) || !slices.Equal(got, want) {
 		t.Errorf("cached %d of %d+%d; reply %v, afresh %v", result.cached, len(first), len(reply), got, want)
 	}
 }

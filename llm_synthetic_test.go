@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -56,6 +57,11 @@ func synthAppendValue(b []byte, value any) []byte {
 		return synthAppend(b, uint32(ggufFloat32), v)
 	case bool:
 		return synthAppend(b, uint32(ggufBool), v)
+	case ggufValue:
+		if v.isArray {
+			return synthAppend(b, uint32(ggufArray), v.kind, uint64(v.count), v.data)
+		}
+		return synthAppend(b, v.kind, v.data)
 	case []int32:
 		return synthAppend(b, uint32(ggufArray), uint32(ggufInt32), uint64(len(v)), v)
 	case []string:
@@ -329,13 +335,26 @@ func writeScriptedModel(tb testing.TB, reply string) string {
 }
 
 // TestLLMWriteTwin is how .ci/model makes a file that costs what the default model costs.
+// Without Qwen's vocabulary at hand, text takes more tokens than it really would.
 func TestLLMWriteTwin(t *testing.T) {
 	path := os.Getenv("DECREE_TWIN")
 	if path == "" {
 		t.Skip("run by .ci/model")
 	}
 	shape := llmShape{layers: 28, width: 1536, hidden: 8960, heads: 12, kvHeads: 2, headDim: 128, vocab: 151936, context: 32768, epsilon: 1e-6}
-	if model := openTestLLM(t, newSynthModel("qwen2", shape, ggufF16).writeFile(t, path)); model.llmShape != shape {
+	twin := newSynthModel("qwen2", shape, ggufF16)
+	if data, err := os.ReadFile("../shared/engine/vocab/qwen2.5-vocab.gguf"); err == nil {
+		f, err := parseGGUF(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for key, value := range f.values {
+			if strings.HasPrefix(key, "tokenizer.ggml.") {
+				twin.values[key] = value
+			}
+		}
+	}
+	if model := openTestLLM(t, twin.writeFile(t, path)); model.llmShape != shape {
 		t.Errorf("read back %+v", model.llmShape)
 	}
 }

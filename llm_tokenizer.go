@@ -11,6 +11,7 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"slices"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -99,8 +100,11 @@ func loadTokenizer(f *ggufFile) (*bpeTokenizer, error) {
 		f.fail("corrupt vocabulary: %d tokens with %d types", t.tokens.len(), types.count)
 		return nil, f.err
 	}
+	// These are most of the time that a model takes to open.
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(t.merges.index)
 	t.tokens.index()
-	t.merges.index()
 	t.kinds = make([]bpeKind, types.count)
 	for i := range t.kinds {
 		const normal, userDefined = 1, 4
