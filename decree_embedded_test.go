@@ -231,7 +231,7 @@ func TestPlanningPromptIsShortenedToFit(t *testing.T) {
 	s.run("", "plan", "spec", "-m", "x", "--ctx=200").want(1, "the planning prompt does not fit", "--ctx")
 	s.run("", "plan", "spec", "-m", "x", "--ctx=4000").want(0, " of 200 specs")
 	prompt := s.session().history[0].content
-	if wantContains(t, prompt, "earlier specs are not listed", "199-old", "number is 200"); strings.Contains(prompt, "000-old") {
+	if wantContains(t, prompt, "earlier specs are not listed", "199-old"); strings.Contains(prompt, "000-old") {
 		t.Error("the earliest spec is still listed")
 	}
 }

@@ -93,11 +93,7 @@ func (d *drafter) fillBlank(line, rest string, limit int) (text string, more boo
 	_, err = d.chat.generate(d.ctx, prompt, generation{
 		limit: min(limit, d.chat.reserve()),
 		cache: d.cache,
-		allow: func(text, piece string, stop bool) bool {
-			opensMarkup := strings.ContainsAny(piece, "<{#[|*") || strings.Contains(text+piece, "``")
-			opensList := strings.TrimSpace(line) == "" && strings.ContainsAny(piece, "-*0123456789")
-			return hasWord(text) || !stop && !opensMarkup && !opensList && !strings.Contains(piece, "\n")
-		},
+		allow: func(text, piece string, stop bool) bool { return mayFill(line, text, piece, stop) },
 		ends: func(text, piece string) bool {
 			said = text + piece
 			first, next, ended := strings.Cut(said, "\n")
@@ -124,6 +120,22 @@ func (d *drafter) fillBlank(line, rest string, limit int) (text string, more boo
 	next = strings.TrimSpace(next)
 	marker, _ := cutListMarker(strings.TrimSpace(line) + " x")
 	return text, next != "" && marker != "" && (next[0] == marker[0] || leadingDigits(next) != "" && leadingDigits(marker) != ""), err
+}
+
+// mayFill holds sampling to words: a blank cannot end before one, open with markup, or echo a <placeholder>.
+func mayFill(line, text, piece string, stop bool) bool {
+	const longestPunctuation = 6
+	switch {
+	case strings.Contains(text[max(len(text)-1, 0):]+piece, " <"):
+		return false
+	case hasWord(text):
+		return true
+	case stop || strings.ContainsAny(piece, "<{#[|*\n") || strings.Contains(text+piece, "``"):
+		return false
+	case strings.TrimSpace(line) == "" && strings.ContainsAny(piece, "-0123456789"): // prose would become a list
+		return false
+	}
+	return len(text) < longestPunctuation || strings.ContainsFunc(piece, unicode.IsLetter)
 }
 
 // prompt gives up the earlier sections, then the earlier lines of this one, to fit a small window.
