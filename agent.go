@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// In a list of flags, "=" marks one that takes a value and "?" one that may.
+// In a list of flags, "=" marks one that takes a value, "?" one that may, and "+" one that takes several.
 type agent struct {
 	name, npmPackage string
 	seed, resume     string // the commands used when the config has none
@@ -42,7 +42,7 @@ var agents = []*agent{
 		latest: "--continue -c --resume? -r?", newSession: "--session-id {session}", bySession: "--resume {session}",
 		hosted: "-p --output-format stream-json --verbose --input-format stream-json --include-partial-messages " +
 			"--permission-prompt-tool stdio --permission-mode default --strict-mcp-config --tools Read,Glob,Grep,AskUserQuestion",
-		hostedKeep: "--model= --fallback-model= --effort= --settings= --add-dir= --append-system-prompt= --max-budget-usd=",
+		hostedKeep: "--model= --fallback-model= --effort= --settings= --add-dir+ --append-system-prompt= --max-budget-usd=",
 	},
 	{
 		name: "copilot", npmPackage: "@github/copilot",

@@ -221,7 +221,7 @@ type claudeTurn struct {
 	agent   *hostedAgent
 	display agentDisplay
 
-	text     boundedText     // since the last tool call that read something
+	text     boundedText
 	denied   []agentQuestion // asked with no control request
 	streamed bool            // the current block has been shown piece by piece
 
@@ -314,7 +314,9 @@ func (t *claudeTurn) handleBlock(block claudeBlock) error {
 			Pattern string
 		}
 		_ = decodeLoosely(block.Input, &input, nil)
-		t.text.Reset()
+		if !strings.Contains("\n"+t.text.String(), "\n# ") { // remarks on the way go; the start of a result stays
+			t.text.Reset()
+		}
 		t.display.activity(strings.TrimSpace(block.Name + " " + cmp.Or(input.Path, input.Pattern)))
 	}
 	return nil

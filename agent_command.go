@@ -1,5 +1,5 @@
-// Commands from the config: split by POSIX quoting rules, edited flag by flag, and turned
-// into arguments. {prompt} is filled in last and only as an argument's text, never as script.
+// Commands from the config: split by POSIX quoting rules, and turned into arguments.
+// {prompt} is filled in last, and only as an argument's text, never as script.
 
 package main
 
@@ -130,14 +130,6 @@ func markAt(text string) (mark, parameter string) {
 	return "", ""
 }
 
-func shellQuote(text string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%{}"
-	if text != "" && strings.Trim(text, safe) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 // literalWord is one argument whose marks are still to be filled in.
 func literalWord(text string) commandWord {
 	quoted := "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
@@ -205,92 +197,4 @@ func (c command) arguments(prompt, session string) []string {
 		arguments[i] = marks.Replace(word.text)
 	}
 	return arguments
-}
-
-// agentCall is a command cut around the known agent that it runs.
-type agentCall struct {
-	*agent
-	before  command // earlier commands of a pipeline or list
-	program command // the program, after any variables that are set for it
-	flags   command
-	after   command // from the next operator on
-}
-
-// call finds the agent that a command runs. With none, the call's agent is nil.
-func (c command) call() agentCall {
-	for start, i := 0, 0; i < len(c); i++ {
-		if text := c[i].text; c[i].operator {
-			start = i + 1
-			continue
-		} else if isAssignment(text) || text == "env" || text == "exec" {
-			continue
-		}
-		end := i
-		for end < len(c) && !c[end].operator {
-			end++
-		}
-		if known := agentNamed(programName(c[i].text)); known != nil {
-			return agentCall{known, c[:start], c[start : i+1], c[i+1 : end], c[end:]}
-		}
-		i = end - 1
-	}
-	return agentCall{flags: c}
-}
-
-func (a agentCall) command() command { return slices.Concat(a.before, a.program, a.flags, a.after) }
-
-// with adds words from the table of agents after the flags, and ahead of any "--".
-func (a agentCall) with(words string) agentCall {
-	end := slices.IndexFunc(a.flags, func(w commandWord) bool { return w.text == "--" })
-	if end < 0 {
-		end = len(a.flags)
-	}
-	a.flags = slices.Concat(a.flags[:end], mustParseCommand(" "+words), a.flags[end:])
-	return a
-}
-
-// take removes the flags in a list from the table of agents. It returns their words and values.
-func (a agentCall) take(list string) (rest agentCall, taken command, values []string) {
-	known, flags := strings.Fields(list), a.flags
-	a.flags = nil
-	for i := 0; i < len(flags); i++ {
-		name, value, attached := strings.Cut(flags[i].text, "=")
-		required, optional := slices.Contains(known, name+"="), slices.Contains(known, name+"?")
-		if !required && !optional && !slices.Contains(known, flags[i].text) {
-			a.flags = append(a.flags, flags[i])
-			continue
-		}
-		taken = append(taken, flags[i])
-		if !attached && i+1 < len(flags) && (required || optional && !strings.HasPrefix(flags[i+1].text, "-")) {
-			i++
-			taken, value = append(taken, flags[i]), flags[i].text
-		}
-		if value != "" {
-			values = append(values, value)
-		}
-	}
-	return a, taken, values
-}
-
-// withoutPrompt removes the {prompt} argument and the flag that introduces it: for an
-// unknown program, any flag before it. It returns that argument's text, which may say more.
-func (a agentCall) withoutPrompt() (rest agentCall, text string) {
-	i := slices.IndexFunc(a.flags, commandWord.holdsPrompt)
-	if i < 0 || i == 0 && a.agent == nil { // the first word is the program
-		return a, promptMark
-	}
-	introduces := func(flag string) bool {
-		if a.agent == nil {
-			return strings.HasPrefix(flag, "-")
-		}
-		return flag == "--" || slices.Contains(strings.Fields(a.promptFlags), flag)
-	}
-	first, text := i, a.flags[i].text
-	if flag, value, attached := strings.Cut(text, "="); attached && introduces(flag) {
-		text = value
-	} else if i > 0 && introduces(a.flags[i-1].text) && (i > 1 || a.agent != nil) {
-		first--
-	}
-	a.flags = slices.Concat(a.flags[:first], a.flags[i+1:])
-	return a, text
 }

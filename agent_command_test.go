@@ -34,16 +34,17 @@ func TestCommandSplitting(t *testing.T) {
 
 func TestPinning(t *testing.T) {
 	for commands, want := range map[string]string{
-		"claude -p {prompt} / claude -c --model x":             "claude -p {prompt} --session-id {session} / claude --model x --resume {session}",
-		"/opt/claude -p -- {prompt} / claude --resume":         "/opt/claude -p --session-id {session} -- {prompt} / claude --resume {session}",
-		"env A=1 copilot -p {prompt} / copilot --continue":     "env A=1 copilot -p {prompt} --session-id {session} / copilot --resume={session}",
-		"claude -p {prompt} 2> log / cd . && claude -c":        "claude -p {prompt} --session-id {session} 2> log / cd . & & claude --resume {session}",
-		"claude -p {prompt} / wrap {session}":                  "claude -p {prompt} --session-id {session} / wrap {session}",
-		"claude -p --session-id {session} / claude --continue": "claude -p --session-id {session} / claude --resume {session}",
-		"codex exec --json {prompt} / codex resume --last":     "codex exec {prompt} --json / codex resume {session} -s workspace-write",
-		"codex exec / codex resume --last -s read-only":        "codex exec --json / codex -s read-only resume {session}",
-		"gemini -p {prompt} / gemini -r latest":                "gemini -p {prompt} --session-id {session} / gemini --resume {session}",
-		"opencode run {prompt} / opencode -c":                  "opencode run {prompt} --format json / opencode -s {session}",
+		"claude -p {prompt} / claude -c --model x":                 "claude -p {prompt} --session-id {session} / claude --model x --resume {session}",
+		"/opt/claude -p -- {prompt} / claude --resume":             "/opt/claude -p --session-id {session} -- {prompt} / claude --resume {session}",
+		"env A=1 copilot -p {prompt} / copilot --continue":         "env A=1 copilot -p {prompt} --session-id {session} / copilot --resume={session}",
+		"claude -p {prompt} 2> log / cd . && claude -c":            "claude -p {prompt} --session-id {session} 2> log / cd . & & claude --resume {session}",
+		"timeout 9 npx @anthropic-ai/claude-code@2 -p / claude -c": "timeout 9 npx @anthropic-ai/claude-code@2 -p --session-id {session} / claude --resume {session}",
+		"claude -p {prompt} / wrap {session}":                      "claude -p {prompt} --session-id {session} / wrap {session}",
+		"claude -p --session-id {session} / claude --continue":     "claude -p --session-id {session} / claude --resume {session}",
+		"codex exec --json {prompt} / codex resume --last":         "codex exec {prompt} --json / codex resume {session} -s workspace-write",
+		"codex exec / codex resume --last -s read-only":            "codex exec --json / codex -s read-only resume {session}",
+		"gemini -p {prompt} / gemini -r latest":                    "gemini -p {prompt} --session-id {session} / gemini --resume {session}",
+		"opencode run {prompt} / opencode -c":                      "opencode run {prompt} --format json / opencode -s {session}",
 
 		"claude -p {prompt} / claude --resume mine":   "",
 		"claude -p -c {prompt} / claude --continue":   "",
@@ -69,12 +70,18 @@ func TestDirectLaunch(t *testing.T) {
 		`claude -p "Be brief. {prompt}" | tee log`:        "claude -- Be brief. P",
 		"copilot -s --prompt={prompt} --allow-all-tools":  "copilot --allow-all-tools --interactive=P",
 		"codex exec --skip-git-repo-check -m x {prompt}":  "codex -m x -- P",
+		"env -u A claude -p {prompt}":                     "env -u A claude -- P",
 		"gemini -p {prompt}":                              "gemini --prompt-interactive=P",
 		"opencode run":                                    "opencode --prompt=P",
 	} {
 		launch, _ := newHandoff(nil, agentCommands{planning: mustParseCommand(planning)}, "P").directLaunch()
 		wantEqual(t, strings.Join(launch.arguments("P", ""), " "), want)
 	}
+}
+
+func TestHostingKeepsSetUpAndDropsPermissions(t *testing.T) {
+	hosted := newHostedAgent(mustParseCommand(". ./env && claude --add-dir a b --allowedTools Edit -p {prompt} | tee log")).command("")[2]
+	wantEqual(t, hosted, ". ./env && claude "+agentNamed("claude").hosted+" --add-dir a b")
 }
 
 // checkCommand holds for any line: no prompt reaches a script, and quoting any text gives it back.

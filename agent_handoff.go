@@ -26,6 +26,11 @@ func configuredCommands(c config) (commands agentCommands, err error) {
 			return nil
 		}
 		words, problem := parseCommand(s.text)
+		for _, word := range words {
+			if mark := nearestName(word.text, []string{promptMark, sessionMark}); mark != "" && word.text[0] == '{' && !strings.Contains(word.text, mark) {
+				problem = fmt.Errorf("%s is no placeholder; write %s", word.text, mark)
+			}
+		}
 		if problem != nil {
 			err = &fileError{c.file, s.line, problem}
 		}
@@ -119,7 +124,7 @@ func (h *handoff) directLaunch() (launch command, piped string) {
 		return call.command(), strings.ReplaceAll(text, promptMark, h.prompt)
 	}
 	call, _, _ = call.take(call.oneShot)
-	launch = slices.Concat(call.program, call.flags)
+	launch = call.alone().command()
 	for _, word := range mustParseCommand(call.direct) {
 		launch = append(launch, literalWord(strings.ReplaceAll(word.text, promptMark, text)))
 	}

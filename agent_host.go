@@ -50,7 +50,8 @@ func newHostedAgent(planning command) *hostedAgent {
 	}
 	// Only flags known to be harmless carry over: the user's others may grant writing.
 	_, kept, _ := call.take(call.hostedKeep)
-	call = agentCall{agent: call.agent, program: call.program}.with(call.hosted)
+	call.flags = nil
+	call = call.alone().with(call.hosted)
 	call.flags = slices.Concat(call.flags, kept)
 	return &hostedAgent{name: call.name, call: call}
 }

@@ -89,8 +89,8 @@ func findProgram(program string) (string, error) {
 
 // checkProgram reports whether a command could start, as far as is known beforehand.
 func (c command) checkProgram() error {
-	if call := c.call(); call.agent != nil && !call.program.needsShell() && len(call.before) == 0 {
-		if _, err := findProgram(call.program[len(call.program)-1].text); err != nil {
+	if call := c.call(); len(call.program) == 1 && !call.program.needsShell() && len(call.before) == 0 {
+		if _, err := findProgram(call.program[0].text); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func startChild(ctx context.Context, arguments []string, environment string, std
 	if c.input, err = process.StdinPipe(); err != nil {
 		return nil, err
 	}
-	killAll, err := startDetached(process)
+	finish, err := startDetached(process)
 	if err != nil {
 		return nil, err
 	}
@@ -146,8 +146,8 @@ func startChild(ctx context.Context, arguments []string, environment string, std
 		defer outputEnd.Close()
 		if c.err = exitOf(arguments[0], process.Wait()); ctx.Err() != nil {
 			c.err = ctx.Err()
-			killAll()
 		}
+		finish(ctx.Err() != nil)
 	}()
 	return c, nil
 }

@@ -73,7 +73,7 @@ func (t *chat) converse() error {
 	c.notify("Talking to %s. /help lists the commands; Ctrl-D leaves.", t.name)
 	defer func() {
 		if t.session.isSaved() {
-			c.notify("To go on: decree ai --resume %s", t.session.id)
+			c.notify("To go on: %s", t.options.resumeCommand("ai", t.session.id))
 		}
 	}()
 	err := chatLoop(c, t.session, t.usagePrompt, nil, func(message string) (bool, error) {

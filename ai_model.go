@@ -26,6 +26,18 @@ type modelOptions struct {
 	stats, yes                 bool
 }
 
+// resumeCommand repeats the flags that a saved conversation does not hold.
+func (o modelOptions) resumeCommand(command, id string) string {
+	line := "decree " + command + " --resume " + shellQuote(id)
+	if o.path != "" {
+		line += " --model " + shellQuote(o.path)
+	}
+	if o.window != 0 {
+		line += fmt.Sprint(" --ctx ", o.window)
+	}
+	return line
+}
+
 type localModel struct {
 	console  *console
 	options  modelOptions

@@ -13,7 +13,7 @@ func TestReleasedSessionFormatOpens(t *testing.T) {
 	must(t, err)
 	s, err := parseSession("f", string(text))
 	must(t, err)
-	wantEqual(t, []any{len(s.history), s.plan, s.agentSession, s.rounds, s.answers}, []any{3, "gsd", "S-1", 1, []answered{{"which database?", "SQLite"}}})
+	wantEqual(t, []any{len(s.history), s.plan, s.agentSession, s.rounds, s.answers}, []any{3, "gsd", "S-1", 1, []answered{{"which database? [options: sqlite]", "SQLite"}}})
 	s.id = "20260226143200"
 	wantEqual(t, s.encode(time.Date(2026, 2, 26, 14, 35, 12, 0, time.UTC)), string(text))
 }

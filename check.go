@@ -41,7 +41,7 @@ func runCheck(c *console, files []string, asJSON bool) error {
 			rules.check(r, target.kind(text), text)
 		}
 		// No executor will read a processed spec again, nor a stray file at all.
-		if inSpecs && (folder.isProcessed(name) || slices.Contains(folder.strays, name)) {
+		if _, stray := slices.BinarySearch(folder.strays, name); inSpecs && (stray || folder.isProcessed(name)) {
 			for j := range r.findings {
 				r.findings[j].Severity = severityWarning
 			}
@@ -102,7 +102,7 @@ func (p *project) namedTargets(files []string) []checkTarget {
 			resolved = dir
 		}
 		for _, name := range names {
-			if !strings.EqualFold(name, processedList) {
+			if !strings.EqualFold(name, processedList) && (dir != file || !strings.EqualFold(name, "README.md")) {
 				targets = append(targets, checkTarget{path: filepath.Join(resolved, name), name: filepath.ToSlash(filepath.Join(dir, name))})
 			}
 		}

@@ -77,6 +77,9 @@ func parseConfig(file, text string, warn func(error)) (config, error) {
 	}
 	// In double quotes, the \t and \n of C:\tools\new turn into control characters.
 	program, _, _ := strings.Cut(c.planning.text, " ")
+	if !strings.Contains(program, ":") {
+		program = "" // a newline after a plain name is a command of several lines
+	}
 	for _, path := range []setting{c.modelPath, {program, c.planning.line}} {
 		if strings.ContainsFunc(path.text, unicode.IsControl) {
 			return c, errorAt(file, path.line, "the path %.60q holds a control character; for a Windows path, use single quotes or forward slashes", path.text)

@@ -84,6 +84,20 @@ func TestAdaptiveWithArrowKeys(t *testing.T) {
 	wantEqual(t, s.read("specs/01-add-login.spec.md"), sampleSpec)
 }
 
+func TestARemarkGivesTheUserTheTurnAndTypeAheadAnswersNothing(t *testing.T) {
+	s := newSandbox(t)
+	s.agent("claude", claudeSays("This needs the spec plan."), claudeAsksLive(`{"questions":["Which port?"]}`, sampleSpec))
+	terminal := s.terminal(adaptive("task")...)
+	terminal.expect("This needs the spec plan.", "/write", "> ")
+	terminal.send("a task will do\r\r\r")
+	terminal.expect("Which port?")
+	terminal.send("80\r\r")
+	terminal.expect("[y/N]")
+	terminal.send("y\n")
+	terminal.wait(0)
+	wantContains(t, s.calls(2)[1].Stdin, "a task will do", `"Which port?":"80"`)
+}
+
 func TestAdaptiveResumesAStandInForThreeRounds(t *testing.T) {
 	s := newSandbox(t)
 	s.agent("claude", claudeAsksAndExits(twoQuestions), claudeAsksAndExits(`{"questions":["Which port?","Which database?"]}`),

@@ -155,6 +155,8 @@ func TestBadProjectFiles(t *testing.T) {
 		"near miss":   {".decree/config.yml", "commands:\n  planing: x\n", 0, "config.yml:2: unknown key \"commands.planing\" is ignored; did you mean commands.planning?"},
 		"too large":   {".decree/config.yml", strings.Repeat("#\n", maxConfigSize), 1, "limit of 1 MiB"},
 		"frontmatter": {".decree/plans/spec.md", "---\noutput: specs\ndescription: [a\n---\n", 1, "plans/spec.md:3: "},
+		"example":     {".decree/plans/spec.md", "---\nroutine: {{routine}}\n---\n", 0, "routine: {{routine}}"},
+		"dated note":  {"specs/2025-01-15-notes.md", "# Notes", 0, "number is 01"},
 		"output":      {".decree/plans/spec.md", "---\noutput: spec\n---\n", 1, "spec.md:2: unknown output"},
 		"Latin-1":     {".decree/plans/spec.md", "ok\ncaf\xe9\n", 1, "spec.md:2: byte 0xE9 is not UTF-8"},
 		"binary spec": {"specs/01-a.spec.md", "\x00\x00\x00", 0, "warning: specs/01-a.spec.md:1: holds a NUL"},
@@ -362,15 +364,19 @@ func TestInterruptEndsTheSeedAndItsChild(t *testing.T) {
 	}
 }
 
-func TestClosedPipeEndsQuietly(t *testing.T) {
-	s := newSandbox(t)
+func closedPipe(t *testing.T) *os.File {
 	reader, writer, err := os.Pipe()
 	must(t, err)
 	reader.Close()
-	defer writer.Close()
+	t.Cleanup(func() { writer.Close() })
+	return writer
+}
+
+func TestClosedPipeEndsQuietly(t *testing.T) {
+	s := newSandbox(t)
 	command := s.command("plan", "--print-prompt")
-	command.Stdout = writer
-	wantEqual(t, s.finish(command).stderr, "")
+	command.Stdout = closedPipe(t)
+	wantEqual(t, s.finish(command).want(0).stderr, "")
 
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	if err != nil {
@@ -380,6 +386,15 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 	command = s.command("plan", "--print-prompt")
 	command.Stdout = full
 	s.finish(command).want(1, "stdout: no space left")
+}
+
+func TestClosedPipeEndsTheSeed(t *testing.T) {
+	s := newSandbox(t)
+	s.agent("claude", agentStep{Stdout: "unread\n", Hang: true})
+	command := s.command("plan", "spec", "--agent=claude")
+	command.Stdout = closedPipe(t)
+	s.finish(command).want(128 + int(syscall.SIGPIPE))
+	waitUntilGone(t, s.calls(1)[0].PID)
 }
 
 func TestModelStoreIsNoProject(t *testing.T) {

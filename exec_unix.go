@@ -43,9 +43,13 @@ func prepareProcess(process *exec.Cmd) error {
 }
 
 // startDetached gives the process a session of its own, so that it can be stopped together with
-// all it starts, and cannot take keys from the terminal. The returned function kills what is left.
-func startDetached(process *exec.Cmd) (killAll func(), err error) {
+// all it starts, and cannot take keys from the terminal. Once it has ended, finish can kill what is left.
+func startDetached(process *exec.Cmd) (finish func(kill bool), err error) {
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGTERM) }
-	return func() { _ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }, startProcess(process)
+	return func(kill bool) {
+		if kill {
+			_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL)
+		}
+	}, startProcess(process)
 }

@@ -64,21 +64,23 @@ func prepareProcess(process *exec.Cmd) error {
 }
 
 // startDetached puts the process in a job, so that it can be stopped together with
-// all it starts, such as the agent behind a .cmd file. The returned function kills what is left.
-func startDetached(process *exec.Cmd) (killAll func(), err error) {
+// all it starts, such as the agent behind a .cmd file. Once it has ended, finish can kill what is left.
+func startDetached(process *exec.Cmd) (finish func(kill bool), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	killAll = func() { _ = windows.TerminateJobObject(job, 1) }
-	process.Cancel = func() error {
-		killAll()
-		return process.Process.Kill()
+	finish = func(kill bool) {
+		if kill {
+			_ = windows.TerminateJobObject(job, 1)
+		}
+		_ = windows.CloseHandle(job)
 	}
 	if err := startProcess(process); err != nil {
+		finish(false)
 		return nil, err
 	}
 	// Where jobs cannot nest this fails, and only the process itself can be stopped.
 	_ = process.Process.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
-	return killAll, nil
+	return finish, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 func starterConfig(agentName string) string {
@@ -30,6 +31,9 @@ func runInit(c *console, agentName string) error {
 	p, err := openProject(c.warn)
 	if err != nil {
 		return err
+	}
+	if here, _ := filepath.EvalSymlinks(absolute(".")); here != p.root {
+		c.notify("decree: the project's root is %s; to start one here instead, make a .decree folder first", p.root)
 	}
 	// existing is the file that already does the job, perhaps under another spelling.
 	create := func(name, existing, text string) error {

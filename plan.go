@@ -65,7 +65,11 @@ func runPlan(c *console, o planOptions) error {
 		return err
 	}
 	if o.printPrompt {
-		c.printExact(pl.prompt(agentInstructions(pl.template.output), true).String())
+		instructions := agentInstructions
+		if o.adaptive {
+			instructions = hostedInstructions
+		}
+		c.printExact(pl.prompt(instructions(pl.template.output), !o.adaptive).String())
 		return nil
 	}
 	commands, err := pl.chooseAgent(o.agent)
@@ -110,6 +114,8 @@ func (pl *planner) readArguments() (name, source string, err error) {
 				name, source = "", name
 			} else if strings.Contains(name, " ") {
 				return "", "", fmt.Errorf("%w (to give a request as text, use -m)", unknown)
+			} else if strings.ContainsAny(name, `./\`) {
+				return "", "", fmt.Errorf("%w (and there is no such file to read a request from)", unknown)
 			}
 		}
 	case len(o.arguments) == 1:

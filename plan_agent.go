@@ -68,7 +68,7 @@ func (a *agentPlanner) send(answers map[string]string) (agentReply, error) {
 		message = transcript(a.session.history)
 	}
 	text, stderr := c.stream(c.stderr), c.stream(c.stderr)
-	remarks := &remarkFilter{show: text.emit, hide: func(lines int) { c.setStatus(fmt.Sprintf("%s is writing: %d lines", a.agent.name, lines)) }}
+	remarks := &remarkFilter{output: a.session.output, show: text.emit, hide: func(lines int) { c.setStatus(fmt.Sprintf("%s is writing: %d lines", a.agent.name, lines)) }}
 	text.emit = remarks.add
 	stop := c.working(a.agent.name + " is working; Ctrl-C cancels")
 	reply, err := a.agent.send(c.ctx, message, answers, agentDisplay{text: text, stderr: stderr, activity: func(activity string) {
@@ -102,34 +102,38 @@ func transcript(history []llmMessage) string {
 // remarkFilter shows an AI's remarks as they stream, and stops where a file or a
 // question starts, since the user is about to see those in their checked form.
 type remarkFilter struct {
+	output      string
 	show        func(string)
 	hide        func(lines int)
-	start       string // of a line, held until it shows what the line is
+	held        strings.Builder // the start of a line, until it shows what the line is; or all that is hidden
 	midLine     bool
 	hiddenLines int
 }
 
 func (f *remarkFilter) add(text string) {
 	for piece := range strings.Lines(text) {
-		ended := strings.HasSuffix(piece, "\n")
-		switch f.start += piece; {
-		case f.hiddenLines > 0 && ended:
-			f.hiddenLines++
-			f.hide(f.hiddenLines)
+		f.held.WriteString(piece)
+		switch start, ended := f.held.String(), strings.HasSuffix(piece, "\n"); {
 		case f.hiddenLines > 0:
-		case !f.midLine && (opensDocument(f.start) && (ended || f.start[0] == '#') || strings.HasPrefix(f.start, "```") || strings.HasPrefix(f.start, "QUESTION")):
+			if ended {
+				f.hiddenLines++
+				f.hide(f.hiddenLines)
+			}
+		case !f.midLine && (opensDocument(start) && (ended || start[0] == '#') || strings.HasPrefix(start, "```") || strings.HasPrefix(start, "QUESTION")):
 			f.hiddenLines = 1
-		case !f.midLine && !ended && len(f.start) < len("QUESTION") && strings.IndexByte("#-`Q", f.start[0]) >= 0:
-			continue
-		default:
-			f.show(f.start)
+		case f.midLine || ended || len(start) >= len("QUESTION") || strings.IndexByte("#-`Q", start[0]) < 0:
+			f.show(start)
+			f.held.Reset()
 			f.midLine = !ended
 		}
-		f.start = ""
 	}
 }
 
+// reset ends a passage. What was hidden and turned out to be no file is shown after all.
 func (f *remarkFilter) reset() {
-	f.show(f.start)
-	f.start, f.midLine, f.hiddenLines = "", false, 0
+	if remarks, _ := parseQuestions(f.held.String(), false); len(parseDrafts(f.output, remarks)) == 0 {
+		f.show(remarks)
+	}
+	f.held.Reset()
+	f.midLine, f.hiddenLines = false, 0
 }

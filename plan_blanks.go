@@ -230,7 +230,7 @@ func isLooping(text string) bool {
 func saysAgain(earlier, line string) bool {
 	words := func(text string) []string {
 		_, text = cutListMarker(text)
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })
+		return alphanumericRuns(strings.ToLower(text))
 	}
 	return slices.ContainsFunc(strings.Split(earlier, "\n"), func(other string) bool {
 		said := words(other)

@@ -50,11 +50,6 @@ func formLines(template string) []markdownLine {
 	})
 }
 
-func hasBlank(line string) bool {
-	_, placeholder, _ := cutPlaceholder(line)
-	return placeholder != ""
-}
-
 // sectionForm keeps the lines that have blanks. A section that only describes itself gets blanks to suit.
 func sectionForm(lines []markdownLine, output string) []string {
 	var blanks []string

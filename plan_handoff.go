@@ -60,7 +60,7 @@ func (pl *planner) handOff(commands agentCommands) error {
 		}
 	}
 
-	if resume.call().agent == nil {
+	if resume.call().agent == nil || !resume.holds(sessionMark) {
 		c.notify("decree: starting %s; if it fails or has lost the conversation, run again with --direct", programName(resume[0].text))
 	}
 	err = pl.open(h, resume, "")

@@ -7,16 +7,11 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"unicode"
 )
 
 const maxRounds, maxRepairs = 10, 2
-
-const finishNow = "There is no time for more questions. Decide what is left yourself, state your assumptions, and give the result now."
 
 // hostedAI is the embedded model or an agent.
 type hostedAI interface {
@@ -56,8 +51,10 @@ func (pl *planner) host(commands agentCommands, s *session) error {
 		c.print("%s", pl.describeHosting(commands, s))
 		return nil
 	}
-	if name, exists := pl.project.progressPath(); s.output == outputProgress && exists && !o.forced && !c.interactive() && s.draft == "" {
-		return errorAt(name, 0, "exists, and there is no terminal to ask in; move it, or replace it with --force")
+	if s.draft == "" && s.written == "" { // found out now, it costs no call to the AI
+		if _, err := h.mustAskToReplace(); err != nil {
+			return err
+		}
 	}
 	hasRequest := strings.TrimSpace(pl.request) != ""
 	if !hasRequest && !s.isSaved() && o.model.yes && !c.interactive() {
@@ -104,7 +101,7 @@ func (h *host) withResumeHint(err error) error {
 	if !s.isSaved() || s.written != "" && err == nil {
 		return err
 	}
-	hint := "The conversation is saved. To go on: decree plan --resume " + s.id
+	hint := "The conversation is saved. To go on: " + h.options.model.resumeCommand("plan", s.id)
 	if err != nil {
 		return hintedError{err, hint}
 	}
@@ -142,6 +139,9 @@ func (h *host) hear(message string) (bool, error) {
 		return h.write()
 	}
 	if h.request = message; before > 0 {
+		if !h.embedded {
+			message += "\n\n(If you reply with a result, give every file in full, the unchanged ones too.)"
+		}
 		s.add("user", message)
 	} else if err := h.ai.begin(); err != nil {
 		return false, err
@@ -176,196 +176,12 @@ func (h *host) advance() (done bool, err error) {
 		case !s.adaptive && !h.options.model.yes:
 			h.console.notify("Say what to change, or /write to draft the files.")
 			return false, nil
+		case !h.embedded && h.console.interactive() && !h.options.model.yes && len(parseDrafts(s.output, s.last().content)) == 0:
+			h.console.notify("Reply, or type /write to ask for the files.")
+			return false, nil
 		default:
 			err = h.prepareDraft()
 		}
 	}
 	return false, err
-}
-
-// openQuestions returns what the last reply asks. Without --adaptive, the user answers at the prompt.
-func (h *host) openQuestions() []agentQuestion {
-	s := h.session
-	if !s.adaptive || s.last().role != "assistant" {
-		return nil
-	}
-	before, questions := parseQuestions(s.last().content, false)
-	hasResult := len(parseDrafts(s.output, before)) > 0 || h.embedded && planItems(before) != nil
-	switch {
-	case h.asked != nil:
-		questions = h.asked
-	case questions == nil && !hasResult:
-		_, questions = parseQuestions(s.last().content, true)
-	}
-	if hasResult && len(h.unanswered(questions)) == 0 {
-		return nil
-	}
-	return questions
-}
-
-func (h *host) findAnswer(q agentQuestion) int {
-	return slices.IndexFunc(h.session.answers, func(a answered) bool { return a.question == q.identity() })
-}
-
-func (h *host) unanswered(questions []agentQuestion) []agentQuestion {
-	var open []agentQuestion
-	seen := map[string]bool{}
-	for _, q := range questions {
-		if !seen[q.identity()] && h.findAnswer(q) < 0 {
-			open, seen[q.identity()] = append(open, q), true
-		}
-	}
-	return open
-}
-
-// answer puts the new questions to the user. One that was asked before gets its earlier answer.
-func (h *host) answer(questions []agentQuestion) error {
-	s := h.session
-	if s.rounds >= maxRounds {
-		if h.repairs++; h.repairs > maxRepairs {
-			return fmt.Errorf("%s keeps asking after %d rounds, though it was told to finish", s.agent, maxRounds)
-		}
-		_, h.answers = formatAnswers(questions, func(agentQuestion) string { return finishNow })
-		s.add("user", finishNow)
-		return nil
-	}
-	if open := h.unanswered(questions); open != nil {
-		var forms []formQuestion
-		for _, q := range open {
-			forms = append(forms, q.form())
-		}
-		answers, err := h.console.ask(forms)
-		for i, answer := range answers {
-			s.answers = append(s.answers, answered{open[i].identity(), answer})
-		}
-		if err != nil {
-			s.saveOrWarn()
-		}
-		if errors.Is(err, io.EOF) {
-			return fmt.Errorf("stdin ended with a question open: %s", oneLine(open[len(answers)].Question))
-		} else if err != nil {
-			return err
-		}
-	}
-	var message string
-	message, h.answers = formatAnswers(questions, func(q agentQuestion) string { return s.answers[h.findAnswer(q)].answer })
-	s.rounds++
-	s.add("user", message)
-	return nil
-}
-
-// prepareDraft keeps a draft that passes the check. A faulty one goes back to an agent;
-// the embedded model, which could not mend it, drafts afresh.
-func (h *host) prepareDraft() error {
-	s := h.session
-	text, err := h.ai.draft()
-	if err != nil {
-		return err
-	}
-	clean := withoutSecrets(text, s.answers)
-	var faults []string
-	if drafts := parseDrafts(s.output, clean); len(drafts) == 0 {
-		faults = append(faults, `the reply holds no question and no file in the template's format, with a "# " title`)
-	} else {
-		for _, f := range h.project.checkFiles(s.output, h.project.nameFiles(s.output, drafts)) {
-			if f.isError() {
-				faults = append(faults, f.String())
-			}
-		}
-	}
-	if faults == nil {
-		if clean != text {
-			h.console.notify("decree: a secret from your answers was in the result, and is now REDACTED")
-		}
-		s.draft = clean
-		s.saveOrWarn()
-		return nil
-	}
-	if h.repairs++; h.repairs > maxRepairs {
-		return fmt.Errorf("the result is still invalid after %d more tries: %s", maxRepairs, strings.Join(faults[:min(len(faults), 3)], "; "))
-	}
-	h.console.notify("decree: asking again, since the result is invalid: %s", faults[0])
-	if !h.embedded {
-		s.add("user", "decree cannot use that result:\n- "+strings.Join(faults[:min(len(faults), 20)], "\n- ")+"\nReply with the whole result, corrected, and nothing else.")
-	}
-	return nil
-}
-
-// write is /write.
-func (h *host) write() (bool, error) {
-	s := h.session
-	if len(s.history) == 0 {
-		h.console.notify("There is no plan yet. Say what you want to plan.")
-		return false, nil
-	}
-	h.repairs, s.written = 0, ""
-	for s.draft == "" && s.last().role == "assistant" {
-		if err := h.prepareDraft(); err != nil {
-			return false, err
-		}
-	}
-	return h.advance()
-}
-
-// approve shows the draft, and writes it on a yes.
-func (h *host) approve() (done bool, err error) {
-	c, s, p := h.console, h.session, h.project
-	drafts := parseDrafts(s.output, s.draft)
-	if len(drafts) == 0 {
-		return true, errorAt(sessionsDir+"/"+s.file, 0, "its draft holds no file; remove the draft key")
-	}
-	files := p.nameFiles(s.output, drafts)
-	for _, file := range files {
-		c.print("\n==> %s <==\n%s", file.name, file.text)
-	}
-	for _, f := range p.checkFiles(s.output, files) {
-		c.notify("%s", f)
-	}
-	question, agreed, replace := "Write "+files[0].name+"?", h.options.model.yes, h.options.forced
-	if len(files) > 1 {
-		question = fmt.Sprintf("Write these %d files?", len(files))
-	}
-	if _, exists := p.progressPath(); s.output == outputProgress && exists && !files[0].exists && !replace {
-		if !c.interactive() {
-			return true, errorAt(files[0].name, 0, "exists, and there is no terminal to ask in; move it, or replace it with --force")
-		}
-		question, agreed, replace = "Replace the existing "+files[0].name+"?", false, true
-	}
-	if !agreed {
-		if agreed, err = c.confirm(question); errors.Is(err, io.EOF) && !c.interactive() {
-			return true, errors.New("stdin ended before the files were approved; answer y, or use --yes")
-		} else if err != nil {
-			return true, err
-		}
-	}
-	if !agreed {
-		s.draft = ""
-		c.notify("Nothing was written. Say what to change, or /exit.")
-		return false, nil
-	}
-	names, err := p.writeDrafts(s.output, drafts, replace)
-	for _, name := range names {
-		c.print("wrote %s", name)
-	}
-	if err == nil {
-		s.draft, s.written = "", strings.Join(names, ", ")
-		s.saveOrWarn()
-		c.notify("%s", nextStep(s.output, names))
-	}
-	return true, err
-}
-
-// isApproval holds for a message that says yes and nothing more. "Yes, but..." is a revision.
-func isApproval(message string) bool {
-	const assent = "y yes yep yeah ok okay sure good great fine perfect lgtm approve approved proceed go write ja oui sí si sim да 好 好的 可以 はい"
-	const filler = "looks sounds that it is s this the plan all ahead please thanks them files to me for i"
-	approves := false
-	for word := range strings.FieldsFuncSeq(strings.ToLower(message), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && r != '?' }) {
-		if slices.Contains(strings.Fields(assent), word) {
-			approves = true
-		} else if !slices.Contains(strings.Fields(filler), word) {
-			return false
-		}
-	}
-	return approves
 }

@@ -36,6 +36,9 @@ func (pl *planner) prompt(instructions string, agentWrites bool) planningPrompt 
 	}
 	note("The next free spec number is %s.", folder.nextNumber())
 	if routines := p.routines().names(); len(routines) > 0 {
+		if wanted := p.config.defaultRoutine; wanted.text != "" && p.chooseRoutine("") != wanted.text {
+			p.warn(errorAt(p.config.file, wanted.line, "default_routine %q is not in %s, so %s is used", wanted.text, routinesDir, p.chooseRoutine("")))
+		}
 		note("Routines in %s/: %s. Use %s unless another fits better.", routinesDir, strings.Join(routines, ", "), p.chooseRoutine(""))
 	} else {
 		note("The project has no routines yet. Use `routine: %s`.", p.chooseRoutine(""))
@@ -116,7 +119,7 @@ func agentInstructions(output string) string {
 
 // hostedInstructions are for an agent that asks through decree and replies with the files.
 func hostedInstructions(output string) string {
-	result := "every file in full, one after another, each with exactly one level-1 heading, its title"
+	result := "every file in full, each with frontmatter and exactly one level-1 heading"
 	if output == outputProgress {
 		result = "the whole of progress.md"
 	}
@@ -131,7 +134,7 @@ func hostedInstructions(output string) string {
    ` + severalMark + ` <a question where several options may be chosen>
 3. When nothing is left to ask, do not wait for approval. Reply with
    ` + result + `,
-   in the template's format, with no text before or after it.
+   in the template's format. Enclose each file in a fence of four backticks.
 4. Answers may hold secrets. Never copy a key or password into the result;
    name the variable or file that will hold it.`
 }

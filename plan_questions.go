@@ -31,35 +31,85 @@ func cutQuestionMark(text string) (question agentQuestion, found bool) {
 
 // asks reports whether a line has a sentence that ends in a question mark.
 func asks(text string) bool {
-	text = withoutCodeSpans(text) + " "
+	text = withoutCodeSpans(strings.ReplaceAll(text, "*", "")) + " "
 	return strings.Contains(text, "? ") || strings.ContainsAny(text, "？؟")
 }
 
-// parseQuestions finds the questions in the taught form, and returns the text ahead of them.
-// With loosely, any line that asks is a question. A list right under a question is its options.
-func parseQuestions(reply string, loosely bool) (before string, questions []agentQuestion) {
-	before = reply
-	offset, open := 0, false
-	for line := range (markdown{body: reply}).lines() {
-		marker, text := undecorated(line.text)
-		question, marked := cutQuestionMark(text)
-		if !marked {
-			question = agentQuestion{Question: text}
+// passage is a paragraph or list item, with its wrapped lines joined.
+type passage struct {
+	offset        int
+	style, text   string // style is the same for the items of one list, and "" outside any
+	heading, code bool
+}
+
+func passages(reply string) []passage {
+	var all []passage
+	var text []string
+	offset := 0
+	finish := func() {
+		if text != nil {
+			all[len(all)-1].text, text = strings.Join(text, " "), nil
 		}
-		switch {
-		case line.code || line.blank():
-		case marked || loosely && asks(text):
-			if questions == nil {
-				before = reply[:offset]
+	}
+	for line := range (markdown{body: reply}).lines() {
+		marker, words := undecorated(line.text)
+		_, marked := cutQuestionMark(words)
+		ended := text != nil && strings.HasSuffix(text[len(text)-1], "?")
+		if line.blank() || line.code || line.level > 0 || marker != "" || marked || ended {
+			finish()
+		}
+		if !line.blank() {
+			if text == nil {
+				all = append(all, passage{offset: offset, style: listStyle(line.text, marker), heading: line.level > 0, code: line.code})
 			}
-			questions, open = append(questions, question), true
-		case open && marker != "" && text != "":
-			last := &questions[len(questions)-1]
-			last.Options = append(last.Options, parseOption(text))
-		default:
-			open = false
+			if text = append(text, words); line.code || line.level > 0 || marked {
+				finish()
+			}
 		}
 		offset += len(line.text) + 1
+	}
+	finish()
+	return all
+}
+
+func listStyle(line, marker string) string {
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	switch {
+	case marker == "":
+		return ""
+	case leadingDigits(marker) != "":
+		return indent + "1"
+	}
+	return indent + marker[len(marker)-1:]
+}
+
+// parseQuestions finds the questions in the taught form, and returns the text ahead of them.
+// With loosely, any passage that asks is a question. A list right under a question is its options.
+func parseQuestions(reply string, loosely bool) (before string, questions []agentQuestion) {
+	before = reply
+	open, style, inFile := false, "", false
+	for _, p := range passages(reply) {
+		question, marked := cutQuestionMark(p.text)
+		if !marked {
+			question = agentQuestion{Question: p.text}
+		}
+		sibling := open && p.style != "" && p.style == style
+		switch lower := strings.ToLower(p.text); {
+		case p.code:
+			open = false
+		case marked || loosely && (asks(p.text) || sibling || strings.Contains(lower, "tell me") || strings.Contains(lower, "let me know wh")):
+			if questions == nil {
+				before = reply[:p.offset]
+			}
+			questions, open, style = append(questions, question), true, p.style
+		case open && p.style != "" && !sibling && p.text != "":
+			last := &questions[len(questions)-1]
+			last.Options = append(last.Options, parseOption(p.text))
+		case p.heading && inFile && !loosely: // a file goes on after them, so they are part of its text
+			before, questions, open = reply, nil, false
+		default:
+			open, inFile = false, inFile || strings.HasPrefix(reply[p.offset:], "# ")
+		}
 	}
 	return before, questions
 }
@@ -88,10 +138,21 @@ func formatQuestions(questions []agentQuestion) string {
 	return text.String()
 }
 
-// identity is the same for two askings of one question.
+// identity is the question and its options, as the saved answers name it.
 func (q agentQuestion) identity() string {
 	_, text := undecorated(oneLine(q.Question))
-	return strings.ToLower(text)
+	labels := make([]string, len(q.Options))
+	for i, option := range q.Options {
+		labels[i] = option.Label
+	}
+	return strings.ToLower(text + enclosed(optionsMark, strings.Join(labels, " | "), "]"))
+}
+
+const optionsMark = " [options: "
+
+// isSameQuestion compares identities. The same words with other options are another question.
+func isSameQuestion(a, b string) bool {
+	return a == b || strings.HasPrefix(a, b+optionsMark) || strings.HasPrefix(b, a+optionsMark)
 }
 
 func (q agentQuestion) form() formQuestion {

@@ -1,111 +1,165 @@
-// Finding the files in an AI's reply, without its preamble, fences or secrets.
+// Finding the files in an AI's reply, without the remarks, labels and fences around them.
 
 package main
 
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // draft is one file's content, before decree names it and writes its frontmatter.
 type draft struct {
-	routine string // the AI's wish
-	body    string
+	fields []string // the "key: value" lines of the AI's frontmatter, which are only wishes
+	body   string
 }
 
 func (d draft) title() string { return markdown{body: d.body}.title() }
 
+// field returns the text of one line of the frontmatter.
+func (d draft) field(key string) string {
+	for _, line := range d.fields {
+		if value, found := strings.CutPrefix(line, key+":"); found {
+			return strings.Trim(value, ` "'`)
+		}
+	}
+	return ""
+}
+
 // parseDrafts returns nothing for a reply that holds no result.
 func parseDrafts(output, reply string) []draft {
 	var drafts []draft
-	for _, document := range unfence(printable(reply)) {
+	documents, fenced := unfence(printable(reply))
+	for _, document := range documents {
 		drafts = append(drafts, splitDocuments(document, output != outputProgress)...)
+	}
+	// Where files have frontmatter, a headed passage before the first of them is a preamble.
+	if first := slices.IndexFunc(drafts, func(d draft) bool { return d.fields != nil }); first > 0 && !fenced {
+		drafts = drafts[first:]
 	}
 	drafts = slices.DeleteFunc(drafts, func(d draft) bool { return !d.isResult(output) })
 	if output == outputProgress && len(drafts) > 1 {
-		return drafts[len(drafts)-1:]
+		drafts = drafts[len(drafts)-1:]
+	}
+	for i := range drafts {
+		if !fenced {
+			drafts[i].body = withoutClosingRemarks(drafts[i].body)
+		}
 	}
 	return drafts
 }
 
-// isResult tells a file from a reply that merely has a heading over its questions or remarks.
+// isResult tells a file from a reply that merely has a heading over its questions or its proposal.
 func (d draft) isResult(output string) bool {
-	statements, questions := 0, 0
+	sections, statements, questions := 0, 0, 0
 	for line := range (markdown{body: d.body}).lines() {
 		_, item := cutListMarker(strings.TrimSpace(line.text))
 		box, _ := cutCheckbox(item)
 		switch {
 		case output == outputProgress && (box != "" || strings.EqualFold(line.heading, tasksSection) || strings.HasPrefix(line.heading, "Progress")):
 			return true
+		case line.level == 2:
+			sections++
 		case line.blank() || line.level > 0:
-		case asks(line.text):
+		case !line.code && asks(line.text):
 			questions++
 		default:
 			statements++
 		}
 	}
-	title := strings.ToLower(d.title())
-	aboutAsking := strings.Contains(title, "question") || strings.Contains(title, "clarif")
-	return output != outputProgress && (d.routine != "" || statements > questions && (questions == 0 || !aboutAsking))
+	switch title := strings.ToLower(d.title()); {
+	case output == outputProgress:
+		return false
+	case d.fields != nil:
+		return true
+	case strings.HasPrefix(title, "statement of work"):
+		return false
+	case questions > 0:
+		return sections >= 2 && statements > questions && !strings.Contains(title, "question") && !strings.Contains(title, "clarif")
+	}
+	return statements > 0
+}
+
+// withoutClosingRemarks drops last paragraphs that speak to the user or label the next file.
+func withoutClosingRemarks(body string) string {
+	openings := []string{"let me ", "would you ", "do you want", "shall i ", "should i ", "if you'd ", "if you want", "feel free", "i've ", "i have ", "i'll ", "here is ", "here's "}
+	for body = strings.TrimSpace(body); ; {
+		cut := strings.LastIndex(body, "\n\n")
+		last := strings.ToLower(strings.TrimSpace(body[max(cut, 0):]))
+		marker, _ := cutListMarker(last)
+		label := strings.Trim(last, "#*`_: ")
+		isLabel := !strings.Contains(last, "\n") && (strings.HasSuffix(last, ":") || label == "---" || strings.HasSuffix(label, specSuffix) && strings.Count(label, " ") < 3 ||
+			last != label && (strings.HasPrefix(label, "spec ") || strings.HasPrefix(label, "file ")))
+		isRemark := slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(strings.TrimPrefix(last, "---\n"), opening) })
+		if cut < 0 || marker != "" || strings.Contains(last, "```") || !isLabel && !isRemark {
+			return strings.TrimSuffix(body, "\n---") + "\n"
+		}
+		body = strings.TrimSpace(body[:cut])
+	}
 }
 
 func opensDocument(line string) bool {
 	return strings.HasPrefix(line, "# ") || strings.TrimSpace(line) == "---"
 }
 
-// unfence returns the contents of fences that enclose whole files, or else the reply.
-// AIs nest fences of one length, so a file ends at the last fence before the next file.
-func unfence(reply string) []string {
+// unfence returns the contents of the fences that enclose whole files, or else the reply.
+func unfence(reply string) (documents []string, fenced bool) {
 	lines := strings.SplitAfter(reply, "\n")
-	var documents []string
-	start, end, fences := -1, -1, 0
-	flush := func(limit int) {
-		if start >= 0 && end > start {
-			limit = end
-		}
-		if start >= 0 {
-			documents = append(documents, strings.Join(lines[start:limit], ""))
-		}
-	}
-	for i, line := range lines {
-		fence, info := cutFence(strings.TrimSpace(line))
+	titled, sectioned := false, false // outside any fence
+	for i := 0; i < len(lines); i++ {
+		fence, info := cutFence(strings.TrimSpace(lines[i]))
 		if fence == "" {
-			// A file that starts outside any fence is not enclosed. A lone heading may be a remark's.
-			if start < 0 && fences%2 == 0 && (strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "routine:")) && slices.ContainsFunc(lines[:i], opensDocument) {
-				return []string{reply}
+			if documents == nil && i > 0 && strings.TrimSpace(lines[i-1]) == "---" && strings.HasPrefix(lines[i], "routine:") {
+				break // a file has begun, so any fence is part of it
 			}
+			titled = titled || strings.HasPrefix(lines[i], "# ")
+			sectioned = sectioned || titled && strings.HasPrefix(lines[i], "## ")
 			continue
 		}
-		next := i + 1
-		for next < len(lines)-1 && strings.TrimSpace(lines[next]) == "" {
-			next++
+		first, end := i+1, closingFence(lines, i, fence)
+		for first < end && (strings.TrimSpace(lines[first]) == "" || strings.HasPrefix(lines[first], "<!--")) {
+			first++
 		}
-		isMarkdown := indexFold([]string{"markdown", "md"}, info) >= 0 || info == "" && start < 0
-		if fences%2 == 0 && isMarkdown && next < len(lines) && opensDocument(lines[next]) {
-			flush(i)
-			start = next
-		} else if info == "" {
-			end = i
+		language, _, _ := strings.Cut(strings.ToLower(info), " ")
+		isMarkdown := language == "" || language == "md" || strings.HasPrefix(language, "markdown") || strings.HasSuffix(language, ".md")
+		if isMarkdown && first < end && opensDocument(lines[first]) && (!sectioned || lines[first][0] == '-') {
+			documents = append(documents, strings.Join(lines[first:end], ""))
 		}
-		fences++
+		i = end
 	}
-	if flush(len(lines)); documents == nil {
-		return []string{reply}
+	if documents == nil {
+		return []string{reply}, false
 	}
-	return documents
+	return documents, true
 }
 
-// splitDocuments drops what comes before the first frontmatter or title. With several,
-// each later frontmatter or title starts another file.
+// closingFence finds the end of the fence on line open. AIs nest fences of one length, so a
+// bare one counts as opening a block where it is introduced, and has text right under it.
+func closingFence(lines []string, open int, outer string) int {
+	nested := false
+	for i := open + 1; i < len(lines); i++ {
+		fence, info := cutFence(strings.TrimSpace(lines[i]))
+		if !strings.HasPrefix(fence, outer) {
+			continue
+		}
+		above := strings.TrimSpace(lines[i-1])
+		introduced := above == "" || strings.HasSuffix(above, ":") || strings.HasPrefix(above, "##")
+		opens := info != "" || len(outer) == 3 && introduced && i+1 < len(lines) && strings.TrimSpace(lines[i+1]) != ""
+		if !nested && !opens {
+			return i
+		}
+		nested = !nested
+	}
+	return len(lines)
+}
+
+// splitDocuments drops what comes before the first frontmatter or title. With several, each
+// later one starts another file. Without, a file may lack its title, and a title starts it afresh.
 func splitDocuments(text string, several bool) []draft {
 	var drafts []draft
 	var body strings.Builder
 	finish := func() {
 		if len(drafts) > 0 {
-			// A rule between files belongs to neither.
-			trimmed := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(body.String()), "\n---"))
-			drafts[len(drafts)-1].body = trimmed + "\n"
+			drafts[len(drafts)-1].body = strings.TrimSpace(body.String()) + "\n"
 		}
 		body.Reset()
 	}
@@ -115,13 +169,16 @@ func splitDocuments(text string, several bool) []draft {
 		if offset += len(line.text) + 1; at < skipTo {
 			continue
 		}
-		mayStart := !line.code && (several || len(drafts) == 0)
-		if routine, length := frontmatterAt(text[at:]); mayStart && length > 0 {
+		if fields, length := frontmatterAt(text[at:]); length > 0 && !line.code && (several || len(drafts) == 0) {
 			finish()
-			drafts, skipTo, titled = append(drafts, draft{routine: routine}), at+length, false
+			drafts, skipTo, titled = append(drafts, draft{fields: fields}), at+length, false
 			continue
 		}
-		if mayStart && (line.level == 1 && (titled || len(drafts) == 0) || !several && line.level == 2) {
+		starts := line.level == 1 && (titled || len(drafts) == 0)
+		if !several {
+			starts = line.level == 1 && (!titled || strings.HasPrefix(line.heading, "Progress")) || line.level == 2 && len(drafts) == 0
+		}
+		if starts {
 			finish()
 			drafts = append(drafts, draft{})
 		}
@@ -133,60 +190,16 @@ func splitDocuments(text string, several bool) []draft {
 }
 
 // frontmatterAt reads "key: value" lines between dashes, loosely, since decree writes its own anyway.
-func frontmatterAt(text string) (routine string, length int) {
+func frontmatterAt(text string) (fields []string, length int) {
 	const maxLength = 2000
 	if !strings.HasPrefix(text, "---") {
-		return "", 0
+		return nil, 0
 	}
 	head := text[:min(len(text), maxLength)]
 	file := splitFrontmatter(head)
-	_, fields, _ := strings.Cut(file.frontmatter, "\n")
-	if !isKeyLine(fields) || strings.Contains(fields, "\n\n") {
-		return "", 0
+	_, lines, _ := strings.Cut(file.frontmatter, "\n")
+	if !isKeyLine(lines) || strings.Contains(lines, "\n\n") {
+		return nil, 0
 	}
-	_, routine, _ = strings.Cut("\n"+fields, "\nroutine:")
-	routine, _, _ = strings.Cut(routine, "\n")
-	return strings.Trim(routine, ` "'`), len(head) - len(file.body)
-}
-
-// withoutSecrets blanks out what looks like a credential in the user's answers. The AI is
-// told not to copy them, but the result goes into git, so that is not left to trust.
-func withoutSecrets(text string, answers []answered) string {
-	for _, a := range answers {
-		asksForSecret := slices.ContainsFunc([]string{"password", "passphrase", "secret", "token", "key", "credential"},
-			func(word string) bool { return strings.Contains(a.question, word) })
-		for word := range strings.FieldsSeq(a.answer) {
-			if secret := secretIn(strings.Trim(word, "\"'`,;.()"), asksForSecret); secret != "" {
-				text = strings.ReplaceAll(text, secret, "REDACTED")
-			}
-		}
-	}
-	return text
-}
-
-func secretIn(word string, askedFor bool) string {
-	if _, rest, isURL := strings.Cut(word, "://"); isURL {
-		login, _, hasLogin := strings.Cut(rest, "@")
-		if _, password, hasPassword := strings.Cut(login, ":"); hasLogin && hasPassword && password != "" {
-			return login
-		}
-		return ""
-	}
-	if name, value, _ := strings.Cut(word, "="); strings.Trim(value, "=") != "" && isYAMLWord(name) {
-		word = strings.Trim(value, `"'`)
-	}
-	longestRun := 0 // of letters and digits, mixed: names and versions have only short ones
-	for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) }) {
-		if strings.ContainsFunc(run, unicode.IsDigit) && strings.ContainsFunc(run, unicode.IsLetter) {
-			longestRun = max(longestRun, len(run))
-		}
-	}
-	isVariable := word == strings.ToUpper(word) && strings.Contains(word, "_")
-	hasKeyPrefix := slices.ContainsFunc([]string{"sk-", "sk_", "ghp_", "github_pat_", "xoxb-", "glpat-"},
-		func(prefix string) bool { return strings.HasPrefix(word, prefix) })
-	mixed := strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
-	if longestRun >= 16 || len(word) >= 8 && (hasKeyPrefix || askedFor && mixed && !isVariable) {
-		return word
-	}
-	return ""
+	return strings.Split(strings.TrimSpace(lines), "\n"), len(head) - len(file.body)
 }

@@ -7,19 +7,32 @@ import (
 )
 
 func TestParseDrafts(t *testing.T) {
-	const one, two = "# One\n\n## A\n\n```sh\n# comment\nls\n```\n\nText\n", "# Two\nText\n"
+	const head, two = "---\nroutine: 'a'\n---\n", "# Two\nText\n"
+	const one = "# One\n\n## A\n\n```sh\n# comment\nls\n```\n\n## B\n\n```\nbare\n```\n"
+	fields := []string{"routine: 'a'"}
+	both, headed := []draft{{nil, one}, {nil, two}}, []draft{{fields, one}, {fields, two}}
 	for reply, want := range map[string][]draft{
-		"Sure:\n\n" + one + "\n---\n\n" + two:                                                   {{"", one}, {"", two}},
-		"```markdown\n---\nroutine: 'a'\n---\n" + one + "```\nAnd:\n```md\n" + two + "```\nBye": {{"a", one}, {"", two}},
-		"````\n" + one + "````\n":                                                               {{"", one}},
-		"```markdown\n" + two:                                                                   {{"", two}},
-		one + "```markdown\n# Example\n```\n":                                                   {{"", one + "```markdown\n# Example\n```\n"}},
-		"Here is the plan.":                                                                     nil,
-		"# A few questions\nFirst, some context.\nAnd more.\n1. Which database?\n":              {},
+		"Sure:\n\n" + one + "\n---\n\n" + two: both,
+		"```markdown\n" + one + "```\nAnd:\n```md\n" + two + "```\nThen run:\n```\ndecree check\n```":                                     both,
+		"```\n" + one + "```\n\nSecond:\n\n```\n" + two + "```\n":                                                                         both,
+		"````markdown title=\"a\"\n<!-- 01-a.spec.md -->\n" + one + "````\n```markdown\n" + two:                                           both,
+		"# Plan\n\nI propose two.\n\n" + head + one + "\n**specs/02-two.spec.md**\n\n" + head + two + "\nLet me know. Should I split it?": headed,
+		"# Plan\n\n---\n\n## Spec 1\n```markdown\n" + head + one + "```\n## Spec 2\n```markdown\n" + head + two + "```":                   headed,
+		one + "```markdown\n# Example\n```\n":                                                                                             {{nil, one + "```markdown\n# Example\n```\n"}},
+		"Here is the plan.":                                                                                                               nil,
+		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n":                                         {},
+		"# Statement of Work: Login\n## Goals\nSign in.\n## Scope\nA form.\n":                                                             {},
 	} {
 		wantEqual(t, parseDrafts(outputSpecs, reply), want)
 	}
-	wantEqual(t, parseDrafts(outputProgress, "Done.\n\n---\n\n"+sampleProgress), []draft{{"", sampleProgress}})
+	for _, preamble := range []string{"Done.\n\n---\n\n", "## Assumptions\n\n- SQLite\n\n", "I assumed SQLite.\n---\n", "# Plan\nIt follows.\n"} {
+		wantEqual(t, parseDrafts(outputProgress, preamble+sampleProgress+"\n---\nLet me know what to change."), []draft{{nil, sampleProgress}})
+	}
+}
+
+func TestFrontmatterKeepsOnlyWhatTheTemplateShows(t *testing.T) {
+	d := draft{fields: []string{"routine: x", "id: forged", "branch: 'a: b'", "other: c", "branch: again"}}
+	wantEqual(t, (&project{root: t.TempDir()}).frontmatterFor(planTemplate{text: "---\nid: <id>\nbranch: <name>\n"}, d), "routine: develop\nbranch: \"a: b\"\n")
 }
 
 func TestParseQuestions(t *testing.T) {
@@ -33,6 +46,13 @@ func TestParseQuestions(t *testing.T) {
 	wantEqual(t, got, want)
 	_, got = parseQuestions("See /a?b=c and `x ? y`.\n```\nwhy?\n```\n- 用哪个数据库？", true)
 	wantEqual(t, got, []agentQuestion{{Question: "用哪个数据库？"}})
+	_, got = parseQuestions("1. Add a\n   migration?\n   - Yes\n2. Platforms - name the targets.\n\nPlease tell me the deadline.", true)
+	wantEqual(t, got, []agentQuestion{{Question: "Add a migration?", Options: []agentOption{{"Yes", ""}}}, {Question: "Platforms - name the targets."}, {Question: "Please tell me the deadline."}})
+	_, got = parseQuestions("# Spec\n## Open\nQUESTION: for the builder\n## Next\n", false)
+	wantEqual(t, got, []agentQuestion(nil))
+
+	other := agentQuestion{Question: want[0].Question, Options: []agentOption{{"Redis", ""}}}
+	wantEqual(t, []bool{isSameQuestion(want[0].identity(), "which database?"), isSameQuestion(want[0].identity(), other.identity())}, []bool{true, false})
 }
 
 func TestSecretsAreKeptOutOfResults(t *testing.T) {
@@ -40,8 +60,12 @@ func TestSecretsAreKeptOutOfResults(t *testing.T) {
 		{"which database?", "PostgreSQL16, on x86_64-unknown-linux-gnu"}: "PostgreSQL16, on x86_64-unknown-linux-gnu",
 		{"which database?", "postgres://app:pw@db/app"}:                  "postgres://REDACTED@db/app",
 		{"anything else?", "use sk-test-abcdef."}:                        "use REDACTED.",
-		{"anything else?", "TOKEN=a1b2c3d4e5f6a7b8c9"}:                   "TOKEN=REDACTED",
+		{"anything else?", "TOKEN=x1b2c3d4e5f6a7b8c9"}:                   "TOKEN=REDACTED",
 		{"where is the api key?", "in S3_API_KEY"}:                       "in S3_API_KEY",
+		{"which key? [options: ed25519sk | rsa]", "Ed25519sk"}:           "Ed25519sk",
+		{"which keyboard shortcut?", "Ctrl+Shift+F5"}:                    "Ctrl+Shift+F5",
+		{"how is the token stored?", "AES-256-GCM"}:                      "AES-256-GCM",
+		{"from where?", "83dc2a76edfc83dc2a76edfc"}:                      "83dc2a76edfc83dc2a76edfc",
 		{"what is the password?", "tr0ub4dor&3"}:                         "REDACTED",
 	} {
 		wantEqual(t, withoutSecrets(a.answer, []answered{a}), want)
@@ -72,13 +96,18 @@ func TestLooping(t *testing.T) {
 }
 
 func TestRemarksAreShownUntilAFileStarts(t *testing.T) {
-	var shown strings.Builder
-	filter := remarkFilter{show: func(text string) { shown.WriteString(text) }, hide: func(int) {}}
-	for _, letter := range "Quite so.\n- a\n## b\n" + sampleSpec {
-		filter.add(string(letter))
+	for reply, want := range map[string]string{
+		"Quite so.\n- a\n## b\n" + sampleSpec:                     "Quite so.\n- a\n## b\n",
+		"It fails:\n```\nx\n```\nTwo routes.\nQUESTION: Which?\n": "It fails:\n```\nx\n```\nTwo routes.\n",
+	} {
+		var shown strings.Builder
+		filter := remarkFilter{output: outputSpecs, show: func(text string) { shown.WriteString(text) }, hide: func(int) {}}
+		for _, letter := range reply {
+			filter.add(string(letter))
+		}
+		filter.reset()
+		wantEqual(t, shown.String(), want)
 	}
-	filter.reset()
-	wantEqual(t, shown.String(), "Quite so.\n- a\n## b\n")
 }
 
 // checkReply holds for any text, as a reply and as a template.

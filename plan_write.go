@@ -18,7 +18,8 @@ type planFileText struct {
 }
 
 // nameFiles gives drafts their place in the project as it is now.
-func (p *project) nameFiles(output string, drafts []draft) []planFileText {
+func (p *project) nameFiles(template planTemplate, drafts []draft) []planFileText {
+	output := template.output
 	if output == outputProgress {
 		name, _ := p.progressPath()
 		current, _ := p.read(name, maxTextSize)
@@ -32,15 +33,11 @@ func (p *project) nameFiles(output string, drafts []draft) []planFileText {
 	}
 	var files []planFileText
 	for _, d := range drafts {
-		routine := p.chooseRoutine(d.routine)
-		if !isYAMLWord(routine) {
-			routine = yamlQuote(routine)
-		}
 		suffix := "-0.md"
 		if output == outputSpecs {
 			suffix = "-" + specName(d.title()) + specSuffix
 		}
-		file := planFileText{name: dir + "/" + number + suffix, text: "---\n" + kind + "routine: " + routine + "\n---\n" + d.body}
+		file := planFileText{name: dir + "/" + number + suffix, text: "---\n" + kind + p.frontmatterFor(template, d) + "---\n" + d.body}
 		if i := slices.IndexFunc(existing, func(name string) bool { return strings.HasSuffix(name, suffix) && p.holds(dir+"/"+name, file.text) }); i >= 0 {
 			file.name, file.exists = dir+"/"+existing[i], true
 		} else {
@@ -49,6 +46,23 @@ func (p *project) nameFiles(output string, drafts []draft) []planFileText {
 		files = append(files, file)
 	}
 	return files
+}
+
+// frontmatterFor gives a routine that the project has, and of the AI's other keys, those that the template shows.
+func (p *project) frontmatterFor(template planTemplate, d draft) string {
+	field := func(key, value string) string {
+		if !isYAMLWord(value) {
+			value = yamlQuote(value)
+		}
+		return key + ": " + value + "\n"
+	}
+	text, used := field("routine", p.chooseRoutine(d.field("routine"))), []string{"routine", "type", "id", "chain", "seq"}
+	for _, line := range d.fields {
+		if key, _, _ := strings.Cut(line, ":"); isKeyLine(line) && indexFold(used, key) < 0 && strings.Contains(template.text, "\n"+key+":") {
+			text, used = text+field(key, d.field(key)), append(used, key)
+		}
+	}
+	return text
 }
 
 func (p *project) holds(name, text string) bool {
@@ -81,15 +95,15 @@ func (p *project) checkFiles(output string, files []planFileText) []finding {
 
 // writeDrafts names the files under a lock, since another decree may be writing too.
 // With an error, it returns the names of those that were written before it.
-func (p *project) writeDrafts(output string, drafts []draft, replace bool) (names []string, err error) {
+func (p *project) writeDrafts(template planTemplate, drafts []draft, replace bool) (names []string, err error) {
 	lock, err := p.lock()
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	for _, file := range p.nameFiles(output, drafts) {
+	for _, file := range p.nameFiles(template, drafts) {
 		if !file.exists {
-			err = p.writeFile(file.name, file.text, 0o666, replace && output == outputProgress)
+			err = p.writeFile(file.name, file.text, 0o666, replace && template.output == outputProgress)
 		}
 		if errors.Is(err, fs.ErrExist) {
 			return names, fmt.Errorf("%s has appeared in the meantime, and is left as it is", file.name)

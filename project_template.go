@@ -96,8 +96,9 @@ func parseTemplate(plan planFile, text string) (planTemplate, error) {
 	template := planTemplate{name: plan.name, output: outputSpecs, text: text}
 	file := splitFrontmatter(text)
 	fields, err := file.fields(plan.file)
-	if err != nil {
-		return template, err
+	if lower := strings.ToLower(file.frontmatter); err != nil &&
+		(!hasBlank(lower) || strings.Contains(lower, "\noutput:") || strings.Contains(lower, "\ndescription:")) {
+		return template, err // an example with blanks, such as "routine: {{name}}", need not be YAML yet
 	}
 	output, description := fields.get("output"), fields.get("description")
 	if output == nil && description == nil {
@@ -137,6 +138,11 @@ func cutPlaceholder(line string) (before, placeholder, after string) {
 		}
 		start += len(opener)
 	}
+}
+
+func hasBlank(line string) bool {
+	_, placeholder, _ := cutPlaceholder(line)
+	return placeholder != ""
 }
 
 // builtinFor names the plainest built-in plan that has an output.

@@ -29,6 +29,9 @@ func (p *project) writeFile(name, text string, mode fs.FileMode, replace bool) e
 		}
 		return errorAt(path.Dir(name), 0, "cannot write there: %v", errors.Unwrap(inFile(name, err)))
 	}
+	if old, err := root.Stat(name); err == nil && replace {
+		mode &= old.Mode().Perm() // a private file stays private
+	}
 	// Staged where git does not look, a file cut short by a kill litters nothing. That folder
 	// can be missing or on another file system, so the file's own folder is the second try.
 	for _, staging := range []string{sessionsDir, path.Dir(name)} {

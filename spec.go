@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -36,7 +37,7 @@ func (p *project) specFolder() specFolder {
 				_, entry := cutListMarker(strings.TrimSpace(line))
 				folder.processed[strings.ToLower(path.Base(strings.ReplaceAll(entry, `\`, "/")))] = true
 			}
-		case isSpec || leadingDigits(name) != "":
+		case isSpec || leadingDigits(name) != "" && !startsWithDate(name):
 			folder.specs = append(folder.specs, name)
 		case !strings.EqualFold(name, "README.md"):
 			folder.strays = append(folder.strays, name)
@@ -46,6 +47,12 @@ func (p *project) specFolder() specFolder {
 		return cmp.Or(compareNumbers(leadingDigits(a), leadingDigits(b)), strings.Compare(a, b))
 	})
 	return folder
+}
+
+// startsWithDate tells a dated note from a spec that only lacks its suffix.
+func startsWithDate(name string) bool {
+	_, err := time.Parse(time.DateOnly, name[:min(len(name), len(time.DateOnly))])
+	return err == nil
 }
 
 func (f specFolder) isProcessed(name string) bool { return f.processed[strings.ToLower(name)] }

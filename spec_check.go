@@ -148,7 +148,7 @@ func (c *checker) checkMessage(r *report, file markdown) {
 	}
 }
 
-// checkBody finds empty sections and placeholders that were left in.
+// checkBody finds empty sections, open fences and placeholders that were left in.
 func (c *checker) checkBody(r *report, file markdown, output string) {
 	var open markdownLine // a heading with nothing under it yet
 	closeSection := func(level int) {
@@ -156,7 +156,13 @@ func (c *checker) checkBody(r *report, file markdown, output string) {
 			r.warn(open.number, "the section %.60q is empty; fill it in or remove it", open.heading)
 		}
 	}
+	openFence := 0
 	for line := range file.lines() {
+		if line.fence && openFence == 0 {
+			openFence = line.number
+		} else if line.fence {
+			openFence = 0
+		}
 		if line.blank() {
 			continue
 		}
@@ -168,7 +174,9 @@ func (c *checker) checkBody(r *report, file markdown, output string) {
 			r.warn(line.number, "the placeholder %.60q was left in; replace it", placeholder)
 		}
 	}
-	closeSection(1)
+	if closeSection(1); openFence > 0 {
+		r.warn(openFence, "this code fence is never closed, so the rest of the file reads as code; close it")
+	}
 }
 
 // placeholderIn finds a blank from a template, or a line that is nothing but a blank.

@@ -39,6 +39,7 @@ func TestSpecRules(t *testing.T) {
 		"---\nroutine:develop\n---\n# T\n":                {"2: the frontmatter must be"},
 		"\n" + head + "x\n# T\n":                          {"1: the frontmatter does not start"},
 		head:                                              {"1: the spec is empty"},
+		head + "# T\n```\n":                               {"5: warning: this code fence"},
 		head + "Text\n":                                   {"4: warning: no title"},
 		head + "# T\n## A\n<!-- x -->\n## B\nb\n## C\n":   {`5: warning: the section "A"`, `9: warning: the section "C"`},
 		head + "# <Title>\n- Given <an action>, x\nTBD\n": {"4: warning: the placeholder", "5: warning: the placeholder", "6: warning: the placeholder"},

@@ -91,6 +91,9 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 	if ahead, err := keyboard.read(time.Nanosecond); err == nil {
 		s.typed = append(s.typed, bytes.ReplaceAll(ahead, []byte{0}, []byte{'D' - '@'})...)
 	}
+	if _, isForm := w.(*form); isForm {
+		s.typed = nil // keys pressed while the AI worked must not answer questions unseen
+	}
 	for {
 		if ctx.Err() != nil {
 			return false, ctx.Err()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -37,10 +38,13 @@ func oneLine(text string) string { return strings.Join(strings.Fields(printable(
 // printableStream holds back the first bytes of a character until the rest arrive.
 type printableStream struct {
 	emit    func(string)
+	mu      sync.Mutex // a running child may write while its stream is flushed
 	partial []byte
 }
 
 func (s *printableStream) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	text := append(s.partial, data...)
 	whole := len(text)
 	for i := max(0, len(text)-utf8.UTFMax+1); i < len(text); i++ {
@@ -55,6 +59,8 @@ func (s *printableStream) Write(data []byte) (int, error) {
 }
 
 func (s *printableStream) flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.emit(printable(string(s.partial)))
 	s.partial = s.partial[:0]
 }

@@ -115,5 +115,4 @@ func (k *keyboard) read(timeout time.Duration) ([]byte, error) {
 	return k.buffer[:max(count, 0)], err
 }
 
-// isClosedPipe matters where SIGPIPE is ignored; otherwise that signal has already ended decree.
 func isClosedPipe(err error) bool { return errors.Is(err, unix.EPIPE) }

@@ -16,5 +16,5 @@ draft: "# Progress: 界\n"
 adaptive: true
 rounds: 1
 answers:
-  - question: "which database?"
+  - question: "which database? [options: sqlite]"
     answer: "SQLite"
