@@ -130,6 +130,8 @@ func mayFill(line, text, piece string, stop bool) bool {
 		return false
 	case hasWord(text):
 		return true
+	case strings.HasSuffix(line, "`") && strings.IndexAny(strings.TrimSpace(text+piece), "/~") == 0: // a path outside the project
+		return false
 	case stop || strings.ContainsAny(piece, "<{#[|*\n") || strings.Contains(text+piece, "``"):
 		return false
 	case strings.TrimSpace(line) == "" && strings.ContainsAny(piece, "-0123456789"): // prose would become a list
@@ -189,7 +191,7 @@ func cleanBlank(text, following string) string {
 	for strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "---") { // but "--verbose" is a word
 		text = strings.TrimLeft(text, "-#*+>=~_:[]| ")
 	}
-	if following != "" {
+	if text = strings.TrimRight(text, " :"); following != "" {
 		text = strings.TrimRight(text, " .,;:*。")
 	}
 	if strings.HasPrefix(following, ")") && strings.Count(text, ")") > strings.Count(text, "(") {
@@ -226,8 +228,11 @@ func isLooping(text string) bool {
 	return false
 }
 
-// saysAgain reports whether a line has no word that an earlier line lacks: a loop of whole lines.
+// saysAgain finds a loop of whole lines: one that opens with the same file as an earlier line, or adds no word to one.
 func saysAgain(earlier, line string) bool {
+	if file, _, found := strings.Cut(line, "`: "); found && strings.Contains(earlier, file+"`: ") {
+		return true
+	}
 	words := func(text string) []string {
 		_, text = cutListMarker(text)
 		return alphanumericRuns(strings.ToLower(text))

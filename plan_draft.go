@@ -62,7 +62,7 @@ func (e *embeddedPlanner) wishes() string {
 
 // itemTitle is the part of a plan's line before its description.
 func itemTitle(item string) string {
-	const longest = 80
+	const longest = 100
 	for {
 		label, rest, found := strings.Cut(item, ":")
 		if !found || !hasWord(rest) || indexFold([]string{"", "title", "spec", "task", "phase", "step"}, strings.TrimRight(label, " 0123456789")) < 0 {
@@ -113,7 +113,7 @@ func (d *drafter) fillSection(lines []string) error {
 		d.text = strings.Join(lines, "\n\n") + "\n"
 		return nil
 	}
-	instruction := "Write the next part. Replace each blank with specific details, and do not repeat yourself.\n\n" + strings.Join(lines, "\n")
+	instruction := "Fill in these blanks. Be specific, use my exact names and numbers, and do not repeat yourself.\n\n" + strings.Join(lines, "\n")
 	if len(d.turns) == 0 {
 		instruction = d.preface + "\n" + instruction
 	}
@@ -121,7 +121,7 @@ func (d *drafter) fillSection(lines []string) error {
 	for i, line := range lines {
 		least, most := 1, 1
 		if isListLine(line) && (i+1 == len(lines) || !isListLine(lines[i+1])) && (i == 0 || !isListLine(lines[i-1])) {
-			least, most = 2, 5 // a list of one item stands for several
+			least, most = 2, 4 // a list of one item stands for several
 		}
 		if err := d.fillLines(line, least, most); err != nil {
 			return err

@@ -115,7 +115,7 @@ func (p *project) specTitles(names []string) []string {
 // in any script, so that no title can spell a path and none comes out blank.
 func specName(title string) string {
 	const maxBytes = 60
-	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	words := strings.FieldsFunc(strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(title)), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
 	name := strings.Join(words, "-")
 	if len(name) > maxBytes {
 		name = strings.ToValidUTF8(name[:maxBytes+1], "")

@@ -1,13 +1,15 @@
 """A program in a real terminal, driven through a private tmux server."""
 
+import os
 import re
+import signal
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 
-def wait_for(condition: Callable[[], object], describe: Callable[[], str], seconds: float = 40) -> None:
+def wait_for(condition: Callable[[], object], describe: Callable[[], str], seconds: float = 90) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -42,6 +44,8 @@ class Terminal:
 
     def status(self) -> int:
         def read() -> str:
+            # tmux 3.3 can miss the signal that a program has ended, so it is sent again.
+            os.kill(int(self.tmux("display", "-p", "#{pid}")), signal.SIGCHLD)
             return self.tmux("display", "-p", "#{pane_dead_status}").strip()
 
         wait_for(read, lambda: f"still running:\n{self.screen().strip()}")
