@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,7 @@ func reportRatio(b *testing.B, unit string, scale float64, ours, theirs func()) 
 	var times [2][]time.Duration
 	for b.Loop() {
 		for i, run := range []func(){ours, theirs} {
+			runtime.GC() // neither pays for the other's garbage
 			began := time.Now()
 			run()
 			times[i] = append(times[i], time.Since(began))
@@ -96,10 +98,13 @@ func BenchmarkBesideFzy(b *testing.B) {
 		word := func() string { return words[random.IntN(len(words))] }
 		names[i] = fmt.Sprintf("%s-%s-%s-%d", word(), word(), word(), i)
 	}
-	lines := strings.Join(names, "\n")
+	lines, folded := strings.Join(names, "\n"), make([]fuzzyName, len(names))
+	for i, name := range names {
+		folded[i] = newFuzzyName(name) // once, when the list opens
+	}
 	for _, query := range []string{"e", "spc", "logincache", "zzz"} {
 		b.Run(query, func(b *testing.B) {
-			reportRatio(b, "x-fzy", repeats, func() { fuzzyFilter(query, names) }, func() {
+			reportRatio(b, "x-fzy", repeats, func() { fuzzyFilter(query, folded) }, func() {
 				fzy := exec.Command("fzy", "-e", query, fmt.Sprint("--benchmark=", repeats))
 				fzy.Stdin = strings.NewReader(lines)
 				must(b, fzy.Run())

@@ -3,8 +3,8 @@
 package main
 
 import (
-	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -67,28 +67,56 @@ func scoreLetters(query []rune, name string, positions []int) int {
 	return score
 }
 
-// fuzzyFilter returns the indices of the folded names that match, best first and otherwise in order.
-func fuzzyFilter(query string, names []string) []int {
-	const worst = 1 << 11 // scores are clamped to this size, so that they sort by counting
-	letters := []rune(fuzzyFold(query))
-	positions := make([]int, len(letters))
-	type match struct{ index, rank int32 }
-	var matches []match
-	var starts [2*worst + 2]int32
-	for i, name := range names {
-		if score, ok := fuzzyMatch(letters, name, positions); ok {
-			rank := worst - min(max(score, -worst), worst)
-			matches = append(slices.Grow(matches, len(names)-i), match{int32(i), int32(rank)})
+// fuzzyName is a folded name and the set of its bytes, which rules out most names without reading them.
+type fuzzyName struct {
+	text  string
+	bytes uint64
+}
+
+func newFuzzyName(name string) fuzzyName {
+	folded := fuzzyName{text: fuzzyFold(name)}
+	for _, b := range []byte(folded.text) {
+		folded.bytes |= 1 << (b % 64)
+	}
+	return folded
+}
+
+// fuzzyFilter returns the indices of the names that match, best first and otherwise in order.
+func fuzzyFilter(query string, names []fuzzyName) []int {
+	const worst, share = 1 << 11, 1 << 13 // scores are clamped so that they sort by counting
+	wanted := newFuzzyName(query)
+	letters := []rune(wanted.text)
+	ranks := make([]uint16, len(names)) // 0 for no match
+	var threads sync.WaitGroup
+	for from := 0; from < len(names); from += share {
+		threads.Go(func() {
+			positions := make([]int, len(letters))
+			for i := from; i < min(from+share, len(names)); i++ {
+				if wanted.bytes&^names[i].bytes != 0 {
+					continue
+				}
+				if score, ok := fuzzyMatch(letters, names[i].text, positions); ok {
+					ranks[i] = uint16(1 + worst - min(max(score, -worst), worst))
+				}
+			}
+		})
+	}
+	threads.Wait()
+	var starts [2*worst + 3]int32
+	for _, rank := range ranks {
+		if rank != 0 {
 			starts[rank+1]++
 		}
 	}
 	for rank := 1; rank < len(starts); rank++ {
 		starts[rank] += starts[rank-1]
 	}
-	order := make([]int, len(matches))
-	for _, m := range matches {
-		order[starts[m.rank]] = int(m.index)
-		starts[m.rank]++
+	order := make([]int, starts[len(starts)-1])
+	for i, rank := range ranks {
+		if rank != 0 {
+			order[starts[rank]] = i
+			starts[rank]++
+		}
 	}
 	return order
 }

@@ -53,9 +53,9 @@ func formLines(template string) []markdownLine {
 // sectionForm keeps the lines that have blanks. A section that only describes itself gets blanks to suit.
 func sectionForm(lines []markdownLine, output string) []string {
 	var blanks []string
-	described := ""
+	var described strings.Builder
 	for _, line := range lines {
-		if described += strings.ToLower(line.text) + "\n"; line.level != 2 && hasBlank(line.text) {
+		if described.WriteString(strings.ToLower(line.text) + "\n"); line.level != 2 && hasBlank(line.text) {
 			blanks = append(blanks, strings.TrimRight(line.text, " \t"))
 		}
 	}
@@ -64,7 +64,7 @@ func sectionForm(lines []markdownLine, output string) []string {
 		return blanks
 	}
 	mentions := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(described, word) })
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(described.String(), word) })
 	}
 	switch progress := output == outputProgress; {
 	case progress && heading.heading == "Status":

@@ -54,7 +54,7 @@ func (l *listCursor) pointer(row int) (mark, style string) {
 type selector struct {
 	prompt     string
 	choices    []choice
-	folded     []string
+	folded     []fuzzyName
 	labelWidth int
 	query      textField
 	matches    []int // indices of choices, best first
@@ -66,7 +66,7 @@ func newSelector(prompt string, choices []choice, start int) *selector {
 	for _, c := range choices {
 		label := oneLine(c.label)
 		s.choices = append(s.choices, choice{label, oneLine(c.description)})
-		s.folded = append(s.folded, fuzzyFold(label))
+		s.folded = append(s.folded, newFuzzyName(label))
 		s.labelWidth = max(s.labelWidth, textWidth(label))
 	}
 	s.matches = fuzzyFilter("", s.folded)
@@ -117,7 +117,7 @@ func (s *selector) view(width, height int) frame {
 }
 
 func (s *selector) viewRow(row, width int) string {
-	item, folded := s.choices[s.matches[row]], s.folded[s.matches[row]]
+	item, folded := s.choices[s.matches[row]], s.folded[s.matches[row]].text
 	query := []rune(fuzzyFold(s.query.String()))
 	positions := make([]int, len(query))
 	fuzzyMatch(query, folded, positions)
@@ -156,7 +156,7 @@ func (s *selector) askByNumber(c *console) (int, error) {
 		line, err := c.readLine(fmt.Sprintf("%s [%d]: ", s.prompt, s.cursor.at+1))
 		line = strings.TrimSpace(line)
 		number, _ := strconv.Atoi(line)
-		named := slices.Index(s.folded, fuzzyFold(line))
+		named := slices.Index(s.folded, newFuzzyName(line))
 		switch {
 		case errors.Is(err, io.EOF):
 			return 0, context.Canceled

@@ -39,10 +39,10 @@ func TestFuzzyOrder(t *testing.T) {
 		"ÉT":  {"été", "société"},
 		"api": {"api", "a-fine-api", "amplify"},
 	} {
-		reversed := []string{"zzz"}
+		reversed := []fuzzyName{newFuzzyName("zzz")}
 		var want []int
 		for i := range names {
-			reversed, want = append(reversed, names[len(names)-1-i]), append(want, len(names)-i)
+			reversed, want = append(reversed, newFuzzyName(names[len(names)-1-i])), append(want, len(names)-i)
 		}
 		wantEqual(t, fuzzyFilter(query, reversed), want)
 	}
