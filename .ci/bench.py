@@ -68,6 +68,12 @@ def complete(model: Path, home: str, tokens: int) -> dict[str, float]:
     return stats
 
 
+def plan(model: Path, home: str) -> float:
+    """A plan prints whole lines. The time to the first, less that spent decoding, bounds the time to its first token."""
+    stats = decree(model, home, "plan", "spec", "--agent", "embedded", "-m", "Add a --verbose flag", "--max-tokens", 1)
+    return 1000 * (stats["seconds"] - stats["generated"] / stats["decode"])
+
+
 def peer(model: Path) -> dict[str, float]:
     """The better of llama.cpp's two builds, column by column. The tuned one goes last, next to decree."""
     blas = run(CACHE / "llama/bin/llama-bench", "-m", model, "-t", THREADS, "-p", PROMPT, "-n", 4, "-r", 1, "--no-warmup", "-o", "json")
@@ -93,10 +99,8 @@ def measure(kind: str, home: str) -> Iterator[tuple[str, Sample]]:
         return
     late, early = complete(model, home, 2048), complete(model, home, 64)
     yield "Decode at position 2,048, against decree at 64, tokens/s", Sample(late["decode"], early["decode"])
-    plan = ("plan", "spec", "--agent", "embedded", "-m", "Add a --verbose flag", "--max-tokens", 1)
-    first, again = decree(model, home, *plan), decree(model, home, *plan)
-    label = f"`decree plan` to its first token ({first['prompt']:.0f} in the prompt), repeated against first, ms"
-    yield label, Sample(1000 * again["seconds"], 1000 * first["seconds"])
+    first, again = plan(model, home), plan(model, home)
+    yield "`decree plan`, at most this to its first token, repeated against first, ms", Sample(again, first)
 
 
 def main() -> None:
