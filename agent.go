@@ -19,6 +19,7 @@ type agent struct {
 	oneShot     string // flags and subcommands that an interactive launch must lose
 	direct      string // opens it with the prompt as the first message
 	stdinOnly   bool   // it alters a prompt that comes as an argument
+	addFolder   string // lets it read outside the project; set where it refuses files that git ignores
 	untrusted   int    // the status of a one-shot in a folder that the user has yet to trust
 
 	latest     string // ways to ask for the latest conversation, which may be the wrong one
@@ -64,7 +65,7 @@ var agents = []*agent{
 	{
 		name: "gemini", npmPackage: "@google/gemini-cli",
 		seed: "gemini -p {prompt}", resume: "gemini --resume latest", direct: "--prompt-interactive={prompt}",
-		promptFlags: "-p --prompt -i --prompt-interactive", oneShot: "-o= --output-format=", untrusted: 55,
+		promptFlags: "-p --prompt -i --prompt-interactive", oneShot: "-o= --output-format=", untrusted: 55, addFolder: "--include-directories=",
 		latest: "--resume? -r?", newSession: "--session-id {session}", bySession: "--resume {session}",
 		hosted: "--approval-mode default", hostedKeep: "-m= --model= --skip-trust --include-directories=",
 	},

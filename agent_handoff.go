@@ -4,11 +4,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -138,25 +138,24 @@ func (h *handoff) arguments(c command) ([]string, error) {
 		return arguments, nil
 	}
 	name := fmt.Sprintf("prompt-%.6x.md", sha256.Sum256([]byte(h.prompt)))
-	path := sessionsDir + "/" + name
+	path, call := sessionsDir+"/"+name, c.call()
+	outside := call.agent != nil && call.addFolder != ""
 	if !h.dryRun {
 		h.project.removeLeftovers()
-		if err := h.project.writePrivate(name, h.prompt, true); err != nil {
-			if path, err = writeTemporaryPrompt(h.prompt); err != nil {
-				return nil, fmt.Errorf("the prompt does not fit in an argument, and neither the project nor the temporary folder takes a file: %w", err)
+		if outside || h.project.writePrivate(name, h.prompt, true) != nil {
+			folder, err := os.MkdirTemp("", "decree")
+			if path = filepath.Join(folder, name); err == nil {
+				err = os.WriteFile(path, []byte(h.prompt), 0o600)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("the prompt does not fit in an argument, and cannot be put in a file: %w", err)
 			}
 		}
 	}
-	return c.arguments("Read the whole of the file "+path+" and follow it as your instructions.", h.session), nil
-}
-
-func writeTemporaryPrompt(prompt string) (string, error) {
-	file, err := os.CreateTemp("", "decree-prompt-*.md")
-	if err != nil {
-		return "", err
+	if outside {
+		call.flags = slices.Concat(call.flags, command{literalWord(call.addFolder + filepath.Dir(path))})
 	}
-	_, err = file.WriteString(prompt)
-	return file.Name(), cmp.Or(err, file.Close())
+	return call.command().arguments("Read the whole of the file "+path+" and follow it as your instructions.", h.session), nil
 }
 
 // open becomes the command, or runs it to its end when a message must be piped to it.

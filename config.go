@@ -65,7 +65,7 @@ func (p *project) loadConfig() error {
 
 func parseConfig(file, text string, warn func(error)) (config, error) {
 	c := config{file: file}
-	root, err := parseYAML(file, text)
+	root, err := parseYAML(file, strings.ReplaceAll(text, "\u00a0", " ")) // as pasted from a web page
 	if err != nil {
 		return c, err
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 func TestConfigSharedWithAnExecutor(t *testing.T) {
-	text := "commands:\n  Planning: decree ai\n  planning_continue:\n  router: decree ai\nmax_retries: 3\nmax_depth: 10\nnotebook_support: false\n" +
+	text := "commands:\n  Planning:\u00a0decree\u00a0ai\n  planning_continue:\n  router: decree ai\nmax_retries: 3\nmax_depth: 10\nnotebook_support: false\n" +
 		"ai: {n_gpu_layers: 0, context_size: 4096, model_path: 'C:\\models\\m.gguf'}\nhooks: [a, {b: c}]\n"
 	c, err := parseConfig("c", text, func(problem error) { t.Error(problem) })
 	must(t, err)

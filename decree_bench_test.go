@@ -82,7 +82,7 @@ func BenchmarkTenTimes(b *testing.B) {
 				text := c.head + strings.Repeat(c.piece, size/len(c.piece))
 				return func() { c.read(text) }
 			}
-			reportRatio(b, "x-tenth", 1, input(1<<20), input(1<<20/10))
+			reportRatio(b, "x-tenth", 1, input(10<<20), input(1<<20))
 		})
 	}
 }

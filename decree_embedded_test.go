@@ -215,6 +215,16 @@ func TestRandomWeightsStillGiveValidFiles(t *testing.T) {
 	wantContains(t, s.read(specs[len(specs)-1]), "\n## Why\n", "\n## Steps\n\n1. ", "\n## Acceptance\n\n- Given ")
 }
 
+func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
+	s := withModel(t, writeTestModel(t, "qwen2"))
+	s.write(".decree/plans/long.md", strings.Repeat("## Part\n<text>\n", 200))
+	terminal := s.terminal("plan", "long", "--yes", "-m", "x", "--ctx=8192")
+	terminal.expect("Drafting")
+	terminal.send("\x03")
+	terminal.expect("decree plan --resume ", " --ctx 8192")
+	terminal.wait(130)
+}
+
 func TestEmbeddedModelAsksWithAdaptive(t *testing.T) {
 	s := withModel(t, writeScriptedModel(t, " Which port"))
 	s.run("8080\n", "plan", "task", "--adaptive", "--yes", "-m", "Serve").want(0, "Question 1 of 1: Which port?", "wrote .decree/inbox/")

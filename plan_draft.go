@@ -20,7 +20,7 @@ func (e *embeddedPlanner) draft() (string, error) {
 	if items == nil {
 		items = []string{"the change that the user asked for"}
 	}
-	ctx, release := e.console.interruptible()
+	ctx, release := e.stoppable()
 	defer release()
 	defer e.chat.reportStats()
 	form, unit := templateForm(e.template), unitOf(s.output)

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"sort"
 	"strings"
@@ -39,6 +40,14 @@ func newEmbeddedPlanner(pl *planner, commands agentCommands, s *session) (hosted
 
 func (e *embeddedPlanner) inputPrompt() string { return e.chat.usagePrompt() }
 func (e *embeddedPlanner) close()              { e.chat.close() }
+
+// stoppable has Ctrl-C stop only the model, where the user is there to go on with the conversation.
+func (e *embeddedPlanner) stoppable() (ctx context.Context, release func()) {
+	if !e.console.interactive() || e.options.model.yes {
+		return e.console.ctx, func() {}
+	}
+	return e.console.interruptible()
+}
 
 // begin pins the planning prompt, with as many of the latest specs as leave room to talk.
 func (e *embeddedPlanner) begin() error {
@@ -81,7 +90,7 @@ func (e *embeddedPlanner) begin() error {
 func (e *embeddedPlanner) reply(map[string]string) ([]agentQuestion, error) {
 	const maxQuestions, maxProposed, maxRevised = 3, 4, 9
 	c, s := e.console, e.chat.session
-	ctx, release := c.interruptible()
+	ctx, release := e.stoppable()
 	defer release()
 	defer e.chat.reportStats()
 	first := len(s.history) <= 2

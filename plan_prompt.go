@@ -142,7 +142,7 @@ func hostedInstructions(output string) string {
 // embeddedInstructions are few: a small model takes rules and examples for things to plan.
 func embeddedInstructions(output string) string {
 	return "Answer each message with the whole plan for the user's request, as a numbered list with one line for each " +
-		unitOf(output) + ". Where something is unclear, assume what is usual."
+		unitOf(output) + ". Where something is unclear, assume what is usual and say so."
 }
 
 // unitOf names what one line of a numbered plan turns into.

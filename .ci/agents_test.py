@@ -209,6 +209,10 @@ class Gemini(HandOff, PlainQuestions, AgentCase):
     name, one_shot, ready, broken_continue = "gemini", ("gemini",), "Type your message", ""
     writers = ("write_file", "replace", "run_shell_command")
 
+    def test_a_prompt_in_a_file_can_be_read(self):
+        self.write(self.project / "request", "MK_FILE\n" + ("x" * 99 + "\n") * 1300)
+        self.terminal("decree", "plan", "spec", "../request", "--direct").expect(r"MOCK saw \[FILE\]")
+
 
 class Opencode(HandOff, PlainQuestions, AgentCase):
     name, one_shot, ready, broken_continue = "opencode", ("opencode", "run"), "ctrl\\+p", ""

@@ -108,7 +108,10 @@ def responses(raw: str) -> list[Json]:
 
 
 def gemini(raw: str) -> Json:
-    content = {"role": "model", "parts": [{"text": text_reply(raw)}]}
+    part: Json = {"text": text_reply(raw)}
+    if (file := re.search(r"Read the whole of the file (\S+)", raw)) and "functionResponse" not in raw:
+        part = {"functionCall": {"name": "read_file", "args": {"file_path": file[1]}}}
+    content = {"role": "model", "parts": [part]}
     return {"candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
             "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}}
 

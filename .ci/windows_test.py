@@ -92,6 +92,13 @@ class Windows(unittest.TestCase):
         terminal.type_line("5")
         terminal.expect("CHAIN-0.md")
 
+    def test_picking_a_plan_with_keys(self):
+        terminal = Terminal(self.project / "tmux", [*self.command, "plan", "--print-prompt"], self.project, {**self.environment, "TERM": "xterm"})
+        self.addCleanup(terminal.close)
+        terminal.expect("type to filter")
+        terminal.press("Down", "Enter")
+        terminal.expect("CHAIN-0.md")
+
 
 if __name__ == "__main__":
     unittest.main()
