@@ -225,6 +225,11 @@ func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
 	terminal.wait(130)
 }
 
+func TestADraftIsNeverTakenForAQuestion(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, "Security questions** so? Here is why"))
+	s.run("", "plan", "task", "--yes", "-m", "x").want(0, "# Security questions", "wrote .decree/inbox/").lacks("invalid", "````")
+}
+
 func TestEmbeddedModelAsksWithAdaptive(t *testing.T) {
 	s := withModel(t, writeScriptedModel(t, " Which port"))
 	s.run("8080\n", "plan", "task", "--adaptive", "--yes", "-m", "Serve").want(0, "Question 1 of 1: Which port?", "wrote .decree/inbox/")

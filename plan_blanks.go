@@ -105,13 +105,14 @@ func (d *drafter) fillBlank(line, rest string, limit int) (text string, more boo
 		},
 	})
 	d.cache = false
-	text, next, ended := strings.Cut(said, "\n")
+	text, next, ended := strings.Cut(strings.ToValidUTF8(said, ""), "\n")
 	if following == "?" || following == "." { // the form asks for one sentence
-		text, _, _ = strings.Cut(text+" ", following+" ")
+		closers = append(closers, following+" ")
+		text += " "
 	}
 	if i := closerIndex(text, closers); i >= 0 {
 		text = text[:i]
-	} else if i := strings.LastIndex(text, ". "); !ended && i > 0 {
+	} else if i := strings.LastIndex(text, ". "); !ended && hasWord(text[:i+1]) {
 		text = text[:i+1] // it was cut off in a sentence
 	}
 	if text = cleanBlank(text, following); err == nil && !hasWord(text) {

@@ -41,7 +41,8 @@ func (e *embeddedPlanner) draft() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		files.WriteString(text)
+		// With frontmatter and a fence, no title or sentence can make it look like a remark.
+		files.WriteString("````markdown\n---\nroutine:\n---\n" + text + "````\n")
 	}
 	return files.String(), nil
 }
