@@ -47,9 +47,9 @@ need_npm() {
 	echo "$*" >"$folder/.spec"
 }
 
-# build_decree builds the release binary as $work/bin/decree.
+# build_decree builds the binary as $work/bin/decree.
 build_decree() {
-	go build -trimpath -ldflags='-s -w' -o "$work/bin/decree" .
+	go build -o "$work/bin/decree" .
 }
 
 # expect STATUS PATTERN COMMAND... runs a command, and checks its status and that its output matches.
