@@ -179,7 +179,7 @@ func TestEmbeddedPlanOnATerminal(t *testing.T) {
 	terminal.send("Sessions\r")
 	terminal.expect("1. **Add login**: ", "%] > ")
 	terminal.send("yes, but shorter\r")
-	terminal.expect("1. **Add login**: ", "%] > ")
+	terminal.expect("1. **Add login**: ", "With this change: yes, but shorter", "%] > ")
 	terminal.send("\x04")
 	terminal.expect("Nothing was written", "decree plan --resume "+s.session().id)
 	terminal.wait(0)

@@ -11,15 +11,11 @@ import (
 
 func (e *embeddedPlanner) draft() (string, error) {
 	s := e.chat.session
-	var items []string
-	for _, message := range slices.Backward(s.history) {
-		if message.role == "assistant" && items == nil {
-			items = planItems(message.content)
-		}
+	plans, items := e.plans(), []string{"the change that the user asked for"}
+	if len(plans) > 0 {
+		items = plans[len(plans)-1]
 	}
-	if items == nil {
-		items = []string{"the change that the user asked for"}
-	}
+	wasSplit := slices.ContainsFunc(plans, func(plan []string) bool { return len(plan) > 1 })
 	ctx, release := e.stoppable()
 	defer release()
 	defer e.chat.reportStats()
@@ -33,7 +29,7 @@ func (e *embeddedPlanner) draft() (string, error) {
 	for i, item := range items {
 		e.console.notify("Drafting %s %d of %d: %s", unit, i+1, len(items), itemTitle(item))
 		d := drafter{ctx: ctx, chat: e.chat, preface: e.wishes() + "Now write the " + unit + " for all of that, part by part."}
-		if len(items) > 1 {
+		if wasSplit {
 			d.preface = e.wishes() + fmt.Sprintf("Now write only %s %d of your plan, part by part: %s", unit, i+1, item)
 		}
 		form[0] = []string{"# " + itemTitle(item)}

@@ -6,7 +6,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sort"
+	"strconv"
 	"strings"
 )
 
@@ -95,12 +97,21 @@ func (e *embeddedPlanner) reply(map[string]string) ([]agentQuestion, error) {
 	defer e.chat.reportStats()
 	first := len(s.history) <= 2
 	d := drafter{ctx: ctx, chat: e.chat, cache: first, show: func(line string) { c.print("%s", line) }}
+	plans, change := e.plans(), s.last().content
+	if len(plans) > 0 {
+		if shorter := withoutItem(plans[len(plans)-1], change); shorter != "" {
+			d.show(shorter)
+			s.add("assistant", shorter)
+			s.saveOrWarn()
+			return nil, nil
+		}
+	}
 	// The bold type draws a short title from the model.
-	opening, line, least, most := "Here is the whole plan again, with that change:", "1. **<title>**: <what it does>.", 1, maxRevised
+	opening, line, least, most := "Here is the whole plan again, with that change:", "1. **<title>**: This change <what it does>.", 1, maxRevised
 	switch {
 	case first && s.adaptive:
 		opening, line, most, d.show = "Before I plan this, I have some questions for you:", "1. <a question>?", maxQuestions, nil
-	case !first && (!s.adaptive || len(s.history) > 4):
+	case len(plans) > 0:
 	case s.output == outputProgress:
 		opening, least, most = "I would add this to the existing project in these phases:", 2, maxProposed
 	case strings.Contains(strings.TrimSpace(e.request), "\n"): // a request of several lines may hold several features
@@ -112,9 +123,48 @@ func (e *embeddedPlanner) reply(map[string]string) ([]agentQuestion, error) {
 	if err := d.fillLines(line, least, most); err != nil {
 		return nil, err
 	}
+	// A small model often copies its last plan. Each draft is told the change anyway, so the plan says so.
+	if len(plans) > 0 && slices.Equal(planItems(d.text), plans[len(plans)-1]) {
+		line := "   With this change: " + truncate(oneLine(change), longestRepeat/4)
+		d.text += line
+		d.show(line)
+	}
 	s.add("assistant", strings.TrimSpace(d.text))
 	s.saveOrWarn()
 	return nil, nil
+}
+
+// plans returns the items of each plan so far.
+func (e *embeddedPlanner) plans() [][]string {
+	var plans [][]string
+	for _, message := range e.chat.session.history {
+		if items := planItems(message.content); message.role == "assistant" && items != nil {
+			plans = append(plans, items)
+		}
+	}
+	return plans
+}
+
+// withoutItem carries out "drop 2" or "remove the email", which a small model will not.
+// It returns the new plan, or "" unless the change names exactly one of several items.
+func withoutItem(items []string, change string) string {
+	words := slices.DeleteFunc(alphanumericRuns(strings.ToLower(change)), func(word string) bool {
+		return slices.Contains(strings.Fields("please the one number item spec task phase step"), word)
+	})
+	if len(words) < 2 || !slices.Contains(strings.Fields("drop remove delete skip"), words[0]) {
+		return ""
+	}
+	var kept []string
+	for i, item := range items {
+		names := append(alphanumericRuns(strings.ToLower(itemTitle(item))), strconv.Itoa(i+1))
+		if slices.ContainsFunc(words[1:], func(word string) bool { return !slices.Contains(names, word) }) {
+			kept = append(kept, fmt.Sprintf("%d. %s", len(kept)+1, item))
+		}
+	}
+	if len(kept) != len(items)-1 {
+		return ""
+	}
+	return strings.Join(kept, "\n")
 }
 
 // planItems returns the lines of a numbered plan, each once. A list of questions is no plan.

@@ -91,6 +91,15 @@ func TestPlanItemsAndTitles(t *testing.T) {
 	wantEqual(t, titles, []string{"Add v1.2 login", "Logout", "添加搜索"})
 }
 
+func TestDroppingAnItem(t *testing.T) {
+	for change, want := range map[string]string{
+		"drop 1": "1. Send the report by email: b", "Please remove the email one.": "1. Export the report: a",
+		"remove the report": "", "remove the email header": "", "drop 3": "", "keep 1": "",
+	} {
+		wantEqual(t, withoutItem([]string{"Export the report: a", "Send the report by email: b"}, change), want)
+	}
+}
+
 func TestLooping(t *testing.T) {
 	wantEqual(t, []bool{isLooping("Start " + strings.Repeat("again and ", 4)), isLooping(strings.Repeat("=", 20)), isLooping(sampleSpec)}, []bool{true, false, false})
 }
