@@ -135,7 +135,7 @@ func mayFill(line, text, piece string, stop bool) bool {
 		return false
 	case stop || strings.ContainsAny(piece, "<{#[|*\n") || strings.Contains(text+piece, "``"):
 		return false
-	case strings.TrimSpace(line) == "" && strings.ContainsAny(piece, "-0123456789"): // prose would become a list
+	case strings.TrimSpace(line) == "" && (strings.Contains(piece, "-") || strings.ContainsFunc(text+piece, unicode.IsNumber)): // prose would become a list
 		return false
 	}
 	return len(text) < longestPunctuation || strings.ContainsFunc(piece, unicode.IsLetter)
@@ -157,12 +157,12 @@ func (d *drafter) prompt(lead string) ([]int32, error) {
 }
 
 // blankClosers are how a model starts each text that a form has between its blanks:
-// with its first word or, if it has none, its first mark.
+// with its first word or, if it has none or closes a quotation or emphasis, its first mark.
 func blankClosers(form string) []string {
 	var closers []string
 	for text, blank, rest := cutPlaceholder(form); blank != ""; text, blank, rest = cutPlaceholder(rest) {
 		words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-		if marks := strings.TrimSpace(text); len(words) > 0 {
+		if marks := strings.TrimSpace(text); len(words) > 0 && strings.IndexAny(text, "*`\"") != 0 {
 			start := strings.Index(text, words[0])
 			closers = append(closers, text[max(start-1, 0):min(start+len(words[0])+1, len(text))])
 		} else if marks != "" {

@@ -112,6 +112,9 @@ func (e *embeddedPlanner) reply(map[string]string) ([]agentQuestion, error) {
 	case first && s.adaptive:
 		opening, line, most, d.show = "Before I plan this, I have some questions for you:", "1. <a question>?", maxQuestions, nil
 	case len(plans) > 0:
+		if !asksForMore(change) { // or it would make a file of each remark
+			most = len(plans[len(plans)-1])
+		}
 	case s.output == outputProgress:
 		opening, least, most = "I would add this to the existing project in these phases:", 2, maxProposed
 	case strings.Contains(strings.TrimSpace(e.request), "\n"): // a request of several lines may hold several features
@@ -143,6 +146,12 @@ func (e *embeddedPlanner) plans() [][]string {
 		}
 	}
 	return plans
+}
+
+// asksForMore reports whether a change may lengthen the plan.
+func asksForMore(change string) bool {
+	const words = "split separate separately another also add more second third two three four 2 3 4 5 spec specs task tasks phase phases"
+	return slices.ContainsFunc(alphanumericRuns(strings.ToLower(change)), func(word string) bool { return slices.Contains(strings.Fields(words), word) })
 }
 
 // withoutItem carries out "drop 2" or "remove the email", which a small model will not.

@@ -100,6 +100,10 @@ func TestDroppingAnItem(t *testing.T) {
 	}
 }
 
+func TestOnlyAskingLengthensAPlan(t *testing.T) {
+	wantEqual(t, []bool{asksForMore("Split it in 2"), asksForMore("Also add logout"), asksForMore("Use SQLite")}, []bool{true, true, false})
+}
+
 func TestLooping(t *testing.T) {
 	wantEqual(t, []bool{isLooping("Start " + strings.Repeat("again and ", 4)), isLooping(strings.Repeat("=", 20)), isLooping(sampleSpec)}, []bool{true, false, false})
 }
