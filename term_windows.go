@@ -40,10 +40,10 @@ var readConsoleInput = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReadCon
 
 // consoleEvent is an INPUT_RECORD, laid out as a key event.
 type consoleEvent struct {
-	kind, _                   uint16
-	down                      int32
-	repeat, key, scan, letter uint16
-	modifiers                 uint32
+	kind, _           uint16
+	down              int32
+	_, key, _, letter uint16 // the others are the repeat count and the scan code
+	_                 uint32 // modifiers
 }
 
 // keyboard reads console events, since a plain read would block on those that are not keys.
