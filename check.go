@@ -64,8 +64,8 @@ func runCheck(c *console, files []string, asJSON bool) error {
 // allTargets names files from the current folder, as an editor expects.
 func (p *project) allTargets(folder specFolder) []checkTarget {
 	up := ""
-	if here, err := filepath.EvalSymlinks(absolute(".")); err == nil && here != p.root {
-		up, _ = filepath.Rel(here, p.root)
+	if p.here != p.root {
+		up, _ = filepath.Rel(p.here, p.root)
 		up = filepath.ToSlash(up) + "/"
 	}
 	var targets []checkTarget

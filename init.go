@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 func starterConfig(agentName string) string {
@@ -32,7 +31,7 @@ func runInit(c *console, agentName string) error {
 	if err != nil {
 		return err
 	}
-	if here, _ := filepath.EvalSymlinks(absolute(".")); here != p.root {
+	if p.here != p.root {
 		c.notify("decree: the project's root is %s; to start one here instead, make a .decree folder first", p.root)
 	}
 	// existing is the file that already does the job, perhaps under another spelling.

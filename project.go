@@ -27,6 +27,7 @@ const (
 
 type project struct {
 	root   string
+	here   string // the folder that decree was started in, with links resolved
 	config config
 	warn   func(error) // receives problems that planning can go on with
 }
@@ -41,7 +42,7 @@ func openProject(warn func(error)) (*project, error) {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	p := &project{root: findRoot(dir), warn: warn}
+	p := &project{root: findRoot(dir), here: dir, warn: warn}
 	return p, p.loadConfig()
 }
 
