@@ -65,6 +65,8 @@ type chat struct {
 	*localModel
 	session *session
 	dropped int // messages after the system prompt that have left the window
+
+	record func(messages []llmMessage, lead string) // is told each prompt, if set
 }
 
 func (t *chat) converse() error {
@@ -152,6 +154,9 @@ func (e tooLongError) Error() string {
 // truncateHistory drops the oldest pairs until the reply has its reserve, and returns the prompt.
 // The session keeps every message.
 func (t *chat) truncateHistory(extra []llmMessage, lead string) ([]int32, error) {
+	if t.record != nil {
+		t.record(slices.Concat(t.session.history, extra), lead)
+	}
 	room := t.window - t.reserve()
 	prompt, err := t.calculateContextUsage(t.dropped, extra, lead)
 	if err != nil || len(prompt) <= room {

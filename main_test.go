@@ -17,7 +17,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the man page")
+var update = flag.Bool("update", false, "rewrite the man page and the golden files")
 
 func manPage() string {
 	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, `"`, `\(dq`).Replace
