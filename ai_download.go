@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -193,4 +194,12 @@ func (m remoteModel) verify(part *os.File) error {
 		return cmp.Or(part.Truncate(0), fmt.Errorf("its SHA-256 is %s, not %s, so it was discarded", sum, m.sha256))
 	}
 	return nil
+}
+
+// certificateRemedy differs by system: on macOS and Windows, Go does not read SSL_CERT_FILE.
+func certificateRemedy() string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return "add its authority to the system's trusted certificates"
+	}
+	return "install the system's CA certificates or set SSL_CERT_FILE"
 }

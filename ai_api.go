@@ -1,0 +1,438 @@
+// The client for OpenAI-compatible servers: Ollama, llama.cpp, LM Studio and hosted APIs.
+// Every failure ends in a retry or in one line that says what to do, and never shows the key.
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	apiTries       = 5
+	apiLongestWait = time.Minute // a longer Retry-After is reported, not waited for
+)
+
+// apiClient serves one request at a time.
+type apiClient struct {
+	bases  []*url.URL // where the API may be, likeliest first; the one that answers is kept
+	key    string
+	notify func(format string, args ...any)
+	sleep  func(context.Context, time.Duration) error
+
+	// A server on a CPU reads a prompt for minutes, and a model may think as long in
+	// silence. Once the text has begun, a much shorter silence is a stall.
+	firstWait, nextWait time.Duration
+
+	limitField string // the name under which this server takes maxTokens
+	noUsage    bool   // this server refuses stream_options
+
+	lastPrompt []llmMessage // the last prompt that the server counted in full
+	lastCount  int
+}
+
+type apiModelInfo struct {
+	id     string
+	window int // 0 if the listing does not say
+}
+
+// apiRequest is sent without the fields that are not set, since some models refuse them.
+type apiRequest struct {
+	model       string
+	messages    []llmMessage
+	temperature *float32
+	seed        *uint64
+	maxTokens   int
+	emit        func(piece string) bool // gets the text as it arrives; false ends the reply
+}
+
+type apiReply struct {
+	text                      string
+	cut                       bool // by a limit, or the server never said that it had finished
+	promptTokens, replyTokens int  // 0 if unreported, as when emit ends the reply
+}
+
+// newAPIClient takes a base with or without /v1. It tells of retries through notify.
+func newAPIClient(baseURL, key string, notify func(format string, args ...any)) (*apiClient, error) {
+	base, err := url.Parse(strings.TrimSpace(baseURL))
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		// The address is not repeated, since it may hold a password.
+		return nil, errors.New("the server's address is no http:// or https:// URL; write it as in --url http://localhost:11434/v1")
+	}
+	key = strings.TrimSpace(key)
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, errors.New("OPENAI_API_KEY holds a line break or another control character; set it again")
+	}
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	bases := []*url.URL{base}
+	if !strings.HasSuffix(base.Path, "/v1") {
+		versioned := *base
+		versioned.Path += "/v1"
+		bases = []*url.URL{&versioned, base}
+	}
+	return &apiClient{
+		bases: bases, key: key, notify: notify, sleep: sleep,
+		firstWait: 20 * time.Minute, nextWait: 2 * time.Minute, limitField: "max_tokens",
+	}, nil
+}
+
+func (c *apiClient) host() string { return c.bases[0].Host }
+
+// models lists what the server offers, in its order.
+func (c *apiClient) models(ctx context.Context) ([]apiModelInfo, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, apiTries*apiLongestWait, fmt.Errorf("%s does not answer", c.host()))
+	defer cancel()
+	response, err := c.send(ctx, "models", nil)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var listing struct {
+		Object string
+		Data   []struct {
+			ID            string
+			ContextLength int `json:"context_length"` // OpenRouter
+			ContextWindow int `json:"context_window"` // Groq
+			MaxModelLen   int `json:"max_model_len"`  // vLLM
+			Meta          struct {
+				Window int `json:"n_ctx"` // llama.cpp
+			}
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxTextSize))
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	if decodeAPIObject(data, &listing) != nil || listing.Data == nil && listing.Object != "list" {
+		return nil, c.explain(ctx, notAnAPI(data))
+	}
+	var models []apiModelInfo
+	for _, m := range listing.Data {
+		if m.ID != "" {
+			window := cmp.Or(m.Meta.Window, m.MaxModelLen, m.ContextLength, m.ContextWindow)
+			models = append(models, apiModelInfo{id: newKeyFilter(c.key).whole(m.ID), window: max(window, 0)})
+		}
+	}
+	return models, nil
+}
+
+// complete streams one reply. With an error, it returns the text that had arrived.
+func (c *apiClient) complete(ctx context.Context, r apiRequest) (apiReply, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil) // closes the connection, which is what makes a server stop generating
+	stalled := time.AfterFunc(c.firstWait, func() {
+		cancel(fmt.Errorf("%s has stalled: it stopped sending, and did not finish the reply", c.host()))
+	})
+	defer stalled.Stop()
+	response, err := c.send(ctx, "chat/completions", &r)
+	if err != nil {
+		return apiReply{}, err
+	}
+	defer response.Body.Close()
+
+	stream := apiStream{emit: r.emit, hidden: newKeyFilter(c.key)}
+	stream.alive = func() {
+		if stream.text.Len() == 0 {
+			stalled.Reset(c.firstWait)
+		} else {
+			stalled.Reset(c.nextWait)
+		}
+	}
+	err = stream.read(response.Body)
+	reply := stream.reply()
+	if err != nil {
+		return reply, c.explain(ctx, err)
+	}
+	return reply, c.checkPrompt(ctx, r, &stream)
+}
+
+func (c *apiClient) encode(r *apiRequest) ([]byte, error) {
+	messages := make([]map[string]string, len(r.messages))
+	for i, m := range r.messages {
+		messages[i] = map[string]string{"role": m.role, "content": m.content}
+	}
+	body := map[string]any{"model": r.model, "messages": messages, "stream": true}
+	if !c.noUsage {
+		body["stream_options"] = map[string]bool{"include_usage": true}
+	}
+	if r.temperature != nil {
+		body["temperature"] = *r.temperature
+	}
+	if r.seed != nil {
+		body["seed"] = *r.seed & math.MaxInt64 // servers read it as signed
+	}
+	if r.maxTokens > 0 {
+		body[c.limitField] = r.maxTokens
+	}
+	return json.Marshal(body)
+}
+
+// send returns a response with status 200. It posts r, or gets the path when r is nil.
+func (c *apiClient) send(ctx context.Context, path string, r *apiRequest) (*http.Response, error) {
+	for try := 1; ; {
+		response, err := c.sendOnce(ctx, path, r)
+		if err == nil {
+			c.bases = c.bases[:1]
+			return response, nil
+		}
+		refusal, _ := errors.AsType[*apiRefusal](err)
+		if refusal != nil && c.adapt(refusal) {
+			continue
+		}
+		wait, passing := time.Second<<(try-1), isDroppedConnection(err)
+		if refusal != nil {
+			wait, passing = retryAfter(refusal.header, wait), refusal.passing()
+		}
+		err = c.explain(ctx, err)
+		switch {
+		case !passing || try == apiTries || ctx.Err() != nil:
+			return nil, err
+		case wait > apiLongestWait:
+			return nil, fmt.Errorf("%w; try again in %v", err, wait)
+		}
+		try++
+		c.notify("decree: %v; try %d of %d in %v", err, try, apiTries, wait)
+		if c.sleep(ctx, wait) != nil {
+			return nil, c.explain(ctx, err)
+		}
+	}
+}
+
+func (c *apiClient) sendOnce(ctx context.Context, path string, r *apiRequest) (*http.Response, error) {
+	method, body := http.MethodGet, []byte(nil)
+	if r != nil {
+		encoded, err := c.encode(r)
+		if err != nil {
+			return nil, err
+		}
+		method, body = http.MethodPost, encoded
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.bases[0].JoinPath(path).String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if c.key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	// Neither the key nor the prompt follows a redirect to another host, port or scheme.
+	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if !sameOrigin(next.URL, request.URL) || next.Method != method || len(via) > 5 {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+	response, err := client.Do(request)
+	if err != nil || response.StatusCode == http.StatusOK {
+		return response, err
+	}
+	defer response.Body.Close()
+	refusal := &apiRefusal{status: response.StatusCode, header: response.Header}
+	data, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough without it
+	refusal.problem = readAPIProblem(data)
+	if target, err := response.Location(); err == nil {
+		refusal.problem.message = "it redirects to " + target.Scheme + "://" + target.Host + target.Path
+	}
+	return nil, refusal
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
+
+// adapt changes what is sent where a refusal shows how, and reports whether it did.
+func (c *apiClient) adapt(r *apiRefusal) bool {
+	invalid := r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity
+	switch {
+	case r.noSuchPath() && len(c.bases) > 1:
+		c.bases = c.bases[1:]
+	case invalid && c.limitField == "max_tokens" && r.problem.mentions("max_completion_tokens"):
+		c.limitField = "max_completion_tokens"
+	case invalid && !c.noUsage && r.problem.mentions("stream_options"):
+		c.noUsage = true
+	default:
+		return false
+	}
+	return true
+}
+
+// isDroppedConnection is true of a server that took the connection and closed it with no answer.
+func isDroppedConnection(err error) bool {
+	network, ok := errors.AsType[*net.OpError](err)
+	return ok && (network.Op == "read" || network.Op == "write") || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// retryAfter reads the header in either of its forms, seconds or a date.
+func retryAfter(header http.Header, otherwise time.Duration) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date).Round(time.Second), 0)
+	}
+	return otherwise
+}
+
+// explain restates any failure for the user. All text from the server passes through here.
+func (c *apiClient) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if refusal, ok := errors.AsType[*apiRefusal](err); ok {
+		status := strings.TrimSpace(fmt.Sprint(refusal.status, " ", http.StatusText(refusal.status)))
+		return fmt.Errorf("%s answered %s%s%s", c.host(), status, enclosed(": ", c.quote(refusal.problem.message), ""), enclosed("; ", refusal.remedy(), ""))
+	}
+	if problem, ok := errors.AsType[apiProblem](err); ok {
+		return fmt.Errorf("%s failed: %s%s", c.host(), c.quote(problem.message), enclosed("; ", problem.remedy(), ""))
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("the certificate of %s cannot be verified; %s", c.host(), certificateRemedy())
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+		return fmt.Errorf("cannot reach %s (%s); start the server, or check --url", c.host(), c.quote(network.Err.Error()))
+	}
+	if located, ok := errors.AsType[*url.Error](err); ok {
+		err = located.Err // without the address, which may hold a secret
+	}
+	return fmt.Errorf("the connection to %s failed: %s", c.host(), c.quote(err.Error()))
+}
+
+// quote makes a server's text short, one line, and free of the key.
+func (c *apiClient) quote(text string) string {
+	const shortestKey = 4 // hiding a key of "x" would hide the message
+	text = oneLine(text)
+	if len(c.key) >= shortestKey {
+		text = strings.ReplaceAll(text, c.key, hiddenKey)
+	}
+	return truncate(strings.TrimSuffix(fmt.Sprintf("%.400s", text), "."), 200)
+}
+
+// checkPrompt notices a prompt that the server cut to fit its window. Ollama does so in
+// silence: it drops the earliest messages, then the start of the last one.
+func (c *apiClient) checkPrompt(ctx context.Context, r apiRequest, s *apiStream) error {
+	const smallestTemplate = 4 // a lower count is a placeholder
+	if s.usage.Prompt < smallestTemplate {
+		return nil
+	}
+	least := fewestTokens(r.messages)
+	// A conversation that has grown must count for more than it did.
+	if known := len(c.lastPrompt); known > 0 && known < len(r.messages) && slices.EqualFunc(c.lastPrompt, r.messages[:known], sameText) {
+		least = max(least, c.lastCount+fewestTokens(r.messages[known:]))
+	}
+	// Some servers leave cached tokens out of the prompt's count, and others do not.
+	short := s.usage.Prompt+s.usage.cached() < least
+	window := 0
+	if s.fromOllama {
+		window = c.ollamaWindow(ctx, r.model)
+	}
+	switch {
+	case window > 0 && (short || s.usage.Prompt+s.usage.Reply > window):
+		return fmt.Errorf("%s cut the prompt to fit its window of %d tokens; restart Ollama with OLLAMA_CONTEXT_LENGTH=%d or more, or raise the model's num_ctx",
+			c.host(), window, 2*max(window, least))
+	case short:
+		return fmt.Errorf("%s cut the prompt: it read %d tokens of at least %d; %s", c.host(), s.usage.Prompt, least, raiseWindow)
+	}
+	c.lastPrompt = nil
+	if s.usage.cached() == 0 && len(r.messages) > 0 && r.messages[len(r.messages)-1].role == "user" {
+		c.lastPrompt, c.lastCount = slices.Clone(r.messages), s.usage.Prompt
+	}
+	return nil
+}
+
+func sameText(a, b llmMessage) bool { return a.role == b.role && a.content == b.content }
+
+// fewestTokens is a count that no tokenizer goes below: nearly a token a word, and
+// one for every few characters in scripts that are written without spaces.
+func fewestTokens(messages []llmMessage) int {
+	tokens := 0
+	for _, m := range messages {
+		text := m.content
+		if _, answer, thought := strings.Cut(text, "</think>"); thought && m.role == "assistant" {
+			text = answer // chat templates drop earlier thoughts
+		}
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '\'' }) {
+			letters := []rune(word)
+			if unicode.In(letters[0], unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+				tokens += len(letters) / 6
+			}
+			tokens++
+		}
+	}
+	return tokens * 9 / 10
+}
+
+// ollamaWindow asks Ollama's own API for the window of a loaded model. It returns 0 if that fails.
+func (c *apiClient) ollamaWindow(ctx context.Context, model string) int {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	response, err := c.sendOnce(ctx, "../api/ps", nil)
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	var loaded struct {
+		Models []struct {
+			Name   string
+			Window int `json:"context_length"`
+		}
+	}
+	data, _ := io.ReadAll(io.LimitReader(response.Body, maxTextSize))
+	_ = decodeAPIObject(data, &loaded)
+	for _, m := range loaded.Models {
+		if strings.EqualFold(m.Name, model) || strings.EqualFold(m.Name, model+":latest") {
+			return m.Window
+		}
+	}
+	return 0
+}
+
+// apiRefusal is an answer with a status other than 200. Show it through explain.
+type apiRefusal struct {
+	status  int
+	header  http.Header
+	problem apiProblem
+}
+
+func (r *apiRefusal) Error() string { return fmt.Sprint("status ", r.status) }
+
+// passing reports whether the same request may succeed later.
+func (r *apiRefusal) passing() bool {
+	busy := r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status >= 500 && r.status != http.StatusNotImplemented
+	return busy && !r.problem.mentions("insufficient_quota") && !r.problem.tooLong()
+}
+
+func (r *apiRefusal) noSuchModel() bool {
+	return r.status == http.StatusNotFound && strings.Contains(strings.ReplaceAll(r.problem.raw, "/models", ""), "model")
+}
+
+func (r *apiRefusal) noSuchPath() bool {
+	return r.status == http.StatusNotFound && !r.noSuchModel() || r.status == http.StatusMethodNotAllowed
+}
+
+func (r *apiRefusal) remedy() string {
+	switch {
+	case r.status == http.StatusUnauthorized:
+		return "check OPENAI_API_KEY"
+	case r.noSuchModel():
+		return "check --model"
+	case r.noSuchPath():
+		return "check --url"
+	case r.status/100 == 3:
+		return "if you trust that address, give it with --url"
+	}
+	return r.problem.remedy()
+}

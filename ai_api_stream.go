@@ -1,0 +1,319 @@
+// Reading a chat completion: server-sent events, or one JSON object from a server that ignores "stream".
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// apiStream collects one reply.
+type apiStream struct {
+	emit   func(piece string) bool // may be nil
+	alive  func()                  // called for each event
+	hidden *keyFilter
+
+	text       strings.Builder
+	refusal    strings.Builder
+	finish     string // the server's reason
+	stopped    bool   // by emit
+	usage      apiUsage
+	fromOllama bool
+}
+
+type apiUsage struct {
+	Prompt  int `json:"prompt_tokens"`
+	Reply   int `json:"completion_tokens"`
+	Details struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"prompt_tokens_details"`
+	CacheRead    int `json:"cache_read_input_tokens"` // gateways to Anthropic's models
+	CacheWritten int `json:"cache_creation_input_tokens"`
+}
+
+func (u apiUsage) cached() int { return max(u.Details.Cached, u.CacheRead) + u.CacheWritten }
+
+// apiMessage has no field for reasoning, so that reasoning is never taken for the reply.
+type apiMessage struct {
+	Content json.RawMessage
+	Refusal string
+}
+
+// text reads content that is a string, or a list of parts.
+func (m apiMessage) text() string {
+	var text string
+	var parts []struct{ Type, Text string }
+	if json.Unmarshal(m.Content, &text) != nil {
+		_ = json.Unmarshal(m.Content, &parts) // parts of another shape are not text
+	}
+	var joined strings.Builder
+	for _, part := range parts {
+		if part.Type == "text" {
+			joined.WriteString(part.Text)
+		}
+	}
+	return text + joined.String()
+}
+
+// errReplyEnded stops the reading early, and is no failure.
+var errReplyEnded = errors.New("the reply has ended")
+
+func (s *apiStream) read(body io.Reader) error {
+	input := bufio.NewReader(body)
+	first, _, err := input.ReadRune()
+	for err == nil && strings.ContainsRune(" \t\r\n\uFEFF", first) {
+		first, _, err = input.ReadRune()
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+		return notAnAPI(nil)
+	case err != nil:
+		return err
+	}
+	_ = input.UnreadRune() // cannot fail after a read
+	if strings.ContainsRune("{[<", first) {
+		err = s.readWhole(input)
+	} else {
+		err = s.readEvents(input)
+	}
+	s.show(s.hidden.flush())
+	_, reported := errors.AsType[apiProblem](err)
+	switch {
+	case s.stopped:
+		return nil
+	case s.refusal.Len() > 0:
+		return apiProblem{message: "the model refused: " + s.refusal.String()}
+	case s.finish == "content_filter":
+		return apiProblem{message: "its content filter stopped the reply"}
+	case errors.Is(err, errReplyEnded), s.finish != "" && !reported: // a break after the finish loses only the usage
+		return nil
+	}
+	return err
+}
+
+func (s *apiStream) readWhole(input io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(input, maxSessionSize))
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(data, []byte(`"choices"`)) {
+		return notAnAPI(data)
+	}
+	return s.handle(data)
+}
+
+func (s *apiStream) readEvents(input io.Reader) error {
+	lines := bufio.NewScanner(input)
+	lines.Buffer(nil, maxSessionSize)
+	var pending, stray []byte // an event of several lines; the first line that is no part of an event
+	events := 0
+	for lines.Scan() {
+		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
+		complete := len(lines.Bytes()) == 0
+		switch string(field) {
+		case "data":
+			// Some servers leave out the blank line, so a line that is whole counts at once.
+			complete = len(pending) == 0 && (json.Valid(value) || isDone(value))
+			pending = append(append(pending, value...), '\n')
+		case "error": // older llama.cpp
+			return readAPIProblem(value)
+		case "", "event", "id", "retry":
+		default:
+			if stray == nil {
+				stray = bytes.Clone(lines.Bytes())
+			}
+		}
+		if len(pending) > maxSessionSize {
+			return errLongAPIReply
+		}
+		if complete && len(bytes.TrimSpace(pending)) > 0 {
+			events++
+			if err := s.handle(pending); err != nil {
+				return err
+			}
+		}
+		if complete {
+			pending = pending[:0]
+		}
+	}
+	if lines.Err() == nil && events == 0 {
+		return notAnAPI(stray)
+	}
+	return lines.Err()
+}
+
+func isDone(data []byte) bool { return string(bytes.TrimSpace(data)) == "[DONE]" }
+
+var errLongAPIReply = apiProblem{message: fmt.Sprintf("the reply is longer than the limit of %d MiB", maxTextSize>>20)}
+
+// handle takes one event, or a whole completion.
+func (s *apiStream) handle(data []byte) error {
+	var event struct {
+		Choices []struct {
+			Delta, Message apiMessage
+			Finish         string `json:"finish_reason"`
+		}
+		Usage        *apiUsage
+		Error        any
+		Object, Type string
+		Fingerprint  string `json:"system_fingerprint"`
+	}
+	switch {
+	case isDone(data):
+		return errReplyEnded
+	case decodeAPIObject(data, &event) != nil: // passing over it would leave a hole in the text
+		return apiProblem{message: "part of its reply is not JSON"}
+	case event.Error != nil && event.Error != "" || event.Object == "error" || event.Type == "error":
+		return readAPIProblem(data)
+	}
+	s.fromOllama = s.fromOllama || event.Fingerprint == "fp_ollama"
+	if event.Usage != nil {
+		s.usage = *event.Usage
+	}
+	if len(event.Choices) > 0 {
+		choice := event.Choices[0]
+		piece, refusal := cmp.Or(choice.Delta.text(), choice.Message.text()), choice.Delta.Refusal+choice.Message.Refusal
+		if s.text.Len()+s.refusal.Len()+len(piece)+len(refusal) > maxTextSize {
+			return errLongAPIReply
+		}
+		s.finish = cmp.Or(strings.ToLower(choice.Finish), s.finish)
+		s.refusal.WriteString(refusal)
+		s.show(s.hidden.add(piece))
+	}
+	if s.stopped {
+		return errReplyEnded
+	}
+	s.alive()
+	return nil
+}
+
+func (s *apiStream) show(piece string) {
+	if piece != "" && !s.stopped {
+		s.text.WriteString(piece)
+		s.stopped = s.emit != nil && !s.emit(piece)
+	}
+}
+
+// reply includes the piece at which emit ended it.
+func (s *apiStream) reply() apiReply {
+	finished := slices.Contains([]string{"stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"}, s.finish)
+	return apiReply{text: s.text.String(), cut: !finished && !s.stopped, promptTokens: max(s.usage.Prompt, 0), replyTokens: max(s.usage.Reply, 0)}
+}
+
+// decodeAPIObject keeps the fields that fit, since servers differ in the types of the others.
+func decodeAPIObject(data []byte, value any) error {
+	err := json.Unmarshal(data, value)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		return nil
+	}
+	return err
+}
+
+// apiProblem is a failure in the server's own words. Show it through explain.
+type apiProblem struct {
+	message string
+	raw     string // all that the server said, in lower case
+}
+
+const raiseWindow = "raise the server's window (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama-server), or send less"
+
+func (p apiProblem) Error() string { return p.message }
+
+func (p apiProblem) mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(p.raw, word) })
+}
+
+func (p apiProblem) tooLong() bool {
+	return p.mentions("context_length", "context length", "context_size", "context size")
+}
+
+func (p apiProblem) remedy() string {
+	switch {
+	case p.tooLong():
+		return raiseWindow
+	case p.mentions("temperature"):
+		return "leave out --temp"
+	case p.mentions("<html"):
+		return "check --url, and any proxy"
+	}
+	return ""
+}
+
+// readAPIProblem finds the message in any of the shapes that servers and proxies give an error.
+func readAPIProblem(data []byte) apiProblem {
+	data = bytes.TrimSpace(data)
+	problem := apiProblem{message: string(data), raw: strings.ToLower(string(data))}
+	var value any
+	if json.Unmarshal(data, &value) == nil {
+		plain, _ := json.Marshal(value) // undoes escapes, which could disguise the key
+		problem.message = cmp.Or(findMessage(value), string(plain))
+	} else if bytes.HasPrefix(data, []byte("<")) {
+		_, title, _ := strings.Cut(string(data), "<title>")
+		title, _, _ = strings.Cut(title, "<")
+		problem.message, problem.raw = "it sent a web page"+enclosed(" (", title, ")"), "<html"
+	}
+	return problem
+}
+
+func findMessage(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case []any:
+		if len(value) > 0 {
+			return findMessage(value[0])
+		}
+	case map[string]any:
+		return cmp.Or(findMessage(value["error"]), findMessage(value["message"]), findMessage(value["detail"]))
+	}
+	return ""
+}
+
+// notAnAPI describes an answer with status 200 that is not what was asked for.
+func notAnAPI(data []byte) apiProblem {
+	problem := readAPIProblem(data)
+	problem.message = cmp.Or(problem.message, "its answer was empty")
+	return problem
+}
+
+const hiddenKey = "[key]"
+
+// keyFilter hides the key in text that arrives in pieces, should a server echo it.
+type keyFilter struct{ key, held string }
+
+// newKeyFilter lets short keys pass: they are placeholders such as "ollama", which a reply may well hold.
+func newKeyFilter(key string) *keyFilter {
+	if len(key) < 12 {
+		return &keyFilter{}
+	}
+	return &keyFilter{key: key}
+}
+
+// add holds back an ending that could be the start of the key.
+func (f *keyFilter) add(piece string) string {
+	if f.key == "" {
+		return piece
+	}
+	text := strings.ReplaceAll(f.held+piece, f.key, hiddenKey)
+	safe := max(len(text)-len(f.key), 0)
+	for !strings.HasPrefix(f.key, text[safe:]) {
+		safe++
+	}
+	f.held = text[safe:]
+	return text[:safe]
+}
+
+func (f *keyFilter) flush() string {
+	held := f.held
+	f.held = ""
+	return held
+}
+
+func (f *keyFilter) whole(text string) string { return f.add(text) + f.flush() }

@@ -1,0 +1,351 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+	"time"
+)
+
+const apiTestKey = "sk-test-0123456789abcdef"
+
+// apiMock answers each request with the next handler, and repeats the last.
+type apiMock struct {
+	*apiClient
+	url     string
+	mu      sync.Mutex
+	paths   []string
+	bodies  []string
+	waits   []time.Duration
+	notices []string
+}
+
+func startAPIMock(t *testing.T, basePath string, handlers ...http.HandlerFunc) *apiMock {
+	m := &apiMock{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		m.mu.Lock()
+		handler := handlers[min(len(m.paths), len(handlers)-1)]
+		m.paths, m.bodies = append(m.paths, r.URL.RequestURI()), append(m.bodies, string(body))
+		m.mu.Unlock()
+		handler(w, r)
+	}))
+	t.Cleanup(server.Close)
+	client, err := newAPIClient(server.URL+basePath, apiTestKey+"\n", func(format string, args ...any) {
+		m.notices = append(m.notices, fmt.Sprintf(format, args...))
+	})
+	must(t, err)
+	client.sleep = func(_ context.Context, wait time.Duration) error {
+		m.waits = append(m.waits, wait)
+		return nil
+	}
+	m.apiClient, m.url = client, server.URL
+	return m
+}
+
+// chat sends a conversation whose messages alternate, starting with the user's.
+func (m *apiMock) chat(texts ...string) (apiReply, error) {
+	r := apiRequest{model: "m"}
+	for i, text := range texts {
+		r.messages = append(r.messages, llmMessage{role: []string{"user", "assistant"}[i%2], content: text})
+	}
+	return m.complete(context.Background(), r)
+}
+
+func httpAnswer(status int, body string, headers ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		for i := 0; i < len(headers); i += 2 {
+			w.Header().Set(headers[i], headers[i+1])
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+// httpHang sends the body and then nothing, until the client leaves.
+func httpHang(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if body != "" {
+			_, _ = io.WriteString(w, body)
+			w.(http.Flusher).Flush()
+		}
+		<-r.Context().Done()
+	}
+}
+
+func httpDrop(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+func sseText(pieces ...string) (events string) {
+	for _, piece := range pieces {
+		text, _ := json.Marshal(piece)
+		events += `data: {"choices":[{"delta":{"content":` + string(text) + `},"finish_reason":null}],"usage":null}` + "\n\n"
+	}
+	return events
+}
+
+func sseEnd(reason, usage string) string {
+	return `data: {"choices":[{"delta":{},"finish_reason":"` + reason + `"}]}` + "\n\n" +
+		`data: {"choices":[],"usage":{` + usage + "}}\n\ndata: [DONE]\n\n"
+}
+
+var sseHello = sseText("Hel", "lo") + sseEnd("stop", "")
+
+var apiStreamCases = []struct {
+	name, body string
+	want       apiReply
+	problem    string
+}{
+	{name: "usage", body: sseText("Hel", "lo") + sseEnd("stop", `"prompt_tokens":9,"completion_tokens":2`), want: apiReply{text: "Hello", promptTokens: 9, replyTokens: 2}},
+	{name: "length", body: sseText("Hel") + sseEnd("length", ""), want: apiReply{text: "Hel", cut: true}},
+	{name: "no finish reason", body: sseText("Hel") + "data: [DONE]\n\n", want: apiReply{text: "Hel", cut: true}},
+	{name: "ends inside an event", body: sseText("Hel") + `data: {"choi`, want: apiReply{text: "Hel", cut: true}},
+	{name: "CRLF, comments and a BOM", body: "\uFEFF: busy\r\n\r\nevent: x\r\n" + strings.ReplaceAll(sseHello, "\n", "\r\n"), want: apiReply{text: "Hello"}},
+	{name: "no blank lines", body: strings.NewReplacer("\n\n", "\n", "data: ", "data:").Replace(sseHello), want: apiReply{text: "Hello"}},
+	{name: "an event of two lines", body: "data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"Oh \"}}]}\n\n" + sseHello, want: apiReply{text: "Oh Hello"}},
+	{name: "reasoning", body: `data: {"choices":[{"delta":{"content":null,"reasoning":"a","reasoning_content":"b"}}]}` + "\n\n" + sseHello, want: apiReply{text: "Hello"}},
+	{name: "parts", body: `data: {"choices":[{"delta":{"content":[{"type":"thinking","text":"a"},{"type":"text","text":"Oh "}]}}]}` + "\n\n" + sseHello, want: apiReply{text: "Oh Hello"}},
+	{name: "stream ignored", body: "\n{\n" + `"choices":[{"message":{"content":"Hello","reasoning":"a"},"finish_reason":"stop"}]}`, want: apiReply{text: "Hello"}},
+	{name: "the key in pieces", body: sseText("a s", "k-test-01234", "56789abcdef sk") + sseEnd("stop", ""), want: apiReply{text: "a [key] sk"}},
+	{name: "an error event", body: sseText("Hel") + `data: {"error":{"message":"out of\nmemory"}}` + "\n\n" + sseEnd("stop", ""), want: apiReply{text: "Hel", cut: true}, problem: "failed: out of memory"},
+	{name: "an error field", body: sseText("Hel") + `error: {"code":500,"message":"no slot"}` + "\n\n", want: apiReply{text: "Hel", cut: true}, problem: "failed: no slot"},
+	{name: "a damaged event", body: sseText("Hel") + "data: {\"cho\n\n" + sseHello, want: apiReply{text: "Hel", cut: true}, problem: "not JSON"},
+	{name: "a filter", body: sseText("Hel") + sseEnd("content_filter", ""), want: apiReply{text: "Hel", cut: true}, problem: "content filter"},
+	{name: "a refusal", body: `data: {"choices":[{"delta":{"refusal":"No"}}]}` + "\n\n" + sseEnd("stop", ""), problem: "the model refused: No"},
+	{name: "an error with status 200", body: `{"error":"Unexpected endpoint"}`, want: apiReply{cut: true}, problem: "Unexpected endpoint"},
+	{name: "a web page", body: "<!DOCTYPE html>\n<title>Sign in</title><p>data: x", want: apiReply{cut: true}, problem: "a web page (Sign in); check --url"},
+	{name: "plain text", body: "Ollama is running", want: apiReply{cut: true}, problem: "Ollama is running"},
+	{name: "nothing", want: apiReply{cut: true}, problem: "empty"},
+}
+
+func TestAPIStreams(t *testing.T) {
+	for _, c := range apiStreamCases {
+		t.Run(c.name, func(t *testing.T) {
+			emitted := ""
+			reply, err := startAPIMock(t, "/v1", httpAnswer(200, c.body)).complete(t.Context(), apiRequest{emit: func(piece string) bool {
+				emitted += piece
+				return true
+			}})
+			wantEqual(t, []any{reply, emitted, err != nil}, []any{c.want, c.want.text, c.problem != ""})
+			wantContains(t, fmt.Sprint(err), c.problem)
+		})
+	}
+}
+
+func FuzzAPIStream(f *testing.F) {
+	for _, c := range apiStreamCases {
+		f.Add(c.body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		emitted := ""
+		whole := apiStream{hidden: newKeyFilter(apiTestKey), alive: func() {}, emit: func(piece string) bool {
+			emitted += piece
+			return true
+		}}
+		bytewise := apiStream{hidden: newKeyFilter(apiTestKey), alive: func() {}}
+		wantEqual(t, whole.read(strings.NewReader(body)), bytewise.read(iotest.OneByteReader(strings.NewReader(body))))
+		wantEqual(t, whole.reply(), bytewise.reply())
+		wantEqual(t, emitted, whole.reply().text)
+		if strings.Contains(emitted, apiTestKey) {
+			t.Errorf("the key is in %q", emitted)
+		}
+	})
+}
+
+func TestAPIRefusals(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer   http.HandlerFunc
+		requests int
+		want     string
+	}{
+		"key":         {httpAnswer(401, `{"error":{"message":"Bad key: `+apiTestKey+`."}}`), 1, "401 Unauthorized: Bad key: [key]; check OPENAI_API_KEY"},
+		"escaped key": {httpAnswer(400, `{"got":"\u0073`+apiTestKey[1:]+`"}`), 1, `{"got":"[key]"}`},
+		"model":       {httpAnswer(404, `{"error":{"message":"model 'm' not found"}}`), 1, "model 'm' not found; check --model"},
+		"path":        {httpAnswer(404, "404 page not found"), 1, "check --url"},
+		"window":      {httpAnswer(400, `{"error":{"message":"too long","type":"exceed_context_size_error"}}`), 1, "--ctx-size"},
+		"temperature": {httpAnswer(400, `[{"error":{"message":"'temperature' is not supported"}}]`), 1, "leave out --temp"},
+		"quota":       {httpAnswer(429, `{"error":{"message":"Pay up","code":"insufficient_quota"}}`), 1, "Pay up"},
+		"long wait":   {httpAnswer(429, "", "Retry-After", "3600"), 1, "try again in 1h0m0s"},
+		"proxy":       {httpAnswer(502, "<html>\n<title>Bad\ngateway</title>"+strings.Repeat("<p>", 999)), apiTries, "502 Bad Gateway: it sent a web page (Bad gateway)"},
+		"long text":   {httpAnswer(500, "\x1b[2J"+strings.Repeat("x\n", 95)+apiTestKey+strings.Repeat("y", 999)), apiTries, "x [key]y"},
+		"dropped":     {httpDrop, apiTries, "the connection to 127.0.0.1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := startAPIMock(t, "/v1", c.answer)
+			_, err := m.chat("hi")
+			wantContains(t, fmt.Sprint(err), c.want)
+			wantEqual(t, []int{len(m.paths), len(m.notices)}, []int{c.requests, c.requests - 1})
+			for _, line := range append(m.notices, fmt.Sprint(err)) {
+				if len(line) > 350 || strings.ContainsAny(line, "\n\x1b") || strings.Contains(line, apiTestKey[:9]) {
+					t.Errorf("%q is not one short line without the key", line)
+				}
+			}
+		})
+	}
+}
+
+func TestAPIRetries(t *testing.T) {
+	m := startAPIMock(t, "/v1", httpAnswer(429, "", "Retry-After", "7"), httpAnswer(503, "Loading model"),
+		httpAnswer(429, "", "Retry-After", "Mon, 02 Jan 2006 15:04:05 GMT"), httpAnswer(200, sseHello))
+	reply, err := m.chat("hi")
+	must(t, err)
+	wantEqual(t, []any{reply.text, m.waits}, []any{"Hello", []time.Duration{7 * time.Second, 2 * time.Second, 0}})
+	wantContains(t, m.notices[1], "Loading model; try 3 of 5 in 2s")
+}
+
+func TestAPIAddresses(t *testing.T) {
+	for base, want := range map[string]string{
+		"": "/v1/chat/completions", "/": "/v1/chat/completions", "/v1/": "/v1/chat/completions",
+		"/v1/chat/completions": "/v1/chat/completions", "/api": "/api/v1/chat/completions",
+		"/v1beta/openai?version=1": "/v1beta/openai/chat/completions?version=1",
+	} {
+		m := startAPIMock(t, base, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.RequestURI() == want && r.Header.Get("Authorization") == "Bearer "+apiTestKey {
+				httpAnswer(200, sseHello)(w, r)
+			} else {
+				http.NotFound(w, r)
+			}
+		})
+		_, err := m.chat("hi")
+		must(t, err)
+	}
+	for _, base := range []string{"", "localhost:11434", "ftp://me:secret@host", "http://"} {
+		_, err := newAPIClient(base, "", nil)
+		wantContains(t, fmt.Sprint(err), "no http:// or https:// URL")
+	}
+}
+
+func TestAPIServerCannotBeReached(t *testing.T) {
+	server := httptest.NewUnstartedServer(httpAnswer(200, sseHello))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	client, err := newAPIClient(server.URL, "", nil)
+	must(t, err)
+	_, err = client.models(t.Context())
+	wantContains(t, fmt.Sprint(err), "certificate of 127.0.0.1")
+	server.Close()
+	_, err = client.complete(t.Context(), apiRequest{})
+	wantContains(t, fmt.Sprint(err), "cannot reach 127.0.0.1", "start the server")
+}
+
+func TestAPIRedirects(t *testing.T) {
+	other := startAPIMock(t, "", httpAnswer(200, sseHello))
+	_, err := startAPIMock(t, "/v1", httpAnswer(307, "", "Location", other.url+"/v1?key="+apiTestKey)).chat("hi")
+	wantContains(t, fmt.Sprint(err), "redirects to "+other.url+"/v1; ")
+	wantEqual(t, len(other.paths), 0)
+
+	same := startAPIMock(t, "/v1", httpAnswer(308, "", "Location", "/new"), httpAnswer(200, sseHello))
+	_, err = same.chat("hi")
+	must(t, err)
+	wantEqual(t, same.bodies[1], same.bodies[0])
+}
+
+func TestAPISendsOnlyWhatIsSet(t *testing.T) {
+	m := startAPIMock(t, "/v1", httpAnswer(200, sseHello),
+		httpAnswer(400, `{"error":{"message":"Use 'max_completion_tokens' instead."}}`),
+		httpAnswer(422, `{"detail":[{"loc":["body","stream_options"]}]}`), httpAnswer(200, sseHello))
+	_, err := m.chat("hi")
+	must(t, err)
+	_, err = m.complete(t.Context(), apiRequest{model: "m", temperature: new(float32(0)), seed: new(uint64(7)), maxTokens: 9})
+	must(t, err)
+	wantEqual(t, m.bodies[0], `{"messages":[{"content":"hi","role":"user"}],"model":"m","stream":true,"stream_options":{"include_usage":true}}`)
+	wantContains(t, m.bodies[1], `"max_tokens":9`)
+	wantEqual(t, m.bodies[3], `{"max_completion_tokens":9,"messages":[],"model":"m","seed":7,"stream":true,"temperature":0}`)
+}
+
+// Each server here waits for its client to leave, and the test's cleanup waits for the server.
+func TestAPIRepliesThatDoNotEnd(t *testing.T) {
+	m := startAPIMock(t, "/v1", httpHang(""))
+	m.firstWait = time.Millisecond
+	_, err := m.chat("hi")
+	wantContains(t, fmt.Sprint(err), "stalled")
+
+	m = startAPIMock(t, "/v1", httpHang(sseText("Hel")))
+	m.nextWait = time.Millisecond
+	reply, err := m.chat("hi")
+	wantContains(t, fmt.Sprint(reply.text, " ", err), "Hel ", "stalled")
+
+	m = startAPIMock(t, "/v1", httpHang(sseText("Hel", "lo")))
+	reply, err = m.complete(t.Context(), apiRequest{emit: func(string) bool { return false }})
+	wantEqual(t, []any{reply, err}, []any{apiReply{text: "Hel"}, nil})
+
+	ctx, cancel := context.WithCancel(t.Context())
+	reply, err = m.complete(ctx, apiRequest{emit: func(string) bool {
+		cancel()
+		return true
+	}})
+	wantEqual(t, []bool{reply.cut, errors.Is(err, context.Canceled)}, []bool{true, true})
+
+	reply, err = startAPIMock(t, "/v1", httpAnswer(200, sseText("Hel"), "Content-Length", "9999")).chat("hi")
+	wantContains(t, fmt.Sprint(reply.text, " ", err), "Hel ", "unexpected EOF")
+}
+
+func TestAPINoticesACutPrompt(t *testing.T) {
+	english := strings.Repeat("Add a login page to the site. ", 500) // 4,000 tokens
+	for name, c := range map[string]struct {
+		prompt, usage string
+		cut           bool
+	}{
+		"whole":          {english, `"prompt_tokens":4000`, false},
+		"cut":            {english, `"prompt_tokens":2048`, true},
+		"cached":         {english, `"prompt_tokens":30,"prompt_tokens_details":{"cached_tokens":3970}`, false},
+		"cached, second": {english, `"prompt_tokens":30,"cache_read_input_tokens":3970`, false},
+		"placeholder":    {english, `"prompt_tokens":1`, false},
+		"Russian":        {strings.Repeat("Добавьте страницу пользователя ", 500), `"prompt_tokens":1500`, false},
+		"Chinese":        {strings.Repeat("请为这个网站添加一个登录页面", 500), `"prompt_tokens":3000`, false},
+		"Chinese, cut":   {strings.Repeat("请为这个网站添加一个登录页面", 500), `"prompt_tokens":512`, true},
+		"rules":          {strings.Repeat("-", 9000) + strings.Repeat(" ", 9000), `"prompt_tokens":250`, false},
+	} {
+		_, err := startAPIMock(t, "/v1", httpAnswer(200, sseText("x")+sseEnd("stop", c.usage))).chat(c.prompt)
+		if (err != nil) != c.cut || err != nil && !strings.Contains(err.Error(), "OLLAMA_CONTEXT_LENGTH") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAPINoticesADroppedMessage(t *testing.T) {
+	counting := func(tokens int) http.HandlerFunc {
+		return httpAnswer(200, sseText("x")+sseEnd("stop", fmt.Sprint(`"prompt_tokens":`, tokens)))
+	}
+	m := startAPIMock(t, "/v1", counting(100), counting(110), counting(105))
+	thought := "<think>" + strings.Repeat("hm ", 200) + "</think>b"
+	_, err := m.chat("a")
+	must(t, err)
+	_, err = m.chat("a", thought, "c")
+	must(t, err)
+	_, err = m.chat("a", thought, "c", "d", "e")
+	wantContains(t, fmt.Sprint(err), "cut the prompt")
+	_, err = m.chat("c", "d", "e") // decree has dropped the first pair itself
+	must(t, err)
+}
+
+func TestAPIAsksOllamaForItsWindow(t *testing.T) {
+	for tokens, want := range map[int]string{4000: "<nil>", 4096: "window of 4096 tokens; restart Ollama with OLLAMA_CONTEXT_LENGTH=8192"} {
+		stream := `data: {"system_fingerprint":"fp_ollama"}` + "\n\n" + sseEnd("stop", fmt.Sprint(`"completion_tokens":5,"prompt_tokens":`, tokens))
+		m := startAPIMock(t, "", httpAnswer(200, stream), httpAnswer(200, `{"models":[{"name":"o","context_length":9},{"name":"m:latest","context_length":4096}]}`))
+		_, err := m.chat("hi")
+		wantContains(t, fmt.Sprint(err), want)
+		wantEqual(t, m.paths[1], "/api/ps")
+	}
+}
+
+func TestAPIModels(t *testing.T) {
+	m := startAPIMock(t, "",
+		httpAnswer(200, `{"data":[{"id":"a","meta":{"n_ctx":512,"n_ctx_train":8192}},{"id":"b","max_model_len":9},{"id":"c","context_length":"?"},{}]}`),
+		httpAnswer(200, `{"object":"list","data":null}`), httpAnswer(200, "<html>"))
+	models, err := m.models(t.Context())
+	must(t, err)
+	wantEqual(t, models, []apiModelInfo{{id: "a", window: 512}, {id: "b", window: 9}, {id: "c"}})
+	models, err = m.models(t.Context())
+	wantEqual(t, []any{len(models), err, m.paths[1]}, []any{0, nil, "/v1/models"})
+	_, err = m.models(t.Context())
+	wantContains(t, fmt.Sprint(err), "web page")
+}
