@@ -22,6 +22,7 @@ type config struct {
 	planning, planningContinue, planningInteractive setting
 	modelPath, contextSize                          setting
 	defaultRoutine, defaultPlan                     setting
+	mapSize                                         setting
 }
 
 func (c *config) settings() map[string]*setting {
@@ -33,6 +34,7 @@ func (c *config) settings() map[string]*setting {
 		"ai.context_size":               &c.contextSize,
 		"default_routine":               &c.defaultRoutine,
 		"default_plan":                  &c.defaultPlan,
+		"map_size":                      &c.mapSize,
 	}
 }
 
@@ -74,6 +76,9 @@ func parseConfig(file, text string, warn func(error)) (config, error) {
 	}
 	if size := c.contextSize; size.text != "" && c.window() <= 0 {
 		return c, errorAt(file, size.line, "ai.context_size is %.40q; give a whole number of tokens, such as 8192", size.text)
+	}
+	if tokens, err := strconv.Atoi(c.mapSize.text); c.mapSize.text != "" && (err != nil || tokens < 0) {
+		return c, errorAt(file, c.mapSize.line, "map_size is %.40q; give a whole number of tokens, such as 1500, or 0 for no map", c.mapSize.text)
 	}
 	// In double quotes, the \t and \n of C:\tools\new turn into control characters.
 	program, _, _ := strings.Cut(c.planning.text, " ")

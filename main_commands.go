@@ -18,6 +18,8 @@ type options struct {
 	hasPrompt bool
 	raw, json bool
 	help      bool
+	mapSize   *int // nil unless --map-size is given
+	mapFiles  int
 }
 
 type subcommand struct {
@@ -132,6 +134,7 @@ func subcommands() []subcommand {
 	return []subcommand{
 		planCommand(),
 		aiCommand(),
+		mapCommand(),
 		{
 			name: "check", arguments: "[FILE...]", maxArguments: -1, summary: "check specs, inbox messages and progress.md, with no AI",
 			details: "With no FILE it reads specs/, the inbox and progress.md. Findings go to stdout as file:line: problem. " +
