@@ -226,6 +226,7 @@ func (c *apiClient) sendOnce(ctx context.Context, path string, r *apiRequest) (*
 	if err != nil {
 		return nil, err
 	}
+	request.Close = true // llama-server drops a connection that it has agreed to keep
 	request.Header.Set("Content-Type", "application/json")
 	if c.key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.key)
