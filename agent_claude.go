@@ -1,5 +1,6 @@
 // Claude over stream-json. A question that arrives as a control request is answered in
 // the running process. Every other message starts a process that resumes the session.
+// Events are read loosely, since their shapes differ between versions.
 
 package main
 
@@ -26,7 +27,7 @@ type claudeStream struct {
 	writing   sync.Mutex
 	heard     atomic.Bool
 	wantsEOF  atomic.Bool  // the program says nothing until its input is closed
-	request   *claudeEvent // the question that it waits on
+	request   *claudeEvent // the question that waits for an answer
 	answered  []string     // ids of tool calls that were answered live
 	lastNoise string       // the last line that was not JSON
 }
@@ -45,7 +46,8 @@ func (s *claudeStream) start(ctx context.Context, arguments []string, message st
 	// A wrapper may read all its input before it speaks. Closing the input of a Claude
 	// that is merely slow costs little: its questions are then answered by resuming.
 	go func() {
-		if <-written; !s.wantsEOF.Load() {
+		<-written
+		if !s.wantsEOF.Load() {
 			select {
 			case <-c.done:
 				return
@@ -60,7 +62,8 @@ func (s *claudeStream) start(ctx context.Context, arguments []string, message st
 	return nil
 }
 
-// write does not wait, since the process may be writing too. A failure shows in its output ending.
+// write sends in the background, since the process may be blocked on its own output.
+// A failure is ignored here: the reader sees the output end.
 func (s *claudeStream) write(value any) (written chan struct{}) {
 	written, input := make(chan struct{}), s.child.input
 	go func() {
@@ -100,33 +103,6 @@ func (s *claudeStream) stop() {
 	}
 }
 
-func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers map[string]string, display agentDisplay) (agentReply, error) {
-	s := &a.claude
-	if request := s.request; request != nil && answers != nil {
-		input := map[string]any{}
-		_ = decodeLoosely(request.Request.Input, &input, nil)
-		input["answers"], s.request = answers, nil
-		s.answered = append(s.answered, request.Request.ID)
-		s.respond(request, map[string]any{"behavior": "allow", "updatedInput": input})
-		turn := claudeTurn{agent: a, display: display}
-		if reply, err := turn.read(ctx); ctx.Err() != nil || !turn.refused && (turn.spoke || turn.ended && err == nil) {
-			return reply, err
-		}
-		// The process had ended or had given up on the question, so the answers go by resuming.
-	}
-	s.stop()
-	resuming := a.session != ""
-	if err := s.start(ctx, a.command(""), message, display.stderr); err != nil {
-		return agentReply{}, err
-	}
-	turn := claudeTurn{agent: a, display: display}
-	reply, err := turn.read(ctx)
-	if err != nil && ctx.Err() == nil && resuming && !turn.began {
-		err = notResumed{err}
-	}
-	return reply, err
-}
-
 // claudeTurn reads events until Claude asks, finishes or goes away.
 type claudeTurn struct {
 	agent   *hostedAgent
@@ -135,6 +111,7 @@ type claudeTurn struct {
 	text     boundedText
 	denied   []agentQuestion // asked with no control request
 	streamed bool            // the current block has been shown piece by piece
+	cut      bool            // stays set if Claude goes on by itself, since the parts may not join up
 
 	began, spoke, ended bool // it sent an init event, an assistant event, a result
 	refused             bool // a question that was answered live is listed as denied
@@ -149,6 +126,7 @@ func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 			s.lastNoise = cmp.Or(strings.TrimSpace(fmt.Sprintf("%.300s", s.lines.Bytes())), s.lastNoise)
 			continue
 		}
+		t.cut = t.cut || event.hitLimit()
 		if event.Type == "result" {
 			_ = s.finish() // the event says more than the exit status does
 			return t.result(&event)
@@ -158,14 +136,14 @@ func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 			return agentReply{}, err
 		}
 		if s.request != nil {
-			return agentReply{t.text.String(), parseToolQuestions(s.request.Request.Input)}, nil
+			return t.reply(parseToolQuestions(s.request.Request.Input)), nil
 		}
 	}
 	if s.lines.Err() != nil {
 		s.stop()
 		return agentReply{}, errLongLine
 	}
-	reply, exit := agentReply{t.text.String(), t.denied}, s.finish()
+	reply, exit := t.reply(t.denied), s.finish()
 	switch {
 	case ctx.Err() != nil:
 		return reply, ctx.Err()
@@ -179,11 +157,16 @@ func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 	return reply, fmt.Errorf("%w before its result", exit)
 }
 
+func (t *claudeTurn) reply(questions []agentQuestion) agentReply {
+	return agentReply{text: t.text.String(), questions: questions, cut: t.cut}
+}
+
 func (t *claudeTurn) handle(event *claudeEvent) error {
 	s := &t.agent.claude
 	switch {
 	case event.Type == "system" && event.Subtype == "init":
-		if t.began = true; isSessionID(event.SessionID) {
+		t.began = true
+		if isSessionID(event.SessionID) {
 			t.agent.session = event.SessionID
 		}
 	case event.Type == "system" && event.Subtype == "api_retry":
@@ -225,7 +208,7 @@ func (t *claudeTurn) handleBlock(block claudeBlock) error {
 			Pattern string
 		}
 		_ = decodeLoosely(block.Input, &input, nil)
-		if !strings.Contains("\n"+t.text.String(), "\n# ") { // remarks on the way go; the start of a result stays
+		if !strings.Contains("\n"+t.text.String(), "\n# ") { // drop remarks made before a tool call, unless a result has begun
 			t.text.Reset()
 		}
 		t.display.activity(strings.TrimSpace(block.Name + " " + cmp.Or(input.Path, input.Pattern)))
@@ -242,7 +225,7 @@ func (t *claudeTurn) result(event *claudeEvent) (agentReply, error) {
 			t.denied = append(t.denied, parseToolQuestions(denial.ToolInput)...)
 		}
 	}
-	reply := agentReply{t.text.String(), t.denied}
+	reply := t.reply(t.denied)
 	interrupted := event.Subtype == "error_during_execution"
 	switch {
 	case interrupted && t.denied != nil:
@@ -256,4 +239,97 @@ func (t *claudeTurn) result(event *claudeEvent) (agentReply, error) {
 		t.agent.session = event.SessionID
 	}
 	return reply, nil
+}
+
+const askTool = "AskUserQuestion"
+
+// claudeEvent has the fields of every event that decree reads.
+type claudeEvent struct {
+	Type, Subtype string
+	SessionID     string `json:"session_id"`
+	Subagent      string `json:"parent_tool_use_id"`
+	Message       struct {
+		Content    claudeBlocks
+		StopReason string `json:"stop_reason"`
+	}
+	Content claudeBlocks
+	Event   struct {
+		Delta struct {
+			Text       string
+			StopReason string `json:"stop_reason"`
+		}
+	}
+	StopReason string `json:"stop_reason"`
+	Error      string
+
+	RequestID string `json:"request_id"`
+	Request   claudeToolCall
+
+	Result  string
+	IsError bool `json:"is_error"`
+	Errors  []string
+	Denials []claudeToolCall `json:"permission_denials"`
+
+	Attempt    int
+	MaxRetries int `json:"max_retries"`
+}
+
+// hitLimit looks in each of the three places where a stop reason can be.
+func (e *claudeEvent) hitLimit() bool {
+	reason := cmp.Or(e.StopReason, e.Message.StopReason, e.Event.Delta.StopReason)
+	return e.Subagent == "" && (reason == "max_tokens" || reason == "model_context_window_exceeded")
+}
+
+// claudeToolCall is a control request or a denial.
+type claudeToolCall struct {
+	Tool      string          `json:"tool_name"`
+	ID        string          `json:"tool_use_id"`
+	Input     json.RawMessage `json:"input"`
+	ToolInput json.RawMessage `json:"tool_input"`
+}
+
+type claudeBlock struct {
+	Type, Text, Name string
+	Input            json.RawMessage
+}
+
+type claudeBlocks []claudeBlock
+
+// decodeLoosely keeps what fits: a field of an unforeseen type must not cost the whole event.
+// Where the JSON is a bare string, it goes to text.
+func decodeLoosely(data []byte, value any, text *string) error {
+	if text != nil && json.Unmarshal(data, text) == nil {
+		return nil
+	}
+	err := json.Unmarshal(data, value)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		return nil
+	}
+	return err
+}
+
+func (b *claudeBlocks) UnmarshalJSON(data []byte) error {
+	var text string
+	err := decodeLoosely(data, (*[]claudeBlock)(b), &text)
+	if text != "" {
+		*b = claudeBlocks{{Type: "text", Text: text}}
+	}
+	return err
+}
+
+// parseToolQuestions reads the tool's input: a list of questions, or a single one.
+func parseToolQuestions(input []byte) []agentQuestion {
+	var list struct{ Questions json.RawMessage }
+	var questions []agentQuestion
+	var single agentQuestion
+	_ = decodeLoosely(input, &list, nil)
+	_ = decodeLoosely(list.Questions, &questions, &single.Question)
+	if single.Question == "" {
+		_ = single.UnmarshalJSON(input)
+	}
+	questions = slices.DeleteFunc(append(questions, single), func(q agentQuestion) bool { return strings.TrimSpace(q.Question) == "" })
+	for i := range questions {
+		questions[i].Options = slices.DeleteFunc(questions[i].Options, func(o agentOption) bool { return o.Label == "" })
+	}
+	return questions
 }

@@ -15,7 +15,7 @@ func TestToolQuestionShapes(t *testing.T) {
 		`{"questions":"Why?"}`:          one,
 		`{"question":"Why?"}`:           one,
 		`{"questions":[{"question":"Why?","header":7,"multiSelect":true,"options":["a",{"label":"b","description":"c"},{}]}]}`: {
-			{Question: "Why?", MultiSelect: true, Options: []agentOption{{"a", ""}, {"b", "c"}}},
+			{Question: "Why?", MultiSelect: true, Options: []agentOption{{Label: "a"}, {Label: "b", Description: "c"}}},
 		},
 		`null`: {},
 	} {
@@ -31,10 +31,10 @@ func (discardedInput) Close() error { return nil }
 func readStream(stream io.Reader) (*hostedAgent, agentReply, error) {
 	output, end := io.Pipe()
 	end.Close()
-	ended := &child{input: discardedInput{io.Discard}, output: output, done: make(chan struct{})}
+	ended := &child{input: discardedInput{Writer: io.Discard}, output: output, done: make(chan struct{})}
 	close(ended.done)
 	a := &hostedAgent{claude: claudeStream{child: ended, cancel: func() {}, lines: newLineScanner(stream)}}
-	turn := claudeTurn{agent: a, display: agentDisplay{io.Discard, io.Discard, func(string) {}}}
+	turn := claudeTurn{agent: a, display: agentDisplay{text: io.Discard, stderr: io.Discard, activity: func(string) {}}}
 	reply, err := turn.read(context.Background())
 	return a, reply, err
 }
@@ -42,6 +42,19 @@ func readStream(stream io.Reader) (*hostedAgent, agentReply, error) {
 func TestStreamLinePastTheLimit(t *testing.T) {
 	_, _, err := readStream(strings.NewReader(strings.Repeat("x", maxStreamLine+1)))
 	wantEqual(t, err, errLongLine)
+}
+
+func TestClaudeReplyThatWasCut(t *testing.T) {
+	for event, want := range map[string]bool{
+		`{"type":"result","subtype":"success","stop_reason":"max_tokens"}`:                     true,
+		`{"type":"assistant","message":{"stop_reason":"max_tokens"}}`:                          true,
+		`{"type":"stream_event","event":{"delta":{"stop_reason":"max_tokens"}}}`:               true,
+		`{"type":"assistant","parent_tool_use_id":"t","message":{"stop_reason":"max_tokens"}}`: false,
+		`{"type":"assistant","message":{"stop_reason":null}}`:                                  false,
+	} {
+		_, reply, err := readStream(strings.NewReader(event + "\n" + `{"type":"result","stop_reason":"end_turn"}`))
+		wantEqual(t, []any{event, reply.cut, err}, []any{event, want, nil})
+	}
 }
 
 func checkStream(t *testing.T, stream string) {

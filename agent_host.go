@@ -21,9 +21,20 @@ type agentQuestion struct {
 	MultiSelect      bool
 }
 
+func (q *agentQuestion) UnmarshalJSON(data []byte) error {
+	type fields agentQuestion
+	return decodeLoosely(data, (*fields)(q), &q.Question)
+}
+
+func (o *agentOption) UnmarshalJSON(data []byte) error {
+	type fields agentOption
+	return decodeLoosely(data, (*fields)(o), &o.Label)
+}
+
 type agentReply struct {
 	text      string
 	questions []agentQuestion // asked through a tool
+	cut       bool            // the model ran into its limit on output
 }
 
 // agentDisplay is where an agent's work is shown.
@@ -39,7 +50,8 @@ type notResumed struct{ error }
 type hostedAgent struct {
 	name    string
 	call    agentCall
-	session string // "" until the agent has one; an unknown program never does
+	session string   // "" until the agent has one; an unknown program never does
+	dropped []string // the names of the user's flags that hosting leaves out
 	claude  claudeStream
 }
 
@@ -49,12 +61,33 @@ func newHostedAgent(planning command) *hostedAgent {
 		return &hostedAgent{name: programName(planning[0].text), call: call}
 	}
 	// Only flags known to be harmless carry over: the user's others may grant writing.
-	_, kept, _ := call.take(call.hostedKeep)
+	rest, kept, _ := call.take(call.hostedKeep)
 	call.flags = nil
 	call = call.alone().with(call.hosted)
 	call.flags = slices.Concat(call.flags, kept)
-	return &hostedAgent{name: call.name, call: call}
+	return &hostedAgent{name: call.name, call: call, dropped: droppedFlags(rest)}
 }
+
+// droppedFlags names the flags of a call that its hosted form lacks. Their values may be secret, and are left out.
+func droppedFlags(call agentCall) (names []string) {
+	for i, word := range call.flags {
+		if !strings.HasPrefix(word.text, "-") || word.text == "--" || word.text == "-" {
+			continue
+		}
+		name, _, _ := strings.Cut(word.text, "=")
+		setting := strings.Replace(word.text, "=", " ", 1)
+		if i+1 < len(call.flags) && !strings.HasPrefix(call.flags[i+1].text, "-") {
+			setting += " " + call.flags[i+1].text
+		}
+		if !strings.Contains(" "+call.hosted+" ", " "+setting+" ") && name != "--print" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// hasTools reports whether the agent is known to read files by itself.
+func (a *hostedAgent) hasTools() bool { return a.call.agent != nil }
 
 func (a *hostedAgent) speaksStreamJSON() bool { return a.call.agent == agentNamed("claude") }
 
@@ -73,6 +106,9 @@ func (a *hostedAgent) command(id string) []string {
 // send returns when the agent asks or has finished its turn. If the message answers
 // questions, answers holds them by question. A reply may come with an error.
 func (a *hostedAgent) send(ctx context.Context, message string, answers map[string]string, display agentDisplay) (agentReply, error) {
+	if strings.HasPrefix(strings.TrimSpace(message), "/") { // the agent would run it as a command of its own
+		message = "The user says:\n" + message
+	}
 	if a.speaksStreamJSON() {
 		return a.sendToClaude(ctx, message, answers, display)
 	}
@@ -84,7 +120,7 @@ func (a *hostedAgent) send(ctx context.Context, message string, answers map[stri
 	reply := &boundedText{}
 	printed, err := run.run(ctx, io.MultiWriter(reply, display.text), display.stderr)
 	if exit, ok := errors.AsType[agentExit](err); ok && !exit.killed && a.session != "" && reply.Len() == 0 {
-		err = notResumed{err}
+		err = notResumed{error: err}
 	}
 	if run.readEvent != nil {
 		id = printed
@@ -93,6 +129,35 @@ func (a *hostedAgent) send(ctx context.Context, message string, answers map[stri
 		a.session = cmp.Or(a.session, id)
 	}
 	return agentReply{text: strings.ReplaceAll(reply.String(), "\r\n", "\n")}, err
+}
+
+func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers map[string]string, display agentDisplay) (agentReply, error) {
+	s := &a.claude
+	if request := s.request; request != nil && answers != nil {
+		input := map[string]any{}
+		_ = decodeLoosely(request.Request.Input, &input, nil)
+		input["answers"], s.request = answers, nil
+		s.answered = append(s.answered, request.Request.ID)
+		s.respond(request, map[string]any{"behavior": "allow", "updatedInput": input})
+		turn := claudeTurn{agent: a, display: display}
+		reply, err := turn.read(ctx)
+		accepted := !turn.refused && (turn.spoke || turn.ended && err == nil)
+		if accepted || ctx.Err() != nil {
+			return reply, err
+		}
+		// The process had ended or had given up on the question, so the answers go by resuming.
+	}
+	s.stop()
+	resuming := a.session != ""
+	if err := s.start(ctx, a.command(""), message, display.stderr); err != nil {
+		return agentReply{}, err
+	}
+	turn := claudeTurn{agent: a, display: display}
+	reply, err := turn.read(ctx)
+	if err != nil && ctx.Err() == nil && resuming && !turn.began {
+		err = notResumed{error: err}
+	}
+	return reply, err
 }
 
 func (a *hostedAgent) close() { a.claude.stop() }
