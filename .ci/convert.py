@@ -1,4 +1,4 @@
-"""Download a SmolLM2 model from Hugging Face and write it as an F16 GGUF file.
+"""Download a SmolLM2, SmolLM3 or Granite model from Hugging Face and write it as an F16 GGUF file.
 
 usage: convert.py REPOSITORY OUTPUT
 """
@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,14 @@ from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 
 Json = dict[str, Any]
-FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+SETTINGS = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+TEMPLATE = "chat_template.jinja"
+WEIGHTS = "model*.safetensors"
+# The name that published GGUF files give to each architecture's way of splitting text.
+SPLITS = {"llama": "smollm", "smollm3": "smaug-bpe", "granite": "refact"}
 
 
-def read_tensors(path: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
+def read_shard(path: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
     data = np.memmap(path, mode="r")
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     header: Json = json.loads(data[8:start].tobytes())
@@ -37,24 +42,26 @@ def pair_neighbours(weights: NDArray[np.float32], heads: int) -> NDArray[np.floa
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
 
 
-def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: Json, settings: Json) -> None:
+def add_tokenizer(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
     ids: dict[str, int] = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    types = dict.fromkeys(ids, gguf.TokenType.NORMAL)
+    for token in tokenizer["added_tokens"]:
+        ids[token["content"]] = token["id"]
+        types[token["content"]] = gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
     tokens = sorted(ids, key=ids.__getitem__)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(SPLITS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    writer.add_token_types([types[token] for token in tokens])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
-    writer.add_bos_token_id(ids[settings["bos_token"]])
-    writer.add_eos_token_id(ids[settings["eos_token"]])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(settings["chat_template"])
 
 
 def convert(folder: Path, name: str, output: str) -> None:
-    config, tokenizer, settings = (json.loads((folder / file).read_text()) for file in FILES[:3])
-    writer = gguf.GGUFWriter(output, "llama", use_temp_file=True)
+    config, tokenizer, settings = (json.loads((folder / file).read_text()) for file in SETTINGS)
+    writer = gguf.GGUFWriter(output, config["model_type"], use_temp_file=True)
     writer.add_name(name)
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
     writer.add_block_count(config["num_hidden_layers"])
@@ -65,10 +72,16 @@ def convert(folder: Path, name: str, output: str) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    add_tokenizer(writer, tokenizer, settings)
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
+    add_tokenizer(writer, config, tokenizer)
+    writer.add_chat_template(settings.get("chat_template") or (folder / TEMPLATE).read_text())
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for source, weights in read_tensors(folder / FILES[3]):
+    for source, weights in chain.from_iterable(map(read_shard, sorted(folder.glob(WEIGHTS)))):
         if "q_proj" in source:
             weights = pair_neighbours(weights, config["num_attention_heads"])
         elif "k_proj" in source:
@@ -86,5 +99,5 @@ def convert(folder: Path, name: str, output: str) -> None:
 if __name__ == "__main__":
     repository, destination = sys.argv[1:]
     with tempfile.TemporaryDirectory() as downloads:
-        snapshot_download(repository, allow_patterns=FILES, local_dir=downloads)
+        snapshot_download(repository, allow_patterns=[*SETTINGS, TEMPLATE, WEIGHTS], local_dir=downloads)
         convert(Path(downloads), repository, destination)
