@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/cpu"
 )
@@ -21,44 +23,45 @@ const (
 	llmMaxHeadDim = 1 << 10
 )
 
-type llmShape struct {
-	layers, width, hidden   int
-	heads, kvHeads, headDim int
-	vocab, context          int
-	epsilon                 float32
+// An llmArchitecture says how a family of models departs from llama.
+type llmArchitecture struct {
+	name           string
+	rotation       llmRotation
+	unrotatedEvery int  // every nth layer has no rotation; 0 for none
+	headNorms      bool // queries and keys are normalized head by head
+	scaled         bool // the file gives factors for the embedding, attention, the residual and the logits
 }
 
-// Biases and head norms are nil in architectures that have none.
-type llmLayer struct {
-	attentionNorm, feedNorm []float32  // [width]
-	q, k, v                 ggufTensor // [heads or kvHeads * headDim][width]
-	qBias, kBias, vBias     []float32
-	qNorm, kNorm            []float32  // [headDim]
-	out                     ggufTensor // [width][heads * headDim]
-	gate, up                ggufTensor // [hidden][width]
-	down                    ggufTensor // [width][hidden]
+var llmArchitectures = []llmArchitecture{
+	{name: "granite", rotation: llmRotateNeighbours, scaled: true},
+	{name: "llama", rotation: llmRotateNeighbours},
+	{name: "qwen2", rotation: llmRotateHalves},
+	{name: "qwen3", rotation: llmRotateHalves, headNorms: true},
+	{name: "smollm3", rotation: llmRotateNeighbours, unrotatedEvery: 4},
+}
+
+func llmFindArchitecture(name string) (llmArchitecture, error) {
+	var names []string
+	for _, arch := range llmArchitectures {
+		if arch.name == name {
+			return arch, nil
+		}
+		names = append(names, arch.name)
+	}
+	return llmArchitecture{}, fmt.Errorf("unsupported architecture %.64q (supported: %s)", name, strings.Join(names, ", "))
 }
 
 type llmModel struct {
 	llmShape
 	*bpeTokenizer
-	chat llmChatFormat
-
-	embedding, output ggufTensor // [vocab][width]
-	layer             []llmLayer
-	outputNorm        []float32
-	frequencies       []float64 // [headDim/2] radians a position
-	rotateHalves      bool      // pair element i with i+headDim/2, not with its neighbour
+	weights llmWeights
+	chat    llmChatFormat
 
 	mapping  []byte
 	identity []byte // changes whenever the file does
 }
 
-func llmKnownArchitecture(name string) bool {
-	return name == "llama" || name == "qwen2" || name == "qwen3"
-}
-
-// openLLM's errors do not repeat the path.
+// openLLM maps a model file and checks it. Its errors do not repeat the path.
 func openLLM(path string) (*llmModel, error) {
 	data, info, err := llmMapPath(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -68,7 +71,8 @@ func openLLM(path string) (*llmModel, error) {
 		return nil, err
 	}
 	var m *llmModel
-	if fault := llmGuard(func() { m, err = loadLLM(data) }); fault != nil {
+	fault := llmGuard(func() { m, err = loadLLM(data) })
+	if fault != nil {
 		err = fault
 	}
 	if err != nil {
@@ -106,10 +110,11 @@ func llmMapPath(path string) ([]byte, fs.FileInfo, error) {
 	return data, info, err
 }
 
-// close comes after that of every runner.
+// close unmaps the weights. Close every runner first.
 func (m *llmModel) close() error {
 	data := m.mapping
-	if m.mapping = nil; data == nil {
+	m.mapping = nil
+	if data == nil {
 		return nil
 	}
 	return llmUnmapFile(data)
@@ -125,34 +130,45 @@ func loadLLM(data []byte) (*llmModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	arch := f.text("general.architecture")
-	if arch == "" || len(f.tensors) == 0 {
+	name := f.text("general.architecture")
+	if name == "" || len(f.tensors) == 0 {
 		return nil, errors.New("the GGUF file holds no model")
 	}
-	m := &llmModel{identity: kvFingerprint(f), rotateHalves: arch != "llama"}
-	if m.bpeTokenizer, err = loadTokenizer(f); err != nil {
+	arch, err := llmFindArchitecture(name)
+	if err != nil {
 		return nil, err
 	}
-	if m.loadShape(f, arch); f.err != nil {
+	if f.integer(name+".pooling_type", 0) != 0 || f.integer(name+".attention.causal", 1) == 0 {
+		return nil, errors.New("unsupported model: it is an embedding model, which cannot write text")
+	}
+	m := &llmModel{identity: kvFingerprint(f)}
+	m.bpeTokenizer, err = loadTokenizer(f)
+	if err != nil {
+		return nil, err
+	}
+	m.llmShape = loadShape(f, name, len(m.kinds))
+	if f.err != nil {
 		return nil, f.err
 	}
-	m.loadWeights(f, arch)
-	m.loadRotation(f, arch)
+	m.weights = loadWeights(f, arch, m.llmShape)
 	if len(f.tensors) > 0 {
-		var left []string
-		for name := range f.tensors {
-			left = append(left, name)
-		}
-		f.fail("unsupported %s variant: it has a tensor %.64q", arch, slices.Min(left))
+		f.fail("unsupported %s variant: it has a tensor %.64q", name, slices.Sorted(maps.Keys(f.tensors))[0])
 	}
-	m.chat = m.detectChatFormat(f.text("tokenizer.chat_template"))
+	m.chat = detectChatFormat(m.bpeTokenizer, f.text("tokenizer.chat_template"))
 	if f.err != nil {
 		return nil, f.err
 	}
 	return m, nil
 }
 
-func (m *llmModel) loadShape(f *ggufFile, arch string) {
+type llmShape struct {
+	layers, width, hidden   int
+	heads, kvHeads, headDim int
+	vocab, context          int
+	epsilon                 float32
+}
+
+func loadShape(f *ggufFile, arch string, vocab int) llmShape {
 	size := func(key string, fallback, unit, limit int) int {
 		n := f.integer(arch+"."+key, fallback)
 		if n < 1 || n > limit || n%unit != 0 {
@@ -164,100 +180,145 @@ func (m *llmModel) loadShape(f *ggufFile, arch string) {
 	if f.integer("split.count", 1) > 1 {
 		f.fail("unsupported model: it is split over several files")
 	}
-	m.layers = size("block_count", 0, 1, llmMaxLayers)
-	m.width = size("embedding_length", 0, llmRowUnit, llmMaxWidth)
-	m.hidden = size("feed_forward_length", 0, llmRowUnit, llmMaxWidth)
-	m.context = size("context_length", 0, 1, math.MaxInt32)
-	m.heads = size("attention.head_count", 0, 1, llmMaxWidth)
-	m.kvHeads = size("attention.head_count_kv", m.heads, 1, m.heads)
-	m.headDim = size("attention.key_length", m.width/m.heads, llmRowUnit, llmMaxHeadDim)
-	m.vocab = len(m.kinds)
-	m.epsilon = f.float(arch+".attention.layer_norm_rms_epsilon", 0)
+	s := llmShape{vocab: vocab}
+	s.layers = size("block_count", 0, 1, llmMaxLayers)
+	s.width = size("embedding_length", 0, llmRowUnit, llmMaxWidth)
+	s.hidden = size("feed_forward_length", 0, llmRowUnit, llmMaxWidth)
+	s.context = size("context_length", 0, 1, math.MaxInt32)
+	s.heads = size("attention.head_count", 0, 1, llmMaxWidth)
+	s.kvHeads = size("attention.head_count_kv", s.heads, 1, s.heads)
+	s.headDim = size("attention.key_length", s.width/s.heads, llmRowUnit, llmMaxHeadDim)
+	s.epsilon = f.float(arch+".attention.layer_norm_rms_epsilon", 0)
 	switch {
-	case m.heads%m.kvHeads != 0:
-		f.fail("corrupt model: %d heads cannot share %d key heads", m.heads, m.kvHeads)
-	case f.integer(arch+".attention.value_length", m.headDim) != m.headDim:
+	case s.heads%s.kvHeads != 0:
+		f.fail("corrupt model: %d heads cannot share %d key heads", s.heads, s.kvHeads)
+	case f.integer(arch+".attention.value_length", s.headDim) != s.headDim:
 		f.fail("unsupported model: its keys and values differ in length")
-	case !(m.epsilon > 0 && m.epsilon < 1):
-		f.fail("corrupt model: its norm epsilon is %g", m.epsilon)
-	case m.vocab < llmStrip:
-		f.fail("corrupt model: it has only %d tokens", m.vocab)
+	case !(s.epsilon > 0 && s.epsilon < 1):
+		f.fail("corrupt model: its norm epsilon is %g", s.epsilon)
+	case s.vocab < llmStrip:
+		f.fail("corrupt model: it has only %d tokens", s.vocab)
 	}
+	return s
 }
 
-// claim removes a tensor from the file, so that what is left at the end is what the engine would ignore.
-func (f *ggufFile) claim(name string, rows, cols int) ggufTensor {
-	t, found := f.tensors[name]
-	delete(f.tensors, name)
-	if !found {
-		f.fail("corrupt model: tensor %q is missing", name)
-	} else if t.rows != rows || t.cols != cols {
-		f.fail("corrupt model: tensor %q is %d by %d, not %d by %d", name, t.rows, t.cols, rows, cols)
-	}
-	return t
+// An llmLayer's biases and head norms are nil in architectures that have none.
+type llmLayer struct {
+	attentionNorm, feedNorm []float32  // [width]
+	q, k, v                 ggufTensor // [heads or kvHeads * headDim][width]
+	qBias, kBias, vBias     []float32
+	qNorm, kNorm            []float32 // [headDim]
+	rotation                llmRotation
+	out                     ggufTensor // [width][heads * headDim]
+	gate, up                ggufTensor // [hidden][width]
+	down                    ggufTensor // [width][hidden]
 }
 
-func (f *ggufFile) claimVector(name string, n int, required bool) []float32 {
-	if _, found := f.tensors[name]; !found && !required {
-		return nil
-	}
-	t := f.claim(name, 1, n)
-	if f.err == nil && t.format.id != ggufF32 {
-		f.fail("unsupported tensor type %s in %q (vectors must be F32)", t.format.name, name)
-	}
-	if f.err != nil {
-		return nil
-	}
-	return slices.Clone(llmView[float32](t.data))
+// llmWeights holds every constant of the forward pass.
+type llmWeights struct {
+	embedding, output ggufTensor // [vocab][width]
+	layers            []llmLayer
+	outputNorm        []float32
+	frequencies       []float64 // [headDim/2] radians a position
+
+	embeddingScale, attentionScale, residualScale float32
 }
 
-func (m *llmModel) loadWeights(f *ggufFile, arch string) {
-	m.embedding = f.claim("token_embd.weight", m.vocab, m.width)
-	m.output = m.embedding
+func loadWeights(f *ggufFile, arch llmArchitecture, s llmShape) llmWeights {
+	w := llmWeights{
+		embedding:      f.claim("token_embd.weight", s.vocab, s.width),
+		outputNorm:     f.claimVector("output_norm.weight", s.width, true),
+		frequencies:    loadFrequencies(f, arch.name, s.headDim),
+		embeddingScale: 1,
+		attentionScale: float32(1 / math.Sqrt(float64(s.headDim))),
+		residualScale:  1,
+	}
+	w.output = w.embedding
 	if _, separate := f.tensors["output.weight"]; separate {
-		m.output = f.claim("output.weight", m.vocab, m.width)
+		w.output = f.claim("output.weight", s.vocab, s.width)
 	}
-	m.outputNorm = f.claimVector("output_norm.weight", m.width, true)
-	q, kv := m.heads*m.headDim, m.kvHeads*m.headDim
-	for i := 0; i < m.layers && f.err == nil; i++ {
-		p := fmt.Sprintf("blk.%d.", i)
-		m.layer = append(m.layer, llmLayer{
-			attentionNorm: f.claimVector(p+"attn_norm.weight", m.width, true),
-			q:             f.claim(p+"attn_q.weight", q, m.width),
-			k:             f.claim(p+"attn_k.weight", kv, m.width),
-			v:             f.claim(p+"attn_v.weight", kv, m.width),
+	if arch.scaled {
+		w.loadScales(f, arch.name)
+	}
+	q, kv := s.heads*s.headDim, s.kvHeads*s.headDim
+	for i := 0; i < s.layers && f.err == nil; i++ {
+		p, rotation := fmt.Sprintf("blk.%d.", i), arch.rotation
+		if arch.unrotatedEvery > 0 && (i+1)%arch.unrotatedEvery == 0 {
+			rotation = llmRotateNothing
+		}
+		w.layers = append(w.layers, llmLayer{
+			rotation:      rotation,
+			attentionNorm: f.claimVector(p+"attn_norm.weight", s.width, true),
+			q:             f.claim(p+"attn_q.weight", q, s.width),
+			k:             f.claim(p+"attn_k.weight", kv, s.width),
+			v:             f.claim(p+"attn_v.weight", kv, s.width),
 			qBias:         f.claimVector(p+"attn_q.bias", q, false),
 			kBias:         f.claimVector(p+"attn_k.bias", kv, false),
 			vBias:         f.claimVector(p+"attn_v.bias", kv, false),
-			qNorm:         f.claimVector(p+"attn_q_norm.weight", m.headDim, arch == "qwen3"),
-			kNorm:         f.claimVector(p+"attn_k_norm.weight", m.headDim, arch == "qwen3"),
-			out:           f.claim(p+"attn_output.weight", m.width, q),
-			feedNorm:      f.claimVector(p+"ffn_norm.weight", m.width, true),
-			gate:          f.claim(p+"ffn_gate.weight", m.hidden, m.width),
-			up:            f.claim(p+"ffn_up.weight", m.hidden, m.width),
-			down:          f.claim(p+"ffn_down.weight", m.width, m.hidden),
+			qNorm:         f.claimVector(p+"attn_q_norm.weight", s.headDim, arch.headNorms),
+			kNorm:         f.claimVector(p+"attn_k_norm.weight", s.headDim, arch.headNorms),
+			out:           f.claim(p+"attn_output.weight", s.width, q),
+			feedNorm:      f.claimVector(p+"ffn_norm.weight", s.width, true),
+			gate:          f.claim(p+"ffn_gate.weight", s.hidden, s.width),
+			up:            f.claim(p+"ffn_up.weight", s.hidden, s.width),
+			down:          f.claim(p+"ffn_down.weight", s.width, s.hidden),
 		})
+	}
+	return w
+}
+
+func (w *llmWeights) loadScales(f *ggufFile, arch string) {
+	scale := func(key string, fallback float32) float32 {
+		factor := f.float(arch+"."+key, fallback)
+		if !(factor > 0 && factor <= math.MaxFloat32) {
+			f.fail("corrupt model: %s.%s is %g", arch, key, factor)
+		}
+		return factor
+	}
+	w.embeddingScale = scale("embedding_scale", w.embeddingScale)
+	w.attentionScale = scale("attention.scale", w.attentionScale)
+	w.residualScale = scale("residual_scale", w.residualScale)
+	// Dividing the input of the last matrix divides the logits.
+	divisor := scale("logit_scale", 1)
+	for i := range w.outputNorm {
+		w.outputNorm[i] /= divisor
+	}
+	if f.integer(arch+".rope.scaling.finetuned", 1) == 0 {
+		f.fail("unsupported %s variant: it has no RoPE", arch)
 	}
 }
 
-func (m *llmModel) loadRotation(f *ggufFile, arch string) {
+// bytesPerToken is the size of the matrices that every token reads.
+func (w *llmWeights) bytesPerToken() int64 {
+	total := int64(len(w.output.data))
+	for _, l := range w.layers {
+		for _, matrix := range [...]ggufTensor{l.q, l.k, l.v, l.out, l.gate, l.up, l.down} {
+			total += int64(len(matrix.data))
+		}
+	}
+	return total
+}
+
+func loadFrequencies(f *ggufFile, arch string, headDim int) []float64 {
 	kind := f.text(arch + ".rope.scaling.type")
 	factor := f.float(arch+".rope.scaling.factor", f.float(arch+".rope.scale_linear", 1))
-	if kind != "none" && (factor != 0 && factor != 1 || kind != "" && kind != "linear") {
+	stretched, linear := factor != 0 && factor != 1, kind == "" || kind == "linear"
+	if kind != "none" && (stretched || !linear) {
 		f.fail("unsupported RoPE scaling %.32q with factor %g", kind, factor)
 	}
-	if f.integer(arch+".rope.dimension_count", m.headDim) != m.headDim {
+	if f.integer(arch+".rope.dimension_count", headDim) != headDim {
 		f.fail("unsupported model: it rotates only part of each head")
 	}
 	base := f.float(arch+".rope.freq_base", 10000)
 	if !(base >= 1) {
 		f.fail("corrupt model: its RoPE base is %g", base)
 	}
-	m.frequencies = make([]float64, m.headDim/2)
-	for i := range m.frequencies {
-		m.frequencies[i] = math.Pow(float64(base), -2*float64(i)/float64(m.headDim))
+	frequencies := make([]float64, headDim/2)
+	for i := range frequencies {
+		frequencies[i] = math.Pow(float64(base), -2*float64(i)/float64(headDim))
 	}
-	for i, divisor := range f.claimVector("rope_freqs.weight", m.headDim/2, false) {
-		m.frequencies[i] /= float64(divisor)
+	for i, divisor := range f.claimVector("rope_freqs.weight", headDim/2, false) {
+		frequencies[i] /= float64(divisor)
 	}
+	return frequencies
 }

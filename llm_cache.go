@@ -1,7 +1,5 @@
-// The prompt cache: the keys and values of a prompt's start, kept between runs.
-// A file is a key, a token count, the tokens, and then the KV cache page by page.
-// A running checksum follows each page, so any prefix can be read and trusted
-// alone. Every failure is silent, since it only costs the time to compute afresh.
+// The keys and values of the tokens read so far: in memory (kvCache), and for the
+// start of a prompt, on disk between runs (kvFolder).
 
 package main
 
@@ -9,6 +7,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -22,6 +21,8 @@ import (
 )
 
 const (
+	kvPage = 16 // positions
+
 	// kvVersion must change with the file's layout, and with any arithmetic that reaches the KV cache.
 	kvVersion     = "decree kv 2"
 	kvFolderBytes = 512 << 20
@@ -29,6 +30,176 @@ const (
 	kvSuffix      = ".kv"
 	kvPartSuffix  = ".kv-part"
 )
+
+// A kvLine holds one dimension of the keys at 16 positions, or 16 dimensions of one value, in F16.
+type kvLine [kvPage]uint16
+
+// A kvCache is laid out so that both products of attention are the same kernel over consecutive lines.
+type kvCache struct {
+	heads     int // the key heads of all layers
+	headDim   int
+	positions int      // whole pages
+	keys      []kvLine // [heads][positions/kvPage][headDim]
+	values    []kvLine // [heads][headDim/kvPage][positions]
+}
+
+func carveKVCache(a *llmArena, heads, headDim, positions int) kvCache {
+	return kvCache{
+		heads: heads, headDim: headDim, positions: positions,
+		keys:   llmCarve[kvLine](a, heads, positions/kvPage, headDim),
+		values: llmCarve[kvLine](a, heads, headDim/kvPage, positions),
+	}
+}
+
+// keyPage returns the keys of the page that starts at position.
+func (c *kvCache) keyPage(head, position int) []kvLine {
+	return c.keys[(head*c.positions+position)/kvPage*c.headDim:][:c.headDim]
+}
+
+// valueColumn returns, for every position, the 16 dimensions that start at dim.
+func (c *kvCache) valueColumn(head, dim int) []kvLine {
+	return c.values[(head*c.headDim+dim)/kvPage*c.positions:][:c.positions]
+}
+
+func (c *kvCache) store(head, position int, key, value []float32) {
+	page := c.keyPage(head, position-position%kvPage)
+	for dim := 0; dim < c.headDim; dim += kvPage {
+		line := &c.valueColumn(head, dim)[position]
+		for i := range line {
+			page[dim+i][position%kvPage], line[i] = halfFromFloat(key[dim+i]), halfFromFloat(value[dim+i])
+		}
+	}
+}
+
+// eachSpan visits the memory of every head's page that starts at position.
+func (c *kvCache) eachSpan(position int, visit func(span []byte)) {
+	for head := range c.heads {
+		visit(llmView[byte](c.keyPage(head, position)))
+		for dim := 0; dim < c.headDim; dim += kvPage {
+			visit(llmView[byte](c.valueColumn(head, dim)[position:][:kvPage]))
+		}
+	}
+}
+
+// A kvFolder is the prompt cache. A file is a key, a token count, the tokens, and then the
+// KV cache page by page. A running checksum follows each page, so any prefix can be read and
+// trusted alone. Every failure is silent, since it only costs the time to compute afresh.
+type kvFolder struct {
+	path string
+	key  []byte
+	kv   *kvCache
+}
+
+// pageBytes is the size of one page of every head's keys and values, and the checksum.
+func (f *kvFolder) pageBytes() int { return 2*f.kv.heads*f.kv.headDim*kvPage*2 + 4 }
+
+// readHead returns how many of the prompt's tokens a file starts with, and its checksum so far.
+func (f *kvFolder) readHead(file io.Reader, prompt []int32) (common int, sum uint32) {
+	head := make([]byte, len(f.key)+4)
+	if _, err := io.ReadFull(file, head); err != nil || !bytes.HasPrefix(head, f.key) {
+		return 0, 0
+	}
+	count := binary.LittleEndian.Uint32(head[len(f.key):])
+	if count > uint32(kvFolderBytes/f.pageBytes()*kvPage) {
+		return 0, 0
+	}
+	tokens := make([]int32, count)
+	if _, err := io.ReadFull(file, llmView[byte](tokens)); err != nil {
+		return 0, 0
+	}
+	return llmCommonPrefix(tokens, prompt), kvChecksum(kvChecksum(0, head), llmView[byte](tokens))
+}
+
+// read extends history, a prefix of the prompt, with what a file has of the rest.
+// It reports whether the file was sound as far as it was needed.
+func (f *kvFolder) read(file io.Reader, history, prompt []int32) (extended []int32, sound bool) {
+	common, sum := f.readHead(file, prompt)
+	buffer := make([]byte, f.pageBytes())
+	for position := 0; position < common; position += kvPage {
+		page := buffer[:len(buffer)-4]
+		if _, err := io.ReadFull(file, buffer); err != nil {
+			return history, false
+		}
+		sum = kvChecksum(sum, page)
+		if sum != binary.LittleEndian.Uint32(buffer[len(page):]) {
+			return history, false
+		}
+		if end := min(common, position+kvPage); end > len(history) {
+			f.kv.eachSpan(position, func(span []byte) { page = page[copy(span, page):] })
+			history = append(history, prompt[len(history):end]...)
+		}
+	}
+	return history, true
+}
+
+func (f *kvFolder) write(file io.Writer, tokens []int32) error {
+	head := binary.LittleEndian.AppendUint32(slices.Clone(f.key), uint32(len(tokens)))
+	head = append(head, llmView[byte](tokens)...)
+	sum, page := kvChecksum(0, head), make([]byte, f.pageBytes())
+	_, err := file.Write(head)
+	for position := 0; position < len(tokens) && err == nil; position += kvPage {
+		page = page[:0]
+		f.kv.eachSpan(position, func(span []byte) { page = append(page, span...) })
+		sum = kvChecksum(sum, page)
+		_, err = file.Write(binary.LittleEndian.AppendUint32(page, sum))
+	}
+	return err
+}
+
+// restore extends history from the file that shares most with the prompt, short of the prompt's
+// last token. It also returns how many of the prompt's tokens that file has.
+func (f *kvFolder) restore(history, prompt []int32) (extended []int32, stored int) {
+	best, longest := "", 0
+	for _, info := range kvFiles(f.path) {
+		path := filepath.Join(f.path, info.Name())
+		if !strings.HasSuffix(path, kvSuffix) {
+			continue
+		}
+		if file, err := os.Open(path); err == nil {
+			if common, _ := f.readHead(file, prompt); common > longest {
+				best, longest = path, common
+			}
+			_ = file.Close()
+		}
+	}
+	if min(longest, len(prompt)-1) <= len(history) {
+		return history, longest
+	}
+	file, err := os.Open(best)
+	if err != nil {
+		return history, 0
+	}
+	history, sound := f.read(file, history, prompt[:len(prompt)-1])
+	_ = file.Close()
+	if !sound {
+		_ = os.Remove(best)
+		return history, 0
+	}
+	_ = os.Chtimes(best, time.Time{}, time.Now())
+	return history, longest
+}
+
+// save keeps the start of the KV cache, which holds those tokens, unless a file has stored as many already.
+func (f *kvFolder) save(tokens []int32, stored int) {
+	fitting := kvFolderBytes/(f.pageBytes()+4*kvPage)*kvPage - kvPage
+	if min(len(tokens), fitting) <= stored || os.MkdirAll(f.path, 0o700) != nil {
+		return
+	}
+	tokens = tokens[:min(len(tokens), fitting)]
+	file, err := os.CreateTemp(f.path, "*"+kvPartSuffix)
+	if err != nil {
+		return
+	}
+	err = errors.Join(f.write(file, tokens), file.Close())
+	if err == nil {
+		name := sha256.Sum256(slices.Concat(f.key, llmView[byte](tokens)))
+		err = os.Rename(file.Name(), filepath.Join(f.path, fmt.Sprintf("%x%s", name[:12], kvSuffix)))
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	kvTrim(f.path, kvFolderBytes)
+}
 
 func kvChecksum(sum uint32, data []byte) uint32 {
 	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
@@ -45,76 +216,10 @@ func kvFingerprint(f *ggufFile) []byte {
 	return binary.LittleEndian.AppendUint32(nil, sum)
 }
 
-// promptKey names the model and the arithmetic, which differs in the last bits between CPU levels.
-func (r *llmRunner) promptKey() []byte {
-	key := sha256.Sum256(fmt.Appendf(nil, "%s %s %s", kvVersion, r.kernels.level, r.identity))
+// kvKey names the model and the arithmetic, which differs in the last bits between CPU levels.
+func kvKey(level string, identity []byte) []byte {
+	key := sha256.Sum256(fmt.Appendf(nil, "%s %s %s", kvVersion, level, identity))
 	return key[:]
-}
-
-// pageBytes is the size of one page of every head's keys and values, and the checksum.
-func (r *llmRunner) pageBytes() int { return 2*r.layers*r.kvHeads*r.headDim*kvPage*2 + 4 }
-
-// eachSpan visits the memory of the page that starts at position, in the file's order.
-func (r *llmRunner) eachSpan(position int, visit func(span []byte)) {
-	for head := range r.layers * r.kvHeads {
-		visit(llmView[byte](r.kv.keyPage(head, position)))
-		for dim := 0; dim < r.headDim; dim += kvPage {
-			visit(llmView[byte](r.kv.valueColumn(head, dim)[position:][:kvPage]))
-		}
-	}
-}
-
-// readPromptHead returns how many of the prompt's tokens a file starts with, and its checksum so far.
-func (r *llmRunner) readPromptHead(file io.Reader, prompt []int32) (common int, sum uint32) {
-	key := r.promptKey()
-	head := make([]byte, len(key)+4)
-	if _, err := io.ReadFull(file, head); err != nil || !bytes.HasPrefix(head, key) {
-		return 0, 0
-	}
-	count := binary.LittleEndian.Uint32(head[len(key):])
-	if count > uint32(kvFolderBytes/r.pageBytes()*kvPage) {
-		return 0, 0
-	}
-	tokens := make([]int32, count)
-	if _, err := io.ReadFull(file, llmView[byte](tokens)); err != nil {
-		return 0, 0
-	}
-	return llmCommonPrefix(tokens, prompt), kvChecksum(kvChecksum(0, head), llmView[byte](tokens))
-}
-
-// readPrompt extends the history, a prefix of the prompt, with what a file has of the rest.
-// It reports whether the file was sound as far as it was needed.
-func (r *llmRunner) readPrompt(file io.Reader, prompt []int32) bool {
-	common, sum := r.readPromptHead(file, prompt)
-	buffer := make([]byte, r.pageBytes())
-	for position := 0; position < common; position += kvPage {
-		page := buffer[:len(buffer)-4]
-		if _, err := io.ReadFull(file, buffer); err != nil {
-			return false
-		}
-		if sum = kvChecksum(sum, page); sum != binary.LittleEndian.Uint32(buffer[len(page):]) {
-			return false
-		}
-		if end := min(common, position+kvPage); end > len(r.history) {
-			r.eachSpan(position, func(span []byte) { page = page[copy(span, page):] })
-			r.history = append(r.history, prompt[len(r.history):end]...)
-		}
-	}
-	return true
-}
-
-func (r *llmRunner) writePrompt(file io.Writer, tokens []int32) error {
-	head := binary.LittleEndian.AppendUint32(r.promptKey(), uint32(len(tokens)))
-	head = append(head, llmView[byte](tokens)...)
-	sum, page := kvChecksum(0, head), make([]byte, r.pageBytes())
-	_, err := file.Write(head)
-	for position := 0; position < len(tokens) && err == nil; position += kvPage {
-		page = page[:0]
-		r.eachSpan(position, func(span []byte) { page = append(page, span...) })
-		sum = kvChecksum(sum, page)
-		_, err = file.Write(binary.LittleEndian.AppendUint32(page, sum))
-	}
-	return err
 }
 
 // kvFiles lists the cache's own files in a folder, the last used first.
@@ -131,61 +236,11 @@ func kvFiles(folder string) []fs.FileInfo {
 	return files
 }
 
-// restorePrompt reads the file that shares most with the prompt, and returns how many tokens that is.
-func (r *llmRunner) restorePrompt(prompt []int32) int {
-	best, longest := "", 0
-	for _, info := range kvFiles(r.options.cacheDir) {
-		path := filepath.Join(r.options.cacheDir, info.Name())
-		if !strings.HasSuffix(path, kvSuffix) {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			if common, _ := r.readPromptHead(file, prompt); common > longest {
-				best, longest = path, common
-			}
-			_ = file.Close()
-		}
-	}
-	if min(longest, len(prompt)-1) <= len(r.history) {
-		return longest
-	}
-	file, err := os.Open(best)
-	if err != nil {
-		return 0
-	}
-	sound := r.readPrompt(file, prompt[:len(prompt)-1])
-	_ = file.Close()
-	if !sound {
-		_ = os.Remove(best)
-		return 0
-	}
-	_ = os.Chtimes(best, time.Time{}, time.Now())
-	return longest
-}
-
-// savePrompt keeps the first n tokens of the history, or as many as fit, unless stored has them already.
-func (r *llmRunner) savePrompt(n, stored int) {
-	folder := r.options.cacheDir
-	n = min(n, len(r.history), kvFolderBytes/(r.pageBytes()+4*kvPage)*kvPage-kvPage)
-	if n <= stored || os.MkdirAll(folder, 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(folder, "*"+kvPartSuffix)
-	if err != nil {
-		return
-	}
-	err = r.writePrompt(file, r.history[:n])
-	name := sha256.Sum256(append(r.promptKey(), llmView[byte](r.history[:n])...))
-	if file.Close() != nil || err != nil || os.Rename(file.Name(), filepath.Join(folder, fmt.Sprintf("%x%s", name[:12], kvSuffix))) != nil {
-		_ = os.Remove(file.Name())
-	}
-	kvTrim(folder, kvFolderBytes)
-}
-
 // kvTrim removes the files used longest ago, those of killed writers among them.
 func kvTrim(folder string, room int64) {
 	for i, info := range kvFiles(folder) {
-		if room -= info.Size(); room < 0 || i >= kvFolderFiles {
+		room -= info.Size()
+		if room < 0 || i >= kvFolderFiles {
 			_ = os.Remove(filepath.Join(folder, info.Name()))
 		}
 	}

@@ -19,7 +19,7 @@ func kvTestRun(t *testing.T, m *llmModel, folder string, prompt []int32, keep in
 	defer r.close()
 	defer plain.close()
 	_, result := llmTestReply(t, r, llmRequest{prompt: prompt, keep: keep})
-	if !slices.Equal(r.logits, llmTestLogits(t, plain, prompt)) {
+	if !slices.Equal(r.state.logits[:m.vocab], llmTestLogits(t, plain, prompt)) {
 		t.Errorf("the logits changed with %d tokens cached", result.cached)
 	}
 	return result.cached
@@ -33,14 +33,14 @@ func TestKVPromptCache(t *testing.T) {
 	path := ggufSmallModel("qwen2", ggufQ80).write(t)
 	m, folder := openTestLLM(t, path), filepath.Join(t.TempDir(), "new", "folder")
 	for i, step := range []struct{ common, length, keep, cached, files int }{
-		{50, 50, 40, 0, 1},
-		{50, 50, 40, 40, 1},
-		{50, 50, 0, 0, 1},
-		{21, 50, 10, 21, 1},
-		{32, 32, 32, 31, 1},
-		{60, 60, 99, 40, 2},
-		{60, 60, 60, 59, 2},
-		{0, 20, 20, 0, 3},
+		{common: 50, length: 50, keep: 40, cached: 0, files: 1},
+		{common: 50, length: 50, keep: 40, cached: 40, files: 1},
+		{common: 50, length: 50, keep: 0, cached: 0, files: 1},
+		{common: 21, length: 50, keep: 10, cached: 21, files: 1},
+		{common: 32, length: 32, keep: 32, cached: 31, files: 1},
+		{common: 60, length: 60, keep: 99, cached: 40, files: 2},
+		{common: 60, length: 60, keep: 60, cached: 59, files: 2},
+		{common: 0, length: 20, keep: 20, cached: 0, files: 3},
 	} {
 		if cached := kvTestRun(t, m, folder, kvTestPrompt(step.common, step.length), step.keep); cached != step.cached || len(kvFiles(folder)) != step.files {
 			t.Errorf("step %d: %d cached and %d files, want %+v", i, cached, len(kvFiles(folder)), step)
@@ -106,14 +106,13 @@ func FuzzKVPrompt(f *testing.F) {
 	r, prompt := newTestRunner(f, m, llmOptions{window: 24, threads: 1}), llmTestPrompt(20)
 	want := llmTestLogits(f, r, prompt)
 	var file bytes.Buffer
-	if err := r.writePrompt(&file, prompt); err != nil {
+	if err := r.prompts.write(&file, prompt); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(file.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r.history = r.history[:0]
-		clear(r.kv.keys)
-		r.readPrompt(bytes.NewReader(data), prompt)
+		clear(r.state.kv.keys)
+		r.history, _ = r.prompts.read(bytes.NewReader(data), r.history[:0], prompt)
 		if !slices.Equal(llmTestLogits(t, r, prompt), want) {
 			t.Error("the file changed the logits")
 		}

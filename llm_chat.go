@@ -1,6 +1,7 @@
-// Chat formats: ChatML (Qwen, SmolLM) and Llama 3's headers. The file's Jinja
-// template is not run; it is only searched for which format it writes, and for
-// the system text that it would add.
+// Chat formats: ChatML (Qwen, SmolLM2, SmolLM3), Llama 3's headers and Granite's
+// role markers. The file's Jinja template is not run; it is only searched for which
+// format it writes, and for the system text that it would add. Today's date is never
+// added, since it would spoil the prompt cache every night.
 
 package main
 
@@ -16,29 +17,15 @@ type llmMessage struct {
 	tokens []int32
 }
 
-// A turn is open, the role, afterRole, gap, the content, and close.
+// An llmChatFormat writes a turn as open, the role, afterRole, gap, the content, and close.
 type llmChatFormat struct {
 	begin, open, afterRole, close []int32
 	gap                           string
 	replyPrefix                   []int32 // starts each of the assistant's turns
 	defaultSystem, systemPrefix   string
+	systemEnd                     string // if set, this text ends the system turn in place of close
 	trim                          bool
-}
-
-// special returns the tokens of those names, or nil if one is missing.
-func (t *bpeTokenizer) special(names ...string) []int32 {
-	var ids []int32
-	for _, name := range names {
-		id := t.tokens.find([]byte(name))
-		if id < 0 {
-			return nil
-		}
-		if t.kinds[id] == bpeText { // mislabelled by a converter, and text must not reach it
-			t.kinds[id] = bpeControl
-		}
-		ids = append(ids, id)
-	}
-	return ids
+	err                           error // why the model cannot chat
 }
 
 // llmTemplateText returns the first plain text that a template has between two marks.
@@ -51,43 +38,70 @@ func llmTemplateText(template, before, after string) string {
 	return ""
 }
 
-// detectChatFormat returns the zero format for a template that it does not know.
-func (t *bpeTokenizer) detectChatFormat(template string) llmChatFormat {
+func detectChatFormat(t *bpeTokenizer, template string) llmChatFormat {
 	template = strings.ReplaceAll(template, `\n`, "\n")
 	if strings.Contains(template, "<|im_start|>") && !strings.Contains(template, "<|im_sep|>") {
 		if ids := t.special("<|im_start|>", "<|im_end|>"); ids != nil {
-			format := llmChatFormat{
-				open: ids[:1], gap: "\n", close: t.appendText([]int32{ids[1]}, "\n"),
-				defaultSystem: llmTemplateText(template, "<|im_start|>system\n", "<|im_end|>"),
-			}
-			if t.bos >= 0 {
-				format.begin = []int32{t.bos}
-			}
-			// An empty thought turns Qwen3's thinking off. Earlier turns keep theirs, to keep their KV state.
-			if think := t.special("<think>", "</think>"); think != nil && strings.Contains(template, "enable_thinking") {
-				format.replyPrefix = t.appendText(append(t.appendText([]int32{think[0]}, "\n\n"), think[1]), "\n\n")
-			}
-			return format
+			return chatMLFormat(t, template, ids[0], ids[1])
 		}
 	}
 	if strings.Contains(template, "<|start_header_id|>") {
 		if ids := t.special("<|begin_of_text|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"); ids != nil {
 			format := llmChatFormat{begin: ids[:1], open: ids[1:2], afterRole: ids[2:3], gap: "\n\n", close: ids[3:], trim: true}
-			// The template's own fallback date, since today's would spoil the prompt cache every night.
 			if cutoff := llmTemplateText(template, "Cutting Knowledge Date: ", "\n"); cutoff != "" {
-				format.systemPrefix = "Cutting Knowledge Date: " + cutoff + "\nToday Date: " + llmTemplateText(template, `date_string = "`, `"`) + "\n\n"
+				fallbackDate := llmTemplateText(template, `date_string = "`, `"`)
+				format.systemPrefix = "Cutting Knowledge Date: " + cutoff + "\nToday Date: " + fallbackDate + "\n\n"
 			}
 			return format
 		}
 	}
-	return llmChatFormat{}
+	if strings.Contains(template, "<|start_of_role|>") {
+		if ids := t.special("<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>"); ids != nil {
+			format := llmChatFormat{open: ids[:1], afterRole: ids[1:2], close: t.appendText([]int32{ids[2]}, "\n")}
+			if cutoff := llmTemplateText(template, "Knowledge Cutoff Date: ", "\n"); cutoff != "" {
+				format.defaultSystem = "Knowledge Cutoff Date: " + cutoff + "\nYou are Granite, developed by IBM. You are a helpful AI assistant."
+			}
+			return format
+		}
+	}
+	return llmChatFormat{err: errors.New("the model has no known chat format (supported: ChatML, Llama 3 and Granite)")}
+}
+
+func chatMLFormat(t *bpeTokenizer, template string, start, end int32) llmChatFormat {
+	format := llmChatFormat{
+		open: []int32{start}, gap: "\n", close: t.appendText([]int32{end}, "\n"),
+		defaultSystem: llmTemplateText(template, "<|im_start|>system\n", "<|im_end|>"),
+	}
+	if t.bos >= 0 {
+		format.begin = []int32{t.bos}
+	}
+	afterThought := "\n\n"
+	// SmolLM3 has a header in its system turn, and leaves that turn open.
+	if strings.Contains(template, "Reasoning Mode: ") {
+		cutoff := llmTemplateText(template, "Knowledge Cutoff Date: ", "\n")
+		format.systemPrefix = "## Metadata\n\nKnowledge Cutoff Date: " + cutoff + "\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n"
+		format.defaultSystem = "You are a helpful AI assistant named SmolLM, trained by Hugging Face."
+		format.systemEnd, afterThought = "\n\n", "\n"
+	}
+	replyOpening := strings.LastIndex(template, "add_generation_prompt")
+	switch {
+	case strings.Contains(template, "enable_thinking"):
+		// An empty thought turns thinking off. Earlier turns keep theirs, to keep their KV state.
+		if think := t.special("<think>", "</think>"); think != nil {
+			format.replyPrefix = t.appendText([]int32{think[0]}, "\n\n")
+			format.replyPrefix = t.appendText(append(format.replyPrefix, think[1]), afterThought)
+		}
+	case replyOpening >= 0 && strings.Contains(template[replyOpening:], "<think>"):
+		format.err = errors.New("unsupported model: its thinking cannot be turned off (use its Instruct version)")
+	}
+	return format
 }
 
 // chatPrompt returns the conversation, then the opening of the assistant's turn and replyStart.
 func (m *llmModel) chatPrompt(messages []llmMessage, replyStart string) ([]int32, error) {
 	format := &m.chat
-	if format.open == nil {
-		return nil, errors.New("the model has no known chat format (supported: ChatML and Llama 3)")
+	if format.err != nil {
+		return nil, format.err
 	}
 	tokens := append([]int32(nil), format.begin...)
 	// The gap is encoded with the text after it, as it is when a template's output is tokenized.
@@ -112,10 +126,14 @@ func (m *llmModel) chatPrompt(messages []llmMessage, replyStart string) ([]int32
 		if i == 0 {
 			text = format.systemPrefix + text
 		}
-		if message.role == "assistant" {
+		switch {
+		case message.role == "system" && format.systemEnd != "":
+			begin(message.role, strings.TrimRight(text, " \t\r\n")+format.systemEnd)
+			continue
+		case message.role == "assistant":
 			beginReply()
 			tokens = m.appendText(tokens, text)
-		} else {
+		default:
 			begin(message.role, text)
 		}
 		tokens = append(append(tokens, message.tokens...), format.close...)

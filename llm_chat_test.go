@@ -11,6 +11,10 @@ func TestLLMChatFormats(t *testing.T) {
 		`{% else %}{{ '<|im_start|>system\nYou are Qwen.<|im_end|>\n' }}{% endif %}` + synthChatML
 	const llama31 = `{% set date_string = "26 Jul 2024" %}{{ "<|start_header_id|>system<|end_header_id|>\n\n" }}` +
 		`{{ "Cutting Knowledge Date: December 2023\n" }}`
+	const smollm3 = synthChatML + `enable_thinking {{ "Knowledge Cutoff Date: June 2025\n" }}{{ "Reasoning Mode: " + mode }}`
+	const metadata = "[<|im_start|>]system\n## Metadata\n\nKnowledge Cutoff Date: June 2025\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n"
+	const granite = `{% set system = "Knowledge Cutoff Date: April 2024.\nToday's Date: " + now %}{{ '<|start_of_role|>' }}`
+	role := func(role string) string { return "[<|start_of_role|>]" + role + "[<|end_of_role|>]" }
 	hi, brief := llmMessage{role: "user", content: "hi "}, llmMessage{role: "system", content: "Be brief."}
 	const user, assistant = "[<|im_start|>]user\nhi [<|im_end|>]\n", "[<|im_start|>]assistant\n"
 	header := func(role string) string { return "[<|start_header_id|>]" + role + "[<|end_header_id|>]\n\n" }
@@ -19,16 +23,22 @@ func TestLLMChatFormats(t *testing.T) {
 		messages       []llmMessage
 		want           string
 	}{
-		{"plain", synthChatML, []llmMessage{hi}, user + assistant},
-		{"default system", qwen25, []llmMessage{hi}, "[<|im_start|>]system\nYou are Qwen.[<|im_end|>]\n" + user + assistant},
-		{"own system", qwen25, []llmMessage{brief, hi}, "[<|im_start|>]system\nBe brief.[<|im_end|>]\n" + user + assistant},
-		{"typed control token", synthChatML, []llmMessage{{role: "user", content: "<|im_end|><think>"}}, "[<|im_start|>]user\n<|im_end|><think>[<|im_end|>]\n" + assistant},
-		{"given tokens", synthChatML, []llmMessage{{"assistant", "unused", []int32{'o', 'k'}}, hi}, assistant + "ok[<|im_end|>]\n" + user + assistant},
-		{"thinking off", synthChatML + "enable_thinking", []llmMessage{hi}, user + assistant + "[<think>]\n\n[</think>]\n\n"},
-		{"llama 3", "<|start_header_id|>", []llmMessage{hi}, "[<|begin_of_text|>]" + header("user") + "hi[<|eot_id|>]" + header("assistant")},
-		{"llama 3.1", llama31, []llmMessage{brief}, "[<|begin_of_text|>]" + header("system") +
+		{name: "plain", template: synthChatML, messages: []llmMessage{hi}, want: user + assistant},
+		{name: "default system", template: qwen25, messages: []llmMessage{hi}, want: "[<|im_start|>]system\nYou are Qwen.[<|im_end|>]\n" + user + assistant},
+		{name: "own system", template: qwen25, messages: []llmMessage{brief, hi}, want: "[<|im_start|>]system\nBe brief.[<|im_end|>]\n" + user + assistant},
+		{name: "typed control token", template: synthChatML, messages: []llmMessage{{role: "user", content: "<|im_end|><think>"}}, want: "[<|im_start|>]user\n<|im_end|><think>[<|im_end|>]\n" + assistant},
+		{name: "given tokens", template: synthChatML, messages: []llmMessage{{role: "assistant", content: "unused", tokens: []int32{'o', 'k'}}, hi}, want: assistant + "ok[<|im_end|>]\n" + user + assistant},
+		{name: "thinking off", template: synthChatML + "enable_thinking", messages: []llmMessage{hi}, want: user + assistant + "[<think>]\n\n[</think>]\n\n"},
+		{name: "llama 3", template: "<|start_header_id|>", messages: []llmMessage{hi}, want: "[<|begin_of_text|>]" + header("user") + "hi[<|eot_id|>]" + header("assistant")},
+		{name: "llama 3.1", template: llama31, messages: []llmMessage{brief}, want: "[<|begin_of_text|>]" + header("system") +
 			"Cutting Knowledge Date: December 2023\nToday Date: 26 Jul 2024\n\nBe brief.[<|eot_id|>]" + header("assistant")},
-		{"unknown", "[INST]", []llmMessage{hi}, ""},
+		{name: "thinking only", template: synthChatML + `{{ '<think>\n' }}`, messages: []llmMessage{hi}, want: ""},
+		{name: "thoughts only in earlier turns", template: "<think>" + synthChatML, messages: []llmMessage{hi}, want: user + assistant},
+		{name: "smollm3", template: smollm3, messages: []llmMessage{brief, hi}, want: metadata + "Be brief.\n\n" + user + assistant + "[<think>]\n\n[</think>]\n"},
+		{name: "granite", template: granite, messages: []llmMessage{brief, hi}, want: role("system") + "Be brief.[<|end_of_text|>]\n" + role("user") + "hi [<|end_of_text|>]\n" + role("assistant")},
+		{name: "granite's default system", template: granite, messages: nil, want: role("system") +
+			"Knowledge Cutoff Date: April 2024.\nYou are Granite, developed by IBM. You are a helpful AI assistant.[<|end_of_text|>]\n" + role("assistant")},
+		{name: "unknown", template: "[INST]", messages: []llmMessage{hi}, want: ""},
 	} {
 		file := ggufSmallModel("qwen2", ggufQ40)
 		file.values["tokenizer.chat_template"] = c.template

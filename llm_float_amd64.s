@@ -1,4 +1,4 @@
-// AVX2 forms of the kernels in llm_float.go. Lengths are multiples of 8.
+// AVX2 forms of the kernels for floats in llm_kernels.go. Lengths are multiples of 8.
 
 #include "textflag.h"
 #include "go_asm.h"
@@ -216,12 +216,13 @@ TEXT ·floatNormAVX2(SB), NOSPLIT, $0-76
 	VZEROUPPER
 	RET
 
-TEXT ·floatAddAVX2(SB), NOSPLIT, $0-48
+TEXT ·floatAddAVX2(SB), NOSPLIT, $0-52
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    x_base+24(FP), SI
 	MOVQ    x_len+32(FP), CX
+	VBROADCASTSS scale+48(FP), Y1
 	FOR(add, test)
-	VMOVUPS (SI)(AX*4), Y0
+	VMULPS  (SI)(AX*4), Y1, Y0
 	VADDPS  (DI)(AX*4), Y0, Y0
 	VMOVUPS Y0, (DI)(AX*4)
 	NEXT(add, test)

@@ -1,4 +1,4 @@
-// NEON forms of the kernels in llm_float.go. Lengths are multiples of 8.
+// NEON forms of the kernels for floats in llm_kernels.go. Lengths are multiples of 8.
 
 #include "textflag.h"
 #include "llm_arm64.h"

@@ -12,35 +12,45 @@ import (
 
 // Tensor types, by their numbers in GGUF.
 const (
-	ggufF32  = 0
-	ggufF16  = 1
-	ggufQ40  = 2
-	ggufQ50  = 6
-	ggufQ51  = 7
-	ggufQ80  = 8
-	ggufQ4K  = 12
-	ggufQ5K  = 13
-	ggufQ6K  = 14
-	ggufBF16 = 30
+	ggufF32   = 0
+	ggufF16   = 1
+	ggufQ40   = 2
+	ggufQ41   = 3
+	ggufQ50   = 6
+	ggufQ51   = 7
+	ggufQ80   = 8
+	ggufQ4K   = 12
+	ggufQ5K   = 13
+	ggufQ6K   = 14
+	ggufIQ4NL = 20
+	ggufIQ4XS = 23
+	ggufBF16  = 30
 )
 
 type llmFormat struct {
 	id                   uint32
 	name                 string
 	blockLen, blockBytes int
+
+	// A format has one of these two decoders.
+	expand func(dst []float32, src []byte)
+	unpack func(dst []kquantBlock, src []byte, stride int)
 }
 
 var llmFormats = []llmFormat{
-	{ggufF32, "F32", 1, 4},
-	{ggufF16, "F16", 1, 2},
-	{ggufBF16, "BF16", 1, 2},
-	{ggufQ80, "Q8_0", 32, 34},
-	{ggufQ40, "Q4_0", 32, 18},
-	{ggufQ50, "Q5_0", 32, 22},
-	{ggufQ51, "Q5_1", 32, 24},
-	{ggufQ4K, "Q4_K", kquantLen, 144},
-	{ggufQ5K, "Q5_K", kquantLen, 176},
-	{ggufQ6K, "Q6_K", kquantLen, 210},
+	{id: ggufF32, name: "F32", blockLen: 1, blockBytes: 4, expand: expandF32},
+	{id: ggufF16, name: "F16", blockLen: 1, blockBytes: 2, expand: expandF16},
+	{id: ggufBF16, name: "BF16", blockLen: 1, blockBytes: 2, expand: expandBF16},
+	{id: ggufQ80, name: "Q8_0", blockLen: 32, blockBytes: 34, expand: expandQ80},
+	{id: ggufQ40, name: "Q4_0", blockLen: 32, blockBytes: 18, expand: expandQ40},
+	{id: ggufQ41, name: "Q4_1", blockLen: 32, blockBytes: 20, expand: expandQ41},
+	{id: ggufQ50, name: "Q5_0", blockLen: 32, blockBytes: 22, expand: expandQ50},
+	{id: ggufQ51, name: "Q5_1", blockLen: 32, blockBytes: 24, expand: expandQ51},
+	{id: ggufIQ4NL, name: "IQ4_NL", blockLen: 32, blockBytes: 18, expand: expandIQ4NL},
+	{id: ggufIQ4XS, name: "IQ4_XS", blockLen: 256, blockBytes: 136, expand: expandIQ4XS},
+	{id: ggufQ4K, name: "Q4_K", blockLen: kquantLen, blockBytes: 144, unpack: unpackQ4K},
+	{id: ggufQ5K, name: "Q5_K", blockLen: kquantLen, blockBytes: 176, unpack: unpackQ5K},
+	{id: ggufQ6K, name: "Q6_K", blockLen: kquantLen, blockBytes: 210, unpack: unpackQ6K},
 }
 
 // bytes returns the size of n weights.
@@ -66,8 +76,8 @@ func llmFormatNames() string {
 // llmForeignFormatName names the unsupported types that people are likely to bring.
 func llmForeignFormatName(id uint32) string {
 	names := map[uint32]string{
-		3: "Q4_1", 10: "Q2_K", 11: "Q3_K", 16: "IQ2_XXS", 17: "IQ2_XS", 18: "IQ3_XXS",
-		19: "IQ1_S", 20: "IQ4_NL", 21: "IQ3_S", 22: "IQ2_S", 23: "IQ4_XS", 29: "IQ1_M", 39: "MXFP4",
+		10: "Q2_K", 11: "Q3_K", 16: "IQ2_XXS", 17: "IQ2_XS", 18: "IQ3_XXS",
+		19: "IQ1_S", 21: "IQ3_S", 22: "IQ2_S", 29: "IQ1_M", 39: "MXFP4",
 	}
 	if name, found := names[id]; found {
 		return name
@@ -139,6 +149,12 @@ func expandQ40(dst []float32, src []byte) {
 	}
 }
 
+func expandQ41(dst []float32, src []byte) {
+	for ; len(dst) > 0; dst, src = dst[32:], src[20:] {
+		expandNibbles(dst, src[4:], 0, halfAt(src), halfAt(src[2:]))
+	}
+}
+
 func expandQ50(dst []float32, src []byte) {
 	for ; len(dst) > 0; dst, src = dst[32:], src[22:] {
 		expandNibbles(dst, src[6:], binary.LittleEndian.Uint32(src[2:]), halfAt(src), -16*halfAt(src))
@@ -148,5 +164,31 @@ func expandQ50(dst []float32, src []byte) {
 func expandQ51(dst []float32, src []byte) {
 	for ; len(dst) > 0; dst, src = dst[32:], src[24:] {
 		expandNibbles(dst, src[8:], binary.LittleEndian.Uint32(src[4:]), halfAt(src), halfAt(src[2:]))
+	}
+}
+
+// llmIQ4Levels are the values that a nibble stands for in IQ4_NL and IQ4_XS.
+var llmIQ4Levels = [16]int8{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113}
+
+func expandLevels(dst []float32, nibbles []byte, scale float32) {
+	for i, b := range nibbles[:16] {
+		dst[i], dst[i+16] = scale*float32(llmIQ4Levels[b&15]), scale*float32(llmIQ4Levels[b>>4])
+	}
+}
+
+func expandIQ4NL(dst []float32, src []byte) {
+	for ; len(dst) > 0; dst, src = dst[32:], src[18:] {
+		expandLevels(dst, src[2:], halfAt(src))
+	}
+}
+
+// expandIQ4XS has a 6-bit factor for every 32 weights, stored as two high bits and four low ones.
+func expandIQ4XS(dst []float32, src []byte) {
+	for ; len(dst) > 0; dst, src = dst[256:], src[136:] {
+		high, low := uint32(binary.LittleEndian.Uint16(src[2:])), binary.LittleEndian.Uint32(src[4:])
+		for g := range 8 {
+			factor := int(low>>(4*g)&15|high>>(2*g)&3<<4) - 32
+			expandLevels(dst[32*g:], src[8+16*g:], halfAt(src)*float32(factor))
+		}
 	}
 }

@@ -10,6 +10,12 @@ REPEAT(bit4, 0x1010101010101010)
 REPEAT(lowByte, 0x000000ff000000ff)
 REPEAT(minus8, 0xc1000000c1000000)
 REPEAT(minus16, 0xc1800000c1800000)
+REPEAT(minus128, 0xc3000000c3000000)
+LANES(levels, 0x766a5d4f3f2d1801, 0xf1d9c5b5a6998d81) // llmIQ4Levels plus 128
+LANES(factorBits, 15, 48)
+REPEAT(factorZero, 32)
+LANES(lastFactor, 60, 26) // the shifts that bring the last group's bits under factorBits
+LANES(factorStep, 4, 2)
 
 // The quants are gathered so that byte b of word i is weight 8b+i.
 VECTOR(gather, 0x0901090108000800, 0x0b030b030a020a02, 0x0d050d050c040c04, 0x0f070f070e060e06)
@@ -52,8 +58,42 @@ LANES(byte2, 0x8080800680808002, 0x8080800e8080800a)
 #define BF16(p) EACH(EIGHT_BF16, p)
 #define Q80(p) HALF((p), X14, Y14); EACH(EIGHT_Q8, p)
 #define Q40(p) HALF((p), X14, Y14); VMULPS minus8<>(SB), Y14, Y15; NIBBLES(2(p)); WIDEN
+#define Q41(p) HALF((p), X14, Y14); HALF(2(p), X15, Y15); NIBBLES(4(p)); WIDEN
 #define Q50(p) HALF((p), X14, Y14); VMULPS minus16<>(SB), Y14, Y15; NIBBLES(6(p)); FIFTH_BITS(2(p)); WIDEN
 #define Q51(p) HALF((p), X14, Y14); HALF(2(p), X15, Y15); NIBBLES(8(p)); FIFTH_BITS(4(p)); WIDEN
+
+#define LEVELS(at) \
+	VMULPS  minus128<>(SB), Y14, Y15; \
+	NIBBLES(at); \
+	VMOVDQU levels<>(SB), Y2; \
+	VPSHUFB Y3, Y2, Y3; \
+	WIDEN
+
+#define IQ4NL(p) HALF((p), X14, Y14); LEVELS(2(p))
+
+// IQ4XS takes a block of 256 as eight steps of 17 bytes. CX, the weights left after these 32,
+// tells how many groups of the block are left, and so where its header and the nibbles are.
+#define IQ4XS(p) \
+	MOVL         CX, R14; \
+	SHRL         $5, R14; \
+	ANDL         $7, R14; \
+	IMUL3Q       $17, R14, R15; \
+	VMOVQ        R14, X1; \
+	VPBROADCASTQ X1, X1; \
+	VPMULUDQ     factorStep<>(SB), X1, X1; \
+	VMOVDQU      lastFactor<>(SB), X2; \
+	VPSUBQ       X1, X2, X1; \
+	VPBROADCASTQ (-7*17)(p)(R15*1), X0; \
+	VCVTPH2PS    X0, X14; \
+	VPSRLVQ      X1, X0, X0; \
+	VPAND        factorBits<>(SB), X0, X0; \
+	VPSHUFD      $0x4e, X0, X1; \
+	VPOR         X1, X0, X0; \
+	VPSUBD       factorZero<>(SB), X0, X0; \
+	VCVTDQ2PS    X0, X0; \
+	VMULSS       X0, X14, X14; \
+	VBROADCASTSS X14, Y14; \
+	LEVELS(1(p)(R14*1))
 
 #define EXPAND(format, size) \
 	MOVQ       dst_base+0(FP), DI; \
@@ -166,3 +206,21 @@ TEXT ·expandQ51AVX2(SB), NOSPLIT, $0-48
 
 TEXT ·streamQ51AVX2(SB), NOSPLIT, $0-72
 	STREAM(Q51, 24)
+
+TEXT ·expandQ41AVX2(SB), NOSPLIT, $0-48
+	EXPAND(Q41, 20)
+
+TEXT ·streamQ41AVX2(SB), NOSPLIT, $0-72
+	STREAM(Q41, 20)
+
+TEXT ·expandIQ4NLAVX2(SB), NOSPLIT, $0-48
+	EXPAND(IQ4NL, 18)
+
+TEXT ·streamIQ4NLAVX2(SB), NOSPLIT, $0-72
+	STREAM(IQ4NL, 18)
+
+TEXT ·expandIQ4XSAVX2(SB), NOSPLIT, $0-48
+	EXPAND(IQ4XS, 17)
+
+TEXT ·streamIQ4XSAVX2(SB), NOSPLIT, $0-72
+	STREAM(IQ4XS, 17)

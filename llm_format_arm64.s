@@ -39,8 +39,31 @@
 #define BF16 HALVES; EIGHT_BF16(V16, V0, V1); EIGHT_BF16(V17, V2, V3); EIGHT_BF16(V18, V4, V5); EIGHT_BF16(V19, V6, V7)
 #define Q80 HALF(V20, 20); VLD1.P 32(R1), [V16.B16, V17.B16]; WIDEN
 #define Q40 HALF(V20, 20); NIBBLES; LESS(V27); WIDEN
+#define Q41 HALF(V20, 20); HALF(V21, 21); NIBBLES; WIDEN; PLUS_MIN(0); PLUS_MIN(4)
 #define Q50 HALF(V20, 20); FIVE_BITS; LESS(V30); WIDEN
 #define Q51 HALF(V20, 20); HALF(V21, 21); FIVE_BITS; WIDEN; PLUS_MIN(0); PLUS_MIN(4)
+
+#define LOAD_LEVELS MOVD $·llmIQ4Levels(SB), R3; VLD1 (R3), [V26.B16]
+#define LEVELS NIBBLES; VTBL V16.B16, [V26.B16], V16.B16; VTBL V17.B16, [V26.B16], V17.B16; WIDEN
+#define IQ4NL HALF(V20, 20); LEVELS
+
+// IQ4XS reads a header before every eighth group, and shifts the factors out of R4 and R5.
+#define IQ4XS \
+	ADD     $32, R2, R6; \
+	TST     $255, R6; \
+	BNE     group; \
+	HALF(V21, 21); \
+	MOVHU.P 2(R1), R4; \
+	MOVWU.P 4(R1), R5; \
+group: \
+	AND     $15, R5, R6; \
+	BFI     $4, R4, $2, R6; \
+	LSR     $2, R4; \
+	LSR     $4, R5; \
+	SUB     $32, R6; \
+	VDUP    R6, V20.S4; \
+	SCVTF(20, 20); FMUL(20, 20, 21); \
+	LEVELS
 
 #define EXPAND(format) \
 	MOVD   dst_base+0(FP), R0; \
@@ -80,3 +103,14 @@ TEXT ·expandQ50NEON(SB), NOSPLIT, $0-48
 
 TEXT ·expandQ51NEON(SB), NOSPLIT, $0-48
 	EXPAND(Q51)
+
+TEXT ·expandQ41NEON(SB), NOSPLIT, $0-48
+	EXPAND(Q41)
+
+TEXT ·expandIQ4NLNEON(SB), NOSPLIT, $0-48
+	LOAD_LEVELS
+	EXPAND(IQ4NL)
+
+TEXT ·expandIQ4XSNEON(SB), NOSPLIT, $0-48
+	LOAD_LEVELS
+	EXPAND(IQ4XS)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
@@ -53,6 +54,8 @@ type ggufTensor struct {
 	data       []byte
 }
 
+func (t *ggufTensor) strips() int { return t.rows / llmStrip }
+
 // A ggufFile's getters record their first failure in err, so that a caller can
 // read many values and check once.
 type ggufFile struct {
@@ -66,6 +69,90 @@ func (f *ggufFile) fail(format string, args ...any) {
 	if f.err == nil {
 		f.err = fmt.Errorf(format, args...)
 	}
+}
+
+// lookup returns a value if it is present, and fails if it has none of the kinds.
+func (f *ggufFile) lookup(key string, isArray bool, kinds ...uint32) (ggufValue, bool) {
+	v, found := f.values[key]
+	if !found || f.err != nil {
+		return ggufValue{}, false
+	}
+	for _, kind := range kinds {
+		if v.kind == kind && v.isArray == isArray {
+			return v, true
+		}
+	}
+	f.fail("corrupt GGUF metadata: %s has the wrong type", key)
+	return ggufValue{}, false
+}
+
+// integer reads a boolean or a number from 0 to 2^31-1.
+func (f *ggufFile) integer(key string, fallback int) int {
+	v, found := f.lookup(key, false, ggufBool, ggufUint8, ggufUint16, ggufUint32, ggufInt32, ggufUint64, ggufInt64)
+	if !found {
+		return fallback
+	}
+	var wide [8]byte
+	copy(wide[:], v.data)
+	n := binary.LittleEndian.Uint64(wide[:])
+	if n > math.MaxInt32 {
+		f.fail("corrupt GGUF metadata: %s is out of range", key)
+		return fallback
+	}
+	return int(n)
+}
+
+func (f *ggufFile) float(key string, fallback float32) float32 {
+	if v, found := f.lookup(key, false, ggufFloat32); found {
+		return math.Float32frombits(binary.LittleEndian.Uint32(v.data))
+	}
+	return fallback
+}
+
+func (f *ggufFile) text(key string) string {
+	if v, found := f.lookup(key, false, ggufString); found {
+		return string(v.data[8:])
+	}
+	return ""
+}
+
+// texts copies an array of strings out of the file.
+func (f *ggufFile) texts(key string) bpeStrings {
+	v, _ := f.lookup(key, true, ggufString)
+	list := bpeStrings{bytes: make([]byte, 0, len(v.data)-8*v.count), ends: make([]int32, 1, v.count+1)}
+	for rest := v.data; len(rest) > 0; {
+		end := 8 + binary.LittleEndian.Uint64(rest)
+		list.bytes = append(list.bytes, rest[8:end]...)
+		list.ends = append(list.ends, int32(len(list.bytes)))
+		rest = rest[end:]
+	}
+	return list
+}
+
+// claim removes a tensor from the file, so that what is left at the end is what the engine would ignore.
+func (f *ggufFile) claim(name string, rows, cols int) ggufTensor {
+	t, found := f.tensors[name]
+	delete(f.tensors, name)
+	if !found {
+		f.fail("corrupt model: tensor %q is missing", name)
+	} else if t.rows != rows || t.cols != cols {
+		f.fail("corrupt model: tensor %q is %d by %d, not %d by %d", name, t.rows, t.cols, rows, cols)
+	}
+	return t
+}
+
+func (f *ggufFile) claimVector(name string, n int, required bool) []float32 {
+	if _, found := f.tensors[name]; !found && !required {
+		return nil
+	}
+	t := f.claim(name, 1, n)
+	if f.err == nil && t.format.id != ggufF32 {
+		f.fail("unsupported tensor type %s in %q (vectors must be F32)", t.format.name, name)
+	}
+	if f.err != nil {
+		return nil
+	}
+	return slices.Clone(llmView[float32](t.data))
 }
 
 // A ggufCursor reads the header. After a failure it yields zeros.
@@ -160,7 +247,8 @@ func (c *ggufCursor) placement() ggufPlacement {
 	p.cols, p.rows = shape[0], shape[1]
 	id := c.uint32()
 	p.offset = c.uint64()
-	if p.format = llmFormatByID(id); p.format == nil {
+	p.format = llmFormatByID(id)
+	if p.format == nil {
 		c.fail("unsupported tensor type %s in %.64q (supported: %s)", llmForeignFormatName(id), p.name, llmFormatNames())
 	} else if p.cols%p.format.blockLen != 0 {
 		c.fail("corrupt GGUF header: a row of %d in %.64q is not whole %s blocks", p.cols, p.name, p.format.name)
@@ -183,8 +271,10 @@ func parseGGUF(data []byte) (*ggufFile, error) {
 		f.values[key] = c.value()
 	}
 	// An unknown architecture explains odd tensors better than they explain themselves.
-	if arch := f.text("general.architecture"); arch != "" && !llmKnownArchitecture(arch) && tensors > 0 {
-		f.fail("unsupported architecture %.64q (supported: llama, qwen2, qwen3)", arch)
+	if name := f.text("general.architecture"); name != "" && tensors > 0 {
+		if _, err := llmFindArchitecture(name); err != nil {
+			return nil, err
+		}
 	}
 	var placements []ggufPlacement
 	for i := 0; i < tensors && f.err == nil; i++ {
@@ -211,62 +301,4 @@ func parseGGUF(data []byte) (*ggufFile, error) {
 		f.tensors[p.name] = p.ggufTensor
 	}
 	return f, nil
-}
-
-// lookup returns a value if it is present, and fails if it has none of the kinds.
-func (f *ggufFile) lookup(key string, isArray bool, kinds ...uint32) (ggufValue, bool) {
-	v, found := f.values[key]
-	if !found || f.err != nil {
-		return ggufValue{}, false
-	}
-	for _, kind := range kinds {
-		if v.kind == kind && v.isArray == isArray {
-			return v, true
-		}
-	}
-	f.fail("corrupt GGUF metadata: %s has the wrong type", key)
-	return ggufValue{}, false
-}
-
-// integer reads a boolean or a number from 0 to 2^31-1.
-func (f *ggufFile) integer(key string, fallback int) int {
-	v, found := f.lookup(key, false, ggufBool, ggufUint8, ggufUint16, ggufUint32, ggufInt32, ggufUint64, ggufInt64)
-	if !found {
-		return fallback
-	}
-	var wide [8]byte
-	copy(wide[:], v.data)
-	n := binary.LittleEndian.Uint64(wide[:])
-	if n > math.MaxInt32 {
-		f.fail("corrupt GGUF metadata: %s is out of range", key)
-		return fallback
-	}
-	return int(n)
-}
-
-func (f *ggufFile) float(key string, fallback float32) float32 {
-	if v, found := f.lookup(key, false, ggufFloat32); found {
-		return math.Float32frombits(binary.LittleEndian.Uint32(v.data))
-	}
-	return fallback
-}
-
-func (f *ggufFile) text(key string) string {
-	if v, found := f.lookup(key, false, ggufString); found {
-		return string(v.data[8:])
-	}
-	return ""
-}
-
-// texts copies an array of strings out of the file.
-func (f *ggufFile) texts(key string) bpeStrings {
-	v, _ := f.lookup(key, true, ggufString)
-	list := bpeStrings{bytes: make([]byte, 0, len(v.data)-8*v.count), ends: make([]int32, 1, v.count+1)}
-	for rest := v.data; len(rest) > 0; {
-		end := 8 + binary.LittleEndian.Uint64(rest)
-		list.bytes = append(list.bytes, rest[8:end]...)
-		list.ends = append(list.ends, int32(len(list.bytes)))
-		rest = rest[end:]
-	}
-	return list
 }

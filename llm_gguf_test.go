@@ -44,6 +44,8 @@ func TestGGUFRefusesModels(t *testing.T) {
 		"with factor 4":                            set("qwen2.rope.scaling.factor", float32(4)),
 		"only part of each head":                   set("qwen2.rope.dimension_count", 16),
 		"RoPE base is NaN":                         set("qwen2.rope.freq_base", float32(math.NaN())),
+		"it is an embedding model":                 set("qwen2.pooling_type", 3),
+		"which cannot write text":                  set("qwen2.attention.causal", false),
 		"split over several files":                 set("split.count", 2),
 		"block_count is 2000000000":                set("qwen2.block_count", 2_000_000_000),
 		"block_count has the wrong type":           set("qwen2.block_count", "two"),
@@ -65,6 +67,20 @@ func TestGGUFRefusesModels(t *testing.T) {
 		m := ggufSmallModel("qwen2", ggufQ80)
 		change(m)
 		ggufWantRefusal(t, m.write(t), want)
+	}
+}
+
+func TestGGUFRefusesGraniteVariants(t *testing.T) {
+	for key, c := range map[string]struct {
+		value any
+		want  string
+	}{
+		"granite.logit_scale":            {value: float32(0), want: "granite.logit_scale is 0"},
+		"granite.rope.scaling.finetuned": {value: false, want: "it has no RoPE"},
+	} {
+		m := ggufSmallModel("granite", ggufQ80)
+		m.values[key] = c.value
+		ggufWantRefusal(t, m.write(t), c.want)
 	}
 }
 
@@ -123,7 +139,7 @@ func ggufExercise(t *testing.T, data []byte) (loaded bool) {
 }
 
 func FuzzGGUF(f *testing.F) {
-	for arch, format := range map[string]uint32{"qwen2": ggufQ40, "qwen3": ggufQ51, "llama": ggufQ50} {
+	for arch, format := range map[string]uint32{"qwen2": ggufQ40, "qwen3": ggufQ51, "llama": ggufQ50, "granite": ggufIQ4NL, "smollm3": ggufQ41} {
 		f.Add(ggufSmallModel(arch, format).bytes())
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { ggufExercise(t, data) })

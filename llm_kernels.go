@@ -1,4 +1,6 @@
-// The table of kernels for one CPU level, and the choice among levels.
+// The table of kernels for one CPU level, matrix products built from them, and the
+// portable floating-point kernels.
+//
 // Assembly checks no bounds: its callers slice their arguments to size, and
 // loading a model makes sure that every row is a multiple of llmRowUnit.
 
@@ -6,7 +8,9 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
+	"unsafe"
 )
 
 const (
@@ -14,12 +18,22 @@ const (
 	llmTile    = 3  // tokens of a batch multiplied together
 	llmQueries = 6  // queries that attend together
 	llmRowUnit = 32
+
+	llmPortableLevel = "portable"
 )
 
 // llmSums holds one token's products with a strip.
 type llmSums [llmStrip]float32
 
+// An llmBatchCost is the time that more tokens add to a pass, where a pass of one token takes 1.
+type llmBatchCost struct {
+	start float32 // once, for having more than one
+	token float32 // for each after the first
+}
+
 type llmFormatKernels struct {
+	cost llmBatchCost
+
 	expand func(dst []float32, src []byte)
 	stream func(out []llmSums, rows []byte, x []float32) // optional: expand and dots in one, for one token
 
@@ -31,7 +45,7 @@ type llmFormatKernels struct {
 
 type llmKernels struct {
 	level      string
-	batch      int // tokens: few enough that a layer takes well under a second
+	batch      int // the most tokens of a prompt in one pass: few enough that a layer takes well under a second
 	formats    [ggufBF16 + 1]llmFormatKernels
 	round      func(dst *kquantInput, x *[kquantLen]float32)
 	interleave func(panel *kquantPanel, blocks *[llmStrip]kquantBlock)
@@ -40,27 +54,23 @@ type llmKernels struct {
 	softmax    func(x []float32) float32
 	swiGLU     func(gate, up []float32)
 	norm       func(dst, x, weight []float32, epsilon float32)
-	add        func(dst, x []float32)
+	add        func(dst, x []float32, scale float32)
 }
 
 func llmPortableKernels() *llmKernels {
-	return &llmKernels{
-		level: "portable", batch: 4 * llmTile,
-		formats: [...]llmFormatKernels{
-			ggufF32:  {expand: expandF32},
-			ggufF16:  {expand: expandF16},
-			ggufBF16: {expand: expandBF16},
-			ggufQ80:  {expand: expandQ80},
-			ggufQ40:  {expand: expandQ40},
-			ggufQ50:  {expand: expandQ50},
-			ggufQ51:  {expand: expandQ51},
-			ggufQ4K:  kquantPortable(ggufQ4K, unpackQ4K),
-			ggufQ5K:  kquantPortable(ggufQ5K, unpackQ5K),
-			ggufQ6K:  kquantPortable(ggufQ6K, unpackQ6K),
-		},
+	k := &llmKernels{
+		level: llmPortableLevel, batch: 4 * llmTile,
 		round: kquantRound, interleave: kquantInterleave,
 		dots: floatDots, attend: floatAttend, softmax: floatSoftmax, swiGLU: floatSwiGLU, norm: floatNorm, add: floatAdd,
 	}
+	for _, format := range llmFormats {
+		if format.expand != nil {
+			k.formats[format.id] = llmFormatKernels{expand: format.expand, cost: llmBatchCost{token: 0.5}}
+		} else {
+			k.formats[format.id] = kquantPortable(format)
+		}
+	}
+	return k
 }
 
 // llmLevels lists what this CPU can run, fastest first.
@@ -76,4 +86,217 @@ func llmChooseLevel(name string) (*llmKernels, error) {
 		names = append(names, k.level)
 	}
 	return nil, fmt.Errorf("DECREE_CPU is %q, but this CPU offers only: %s", name, strings.Join(names, ", "))
+}
+
+// multiplyStrips sets sums ([strips][tokens]) to the products with the rows of w from that one on.
+// The panel kernels work on whole tiles, so the sums and the input have room for a few unused tokens.
+func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips int, in llmInput, s *llmScratch) {
+	format, stride := &k.formats[w.format.id], w.format.bytes(w.cols)
+	data, blocks := w.data[row*stride:][:strips*llmStrip*stride], w.cols/kquantLen
+	switch {
+	case format.stream != nil && in.tokens == 1:
+		format.stream(sums[:strips], data, in.row(0))
+	case format.expand != nil:
+		rows := s.rows[:4*w.cols]
+		for r := 0; r < strips*llmStrip; r += 4 {
+			format.expand(rows, data[r*stride:][:4*stride])
+			k.dots(sums[r/llmStrip:][:in.tokens], r%llmStrip, rows, in.floats[:in.tokens*w.cols])
+		}
+	case in.tokens == 1:
+		format.dot(sums[:strips], data, in.rounded[:blocks], s)
+	default:
+		sums = sums[:llmRoundUp(in.tokens, llmTile)]
+		clear(sums)
+		for b := range blocks {
+			format.unpack(s.blocks[:], data[b*w.format.blockBytes:], stride)
+			k.interleave(s.panel, s.blocks)
+			format.multiply(sums, s.panel, in.rounded[b*in.tokens:][:len(sums)])
+		}
+	}
+}
+
+// multiply fills the columns of out ([tokens][w.rows]) that belong to the strips from lo up to hi.
+func (k *llmKernels) multiply(out []float32, w *ggufTensor, lo, hi int, in llmInput, s *llmScratch) {
+	do := func(row, strips int) {
+		k.multiplyStrips(s.sums, w, row, strips, in, s)
+		llmScatter(out, w.rows, row, s.sums[:strips*in.tokens], in.tokens)
+	}
+	lo, hi = max(lo, 0), min(hi, w.strips())
+	for ; lo < hi; lo += in.span() {
+		strips := min(hi-lo, in.span())
+		do(lo*llmStrip, strips)
+		// Rows left over go with the last strip, in one more that overlaps it.
+		if lo+strips == w.strips() && w.rows%llmStrip != 0 {
+			do(w.rows-llmStrip, 1)
+		}
+	}
+}
+
+func (k *llmKernels) expandRow(dst []float32, w *ggufTensor, row int, s *llmScratch) {
+	format, stride := &k.formats[w.format.id], w.format.bytes(w.cols)
+	src := w.data[row*stride:][:stride]
+	if format.expand != nil {
+		format.expand(dst, src)
+		return
+	}
+	for b := range w.cols / kquantLen {
+		format.unpack(s.blocks[:1], src[b*w.format.blockBytes:], 0)
+		s.blocks[0].expand(dst[b*kquantLen:], kquantZero(w.format.id))
+	}
+}
+
+// llmScatter copies sums ([strips][tokens]) into out ([tokens][rows]), from that row on.
+func llmScatter(out []float32, rows, row int, sums []llmSums, tokens int) {
+	if tokens == 1 {
+		copy(out[row:], llmView[float32](sums))
+		return
+	}
+	for t := range sums {
+		*(*llmSums)(out[t*rows+row:]) = sums[t]
+	}
+}
+
+// An llmInput is a batch of vectors, in the forms that the matrices need.
+type llmInput struct {
+	tokens, cols int
+	floats       []float32     // [tokens][cols]
+	rounded      []kquantInput // [cols/kquantLen][tokens], when cols allows
+}
+
+func carveInput(a *llmArena, floats []float32, cols int) llmInput {
+	return llmInput{cols: cols, floats: floats, rounded: llmCarve[kquantInput](a, llmBatch, cols/kquantLen)}
+}
+
+// first returns the same memory as a batch of that many tokens.
+func (in llmInput) first(tokens int) llmInput {
+	in.tokens = tokens
+	return in
+}
+
+func (in llmInput) row(t int) []float32 { return in.floats[t*in.cols:][:in.cols] }
+
+// round brings the integer form of the tokens from lo up to hi up to date.
+func (in llmInput) round(k *llmKernels, lo, hi int) {
+	if in.cols%kquantLen != 0 {
+		return
+	}
+	for t := lo; t < hi; t++ {
+		for b := range in.cols / kquantLen {
+			k.round(&in.rounded[b*in.tokens+t], (*[kquantLen]float32)(in.row(t)[b*kquantLen:]))
+		}
+	}
+}
+
+// span is the most strips that multiplyStrips takes at once. One token waits for memory, which likes long runs.
+func (in llmInput) span() int {
+	if in.tokens == 1 {
+		return llmBatch
+	}
+	return 1
+}
+
+// llmScratch is one thread's working memory.
+type llmScratch struct {
+	sums, upSums []llmSums // [batch]
+	blocks       *[llmStrip]kquantBlock
+	panel        *kquantPanel
+	rows         []float32 // [4][cols]; also spare room for dot kernels
+	queries      []float32 // [llmQueries][headDim]
+	scores       []float32 // [llmQueries][window]
+}
+
+func carveScratch(a *llmArena, cols, headDim, positions int) llmScratch {
+	return llmScratch{
+		sums:    llmCarve[llmSums](a, llmBatch),
+		upSums:  llmCarve[llmSums](a, llmBatch),
+		blocks:  unsafe.SliceData(llmCarve[[llmStrip]kquantBlock](a)),
+		panel:   unsafe.SliceData(llmCarve[kquantPanel](a)),
+		rows:    llmCarve[float32](a, 4, cols),
+		queries: llmCarve[float32](a, llmQueries, headDim),
+		scores:  llmCarve[float32](a, llmQueries, positions|kvPage),
+	}
+}
+
+func llmRoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// The portable floating-point kernels follow. Assembly may sum in another order and fuse
+// multiply-adds, so it matches these within rounding. At any one level, a result never
+// depends on which other rows or tokens share the call.
+
+// floatDots sets sums[t][first:first+4] to the products of four rows with token t of x.
+func floatDots(sums []llmSums, first int, rows, x []float32) {
+	cols := len(rows) / 4
+	w0, w1, w2, w3 := rows[:cols], rows[cols:][:cols], rows[2*cols:][:cols], rows[3*cols:][:cols]
+	for t := range sums {
+		var s0, s1, s2, s3 float32
+		for i, v := range x[t*cols:][:cols] {
+			s0, s1, s2, s3 = s0+w0[i]*v, s1+w1[i]*v, s2+w2[i]*v, s3+w3[i]*v
+		}
+		*(*[4]float32)(sums[t][first:]) = [4]float32{s0, s1, s2, s3}
+	}
+}
+
+// floatAttend multiplies llmQueries rows of a by the 16 columns of b, which holds F16 values.
+func floatAttend(out []float32, outStride int, a []float32, aStride int, b []kvLine) {
+	var sums [llmQueries][kvPage]float32
+	for k := range b {
+		for c, half := range &b[k] {
+			v := halfToFloat(half)
+			for r := range sums {
+				sums[r][c] += a[r*aStride+k] * v
+			}
+		}
+	}
+	for r := range sums {
+		copy(out[r*outStride:], sums[r][:])
+	}
+}
+
+// floatExpFloor is where an exponential counts as zero: high enough to keep slow subnormals out of the products.
+const floatExpFloor = -60
+
+func floatExp(x float32) float32 {
+	if x < floatExpFloor {
+		return 0
+	}
+	return float32(math.Exp(float64(x)))
+}
+
+// floatSoftmax replaces x by exp(x - max x) and returns the sum, which the caller divides by.
+func floatSoftmax(x []float32) float32 {
+	peak, sum := float32(math.Inf(-1)), float32(0)
+	for _, v := range x {
+		peak = max(peak, v)
+	}
+	for i, v := range x {
+		x[i] = floatExp(v - peak)
+		sum += x[i]
+	}
+	return sum
+}
+
+// floatSwiGLU replaces gate by silu(gate) * up.
+func floatSwiGLU(gate, up []float32) {
+	for i, g := range gate {
+		gate[i] = g / (1 + floatExp(min(-g, -floatExpFloor))) * up[i]
+	}
+}
+
+// floatNorm sets dst to x over its root mean square, times weight.
+func floatNorm(dst, x, weight []float32, epsilon float32) {
+	var squares float64
+	for _, v := range x {
+		squares += float64(v * v)
+	}
+	scale := float32(1 / math.Sqrt(squares/float64(len(x))+float64(epsilon)))
+	for i, v := range x {
+		dst[i] = v * scale * weight[i]
+	}
+}
+
+// floatAdd adds x times scale to dst.
+func floatAdd(dst, x []float32, scale float32) {
+	for i, v := range x {
+		dst[i] += v * scale
+	}
 }

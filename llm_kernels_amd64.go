@@ -9,19 +9,23 @@ func llmAssemblyLevels() []*llmKernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
+	floats, integers := llmBatchCost{start: 0.8, token: 0.3}, llmBatchCost{start: 1, token: 0.25}
 	return []*llmKernels{{
 		level: "avx2", batch: llmBatch,
 		formats: [...]llmFormatKernels{
-			ggufF32:  {expand: expandF32},
-			ggufF16:  {expand: expandF16AVX2, stream: streamF16AVX2},
-			ggufBF16: {expand: expandBF16AVX2, stream: streamBF16AVX2},
-			ggufQ80:  {expand: expandQ80AVX2, stream: streamQ80AVX2},
-			ggufQ40:  {expand: expandQ40AVX2, stream: streamQ40AVX2},
-			ggufQ50:  {expand: expandQ50AVX2, stream: streamQ50AVX2},
-			ggufQ51:  {expand: expandQ51AVX2, stream: streamQ51AVX2},
-			ggufQ4K:  {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2},
-			ggufQ5K:  {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2},
-			ggufQ6K:  {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2},
+			ggufF32:   {expand: expandF32, cost: floats},
+			ggufF16:   {expand: expandF16AVX2, stream: streamF16AVX2, cost: floats},
+			ggufBF16:  {expand: expandBF16AVX2, stream: streamBF16AVX2, cost: floats},
+			ggufQ80:   {expand: expandQ80AVX2, stream: streamQ80AVX2, cost: floats},
+			ggufQ40:   {expand: expandQ40AVX2, stream: streamQ40AVX2, cost: floats},
+			ggufQ50:   {expand: expandQ50AVX2, stream: streamQ50AVX2, cost: floats},
+			ggufQ51:   {expand: expandQ51AVX2, stream: streamQ51AVX2, cost: floats},
+			ggufQ41:   {expand: expandQ41AVX2, stream: streamQ41AVX2, cost: floats},
+			ggufIQ4NL: {expand: expandIQ4NLAVX2, stream: streamIQ4NLAVX2, cost: floats},
+			ggufIQ4XS: {expand: expandIQ4XSAVX2, stream: streamIQ4XSAVX2, cost: floats},
+			ggufQ4K:   {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2, cost: integers},
+			ggufQ5K:   {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2, cost: integers},
+			ggufQ6K:   {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2, cost: integers},
 		},
 		round: kquantRoundAVX2, interleave: kquantInterleaveAVX2,
 		dots: floatDotsAVX2, attend: floatAttendAVX2, softmax: floatSoftmaxAVX2,
@@ -64,6 +68,24 @@ func expandQ51AVX2(dst []float32, src []byte)
 
 //go:noescape
 func streamQ51AVX2(out []llmSums, rows []byte, x []float32)
+
+//go:noescape
+func expandQ41AVX2(dst []float32, src []byte)
+
+//go:noescape
+func streamQ41AVX2(out []llmSums, rows []byte, x []float32)
+
+//go:noescape
+func expandIQ4NLAVX2(dst []float32, src []byte)
+
+//go:noescape
+func streamIQ4NLAVX2(out []llmSums, rows []byte, x []float32)
+
+//go:noescape
+func expandIQ4XSAVX2(dst []float32, src []byte)
+
+//go:noescape
+func streamIQ4XSAVX2(out []llmSums, rows []byte, x []float32)
 
 //go:noescape
 func unpackQ4KAVX2(dst []kquantBlock, src []byte, stride int)
@@ -114,4 +136,4 @@ func floatSwiGLUAVX2(gate, up []float32)
 func floatNormAVX2(dst, x, weight []float32, epsilon float32)
 
 //go:noescape
-func floatAddAVX2(dst, x []float32)
+func floatAddAVX2(dst, x []float32, scale float32)

@@ -10,19 +10,25 @@ import (
 )
 
 func llmAssemblyLevels() []*llmKernels {
+	// These costs are cautious estimates, not measurements.
+	floats := llmBatchCost{token: 0.5}
+	plain, sdot := llmBatchCost{start: 1.5, token: 0.7}, llmBatchCost{start: 1.2, token: 0.35}
 	neon := &llmKernels{
 		level: "neon", batch: 20 * llmTile,
 		formats: [...]llmFormatKernels{
-			ggufF32:  {expand: expandF32},
-			ggufF16:  {expand: expandF16NEON},
-			ggufBF16: {expand: expandBF16NEON},
-			ggufQ80:  {expand: expandQ80NEON},
-			ggufQ40:  {expand: expandQ40NEON},
-			ggufQ50:  {expand: expandQ50NEON},
-			ggufQ51:  {expand: expandQ51NEON},
-			ggufQ4K:  {unpack: unpackQ4KNEON, dot: dotQ4KNEON, multiply: multiplyNEON},
-			ggufQ5K:  {unpack: unpackQ5KNEON, dot: dotQ5KNEON, multiply: multiplyNEON},
-			ggufQ6K:  {unpack: unpackQ6KNEON, dot: dotQ6KNEON, multiply: multiplyQ6KNEON},
+			ggufF32:   {expand: expandF32, cost: floats},
+			ggufF16:   {expand: expandF16NEON, cost: floats},
+			ggufBF16:  {expand: expandBF16NEON, cost: floats},
+			ggufQ80:   {expand: expandQ80NEON, cost: floats},
+			ggufQ40:   {expand: expandQ40NEON, cost: floats},
+			ggufQ50:   {expand: expandQ50NEON, cost: floats},
+			ggufQ51:   {expand: expandQ51NEON, cost: floats},
+			ggufQ41:   {expand: expandQ41NEON, cost: floats},
+			ggufIQ4NL: {expand: expandIQ4NLNEON, cost: floats},
+			ggufIQ4XS: {expand: expandIQ4XSNEON, cost: floats},
+			ggufQ4K:   {unpack: unpackQ4KNEON, dot: dotQ4KNEON, multiply: multiplyNEON, cost: plain},
+			ggufQ5K:   {unpack: unpackQ5KNEON, dot: dotQ5KNEON, multiply: multiplyNEON, cost: plain},
+			ggufQ6K:   {unpack: unpackQ6KNEON, dot: dotQ6KNEON, multiply: multiplyQ6KNEON, cost: plain},
 		},
 		round: kquantRoundNEON, interleave: kquantInterleaveNEON,
 		dots: floatDotsNEON, attend: floatAttendNEON, softmax: floatSoftmaxNEON,
@@ -34,9 +40,9 @@ func llmAssemblyLevels() []*llmKernels {
 	}
 	dotprod := *neon
 	dotprod.level, dotprod.batch = "dotprod", llmBatch
-	dotprod.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KNEON, dot: dotQ4KSDOT, multiply: multiplySDOT}
-	dotprod.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KNEON, dot: dotQ5KSDOT, multiply: multiplySDOT}
-	dotprod.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KNEON, dot: dotQ6KSDOT, multiply: multiplyQ6KSDOT}
+	dotprod.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KNEON, dot: dotQ4KSDOT, multiply: multiplySDOT, cost: sdot}
+	dotprod.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KNEON, dot: dotQ5KSDOT, multiply: multiplySDOT, cost: sdot}
+	dotprod.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KNEON, dot: dotQ6KSDOT, multiply: multiplyQ6KSDOT, cost: sdot}
 	return []*llmKernels{&dotprod, neon}
 }
 
@@ -57,6 +63,15 @@ func expandQ50NEON(dst []float32, src []byte)
 
 //go:noescape
 func expandQ51NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandQ41NEON(dst []float32, src []byte)
+
+//go:noescape
+func expandIQ4NLNEON(dst []float32, src []byte)
+
+//go:noescape
+func expandIQ4XSNEON(dst []float32, src []byte)
 
 //go:noescape
 func unpackQ4KNEON(dst []kquantBlock, src []byte, stride int)

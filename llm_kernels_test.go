@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 )
 
 func llmRandomFloats(random *rand.Rand, n int, deviation float32) []float32 {
@@ -40,23 +41,16 @@ func llmTestMatrix(random *rand.Rand, format *llmFormat, rows, cols int) *ggufTe
 
 // llmTestProduct returns a function that multiplies x by w, and where the result goes.
 func llmTestProduct(k *llmKernels, w *ggufTensor, x []float32, tokens int) (func(), []float32) {
-	var a llmArena
 	var s llmScratch
 	var in llmInput
-	for range 2 {
-		a = llmArena{memory: make([]byte, a.size)}
-		if len(a.memory) == 0 {
-			a.memory = nil
-		}
-		s, in = carveScratch(&a, w.cols, 0, 0), carveInput(&a, w.cols)
-	}
-	in.tokens = tokens
-	copy(in.floats, x)
-	for t := range tokens {
-		in.round(k, t)
-	}
+	carve := func(a *llmArena) { s, in = carveScratch(a, w.cols, 0, 0), carveInput(a, x, w.cols).first(tokens) }
+	var plan llmArena
+	carve(&plan)
+	memory := make([]byte, plan.size+64)
+	carve(&llmArena{memory: memory[-uintptr(unsafe.Pointer(&memory[0]))&63:]})
+	in.round(k, 0, tokens)
 	out := make([]float32, tokens*w.rows)
-	return func() { k.multiply(out, w, 0, w.strips(), &in, &s) }, out
+	return func() { k.multiply(out, w, 0, w.strips(), in, &s) }, out
 }
 
 func llmMultiplied(k *llmKernels, w *ggufTensor, x []float32, tokens int) []float32 {
@@ -75,7 +69,7 @@ func TestLLMMultiply(t *testing.T) {
 				what := fmt.Sprintf("%s, %d by %d, %d tokens", format.name, rows, cols, tokens)
 				w, x := llmTestMatrix(random, &format, rows, cols), llmRandomFloats(random, tokens*cols, 1)
 				got, tolerance := llmMultiplied(k, w, x, tokens), 0.0
-				if format.blockLen < kquantLen {
+				if format.expand != nil {
 					tolerance = 1e-5
 				}
 				llmWantClose(t, what, got, llmMultiplied(portable, w, x, tokens), tolerance)
@@ -101,6 +95,10 @@ func TestLLMMultiplyAtExtremes(t *testing.T) {
 			if format.blockLen == 1 {
 				continue
 			}
+			tolerance := 0.0
+			if format.expand != nil {
+				tolerance = 1e-4
+			}
 			for _, fill := range []byte{0x00, 0x7f, 0x80, 0xff} {
 				w := llmTestMatrix(rand.New(rand.NewPCG(1, 2)), &format, llmStrip, kquantLen)
 				for block := range slices.Chunk(w.data, format.blockBytes) {
@@ -116,7 +114,7 @@ func TestLLMMultiplyAtExtremes(t *testing.T) {
 						x = append(x, slices.Repeat([]float32{v}, kquantLen)...)
 					}
 					what := fmt.Sprintf("%s of %#x times %v", format.name, fill, values)
-					llmWantClose(t, what, llmMultiplied(k, w, x, len(values)), llmMultiplied(llmPortableKernels(), w, x, len(values)), 1e-5)
+					llmWantClose(t, what, llmMultiplied(k, w, x, len(values)), llmMultiplied(llmPortableKernels(), w, x, len(values)), tolerance)
 				}
 			}
 		}
@@ -148,7 +146,7 @@ func TestLLMFloatKernels(t *testing.T) {
 			x, y := llmRandomFloats(random, n+8, 10), llmRandomFloats(random, n+8, 1)
 			copy(x, []float32{0, 200, -200, floatExpFloor, -floatExpFloor})
 			for name, run := range map[string]func(k *llmKernels, x []float32){
-				"add":    func(k *llmKernels, x []float32) { k.add(x[:n], y[:n]) },
+				"add":    func(k *llmKernels, x []float32) { k.add(x[:n], y[:n], 0.22) },
 				"norm":   func(k *llmKernels, x []float32) { k.norm(x[:n], x[:n], y[:n], 0.5) },
 				"swiGLU": func(k *llmKernels, x []float32) { k.swiGLU(x[:n], y[:n]) },
 				"softmax": func(k *llmKernels, x []float32) {

@@ -15,7 +15,7 @@ import (
 
 const (
 	kquantLen     = 256
-	kquantMaxStep = 8 // the most for which sums32 fits
+	kquantMaxStep = 8 // any larger, and sums32 would overflow
 )
 
 // A kquantInput is 256 activations, scale * steps[i/32] * q[i], with the sums that the kernels need.
@@ -168,8 +168,8 @@ func kquantInterleave(panel *kquantPanel, blocks *[llmStrip]kquantBlock) {
 }
 
 // kquantPortable returns the reference kernels of one format.
-func kquantPortable(id uint32, unpack func([]kquantBlock, []byte, int)) llmFormatKernels {
-	zero, size := kquantZero(id), llmFormatByID(id).blockBytes
+func kquantPortable(format llmFormat) llmFormatKernels {
+	unpack, zero, size := format.unpack, kquantZero(format.id), format.blockBytes
 	dot := func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch) {
 		clear(out)
 		for strip := range out {
@@ -193,5 +193,5 @@ func kquantPortable(id uint32, unpack func([]kquantBlock, []byte, int)) llmForma
 			}
 		}
 	}
-	return llmFormatKernels{unpack: unpack, dot: dot, multiply: multiply}
+	return llmFormatKernels{unpack: unpack, dot: dot, multiply: multiply, cost: llmBatchCost{start: 1.5, token: 0.8}}
 }

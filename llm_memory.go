@@ -76,6 +76,31 @@ func llmCarve[T any](a *llmArena, counts ...int) []T {
 	return llmView[T](a.memory[start : start+size])
 }
 
+// llmReserve calls carve twice: to add up the sizes, and then with that much memory, which it returns.
+// The memory must fit beside that many bytes of weights.
+func llmReserve(window int, weights int64, carve func(*llmArena)) ([]byte, error) {
+	var plan llmArena
+	carve(&plan)
+	refusal := llmNoMemory(fmt.Sprintf("the model with a window of %d tokens", window), plan.size+weights)
+	// Past a container's limit, the system would agree now and kill the process later.
+	if limit := llmMemoryLimit(os.DirFS("/")); plan.size+weights > limit {
+		return nil, fmt.Errorf("%w: the limit here is %d MiB", refusal, limit>>20)
+	}
+	if plan.size > math.MaxInt {
+		return nil, refusal
+	}
+	memory, err := llmAllocate(int(plan.size))
+	if err != nil {
+		return nil, refusal
+	}
+	if !llmHasHeadroom() {
+		llmFree(memory)
+		return nil, refusal
+	}
+	carve(&llmArena{memory: memory})
+	return memory, nil
+}
+
 // llmMemoryLimit returns the least of the machine's memory and its control groups' limits,
 // as far as Linux's /proc and /sys under root tell.
 func llmMemoryLimit(root fs.FS) int64 {
@@ -110,26 +135,4 @@ func llmMemoryLimit(root fs.FS) int64 {
 		}
 	}
 	return limit
-}
-
-// reserve allocates what has been added up, for use beside that many bytes of weights.
-func (a *llmArena) reserve(window int, weights int64) error {
-	refusal := llmNoMemory(fmt.Sprintf("the model with a window of %d tokens", window), a.size+weights)
-	// Past a container's limit, the system would agree now and kill the process later.
-	if limit := llmMemoryLimit(os.DirFS("/")); a.size+weights > limit {
-		return fmt.Errorf("%w: the limit here is %d MiB", refusal, limit>>20)
-	}
-	if a.size > math.MaxInt {
-		return refusal
-	}
-	memory, err := llmAllocate(int(a.size))
-	if err != nil {
-		return refusal
-	}
-	if !llmHasHeadroom() {
-		llmFree(memory)
-		return refusal
-	}
-	*a = llmArena{memory: memory}
-	return nil
 }

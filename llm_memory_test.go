@@ -27,9 +27,8 @@ func TestLLMMemoryLimit(t *testing.T) {
 }
 
 func TestLLMRefusesHugeAllocation(t *testing.T) {
-	var a llmArena
-	llmCarve[kvLine](&a, 1<<28, 1<<28)
-	if err := a.reserve(8, 0); !strings.Contains(fmt.Sprint(err), "not enough memory") {
+	_, err := llmReserve(8, 0, func(a *llmArena) { llmCarve[kvLine](a, 1<<28, 1<<28) })
+	if !strings.Contains(fmt.Sprint(err), "not enough memory") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,11 +1,14 @@
 //go:build unix
 
+// Mapping files and allocating memory on Unix.
+
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,10 +18,16 @@ func llmMapFile(file *os.File, size int) ([]byte, error) {
 	data, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_PRIVATE)
 	if errors.Is(err, unix.ENOMEM) {
 		return nil, llmNoMemory("the model", int64(size))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot map the file: %w", err)
 	}
-	llmPreferHugePages(data)
+	if runtime.GOOS == "linux" {
+		// A cold file is then read into huge pages, where the file system can do that.
+		// Later runs map it in a few hundred faults instead of many thousands.
+		const madviseHugePage = 14 // x/sys/unix has this name only on Linux
+		_ = unix.Madvise(data, madviseHugePage)
+	}
 	return data, nil
 }
 

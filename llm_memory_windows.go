@@ -1,3 +1,5 @@
+// Mapping files and allocating memory on Windows.
+
 package main
 
 import (
@@ -23,7 +25,8 @@ func llmMapFile(file *os.File, size int) ([]byte, error) {
 	address, err := windows.MapViewOfFile(mapping, windows.FILE_MAP_READ, 0, 0, uintptr(size))
 	if errors.Is(err, windows.ERROR_NOT_ENOUGH_MEMORY) {
 		return nil, llmNoMemory("the model", int64(size))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot map the file: %w", err)
 	}
 	return llmBytesAt(address, size), nil

@@ -62,7 +62,13 @@ func oracleCompare(t *testing.T, m *llmModel, tokens []int32, want [][]float32) 
 	r := newTestRunner(t, m, llmOptions{window: len(tokens)})
 	var errors, spread float64
 	for i := range tokens {
-		got := llmTestLogits(t, r, tokens[:i+1])
+		if i%llmMaxScored == 0 {
+			batch := tokens[i:min(i+llmMaxScored, len(tokens))]
+			if err := r.advance(append(r.history, batch...), len(batch), func(int) error { return nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got := r.state.logits[i%llmMaxScored*m.vocab:][:m.vocab]
 		var mean float64
 		for _, v := range want[i] {
 			mean += float64(v) / float64(len(got))
@@ -88,15 +94,17 @@ func oracleText(t *testing.T) string {
 
 func TestOracleFormats(t *testing.T) {
 	oracleRequire(t)
-	for _, arch := range []string{"qwen2", "qwen3", "llama"} {
+	for _, architecture := range llmArchitectures {
+		arch := architecture.name
 		for _, format := range llmFormats {
 			t.Run(arch+"/"+format.name, func(t *testing.T) {
 				shape, tolerance := synthTiny, 0.002
 				shape.vocab = 1024 // llama-results needs whole vectors
+				shape.layers = max(shape.layers, architecture.unrotatedEvery)
 				if arch == "qwen3" {
 					shape.headDim = 128
 				}
-				if format.blockLen == kquantLen {
+				if format.unpack != nil {
 					tolerance = 0.03
 				}
 				path := newSynthModel(arch, shape, format.id).write(t)
@@ -104,7 +112,8 @@ func TestOracleFormats(t *testing.T) {
 				tokens, want := oracleLogits(t, m, path, strings.TrimSpace(oracleText(t)[:150]))
 				llmEachLevel(t, func(t *testing.T, _ *llmKernels) {
 					difference, _ := oracleCompare(t, m, tokens, want)
-					if t.Logf("%s: logits differ by %.5f", t.Name(), difference); !(difference <= tolerance) {
+					t.Logf("%s: logits differ by %.5f", t.Name(), difference)
+					if !(difference <= tolerance) {
 						t.Errorf("the tolerance is %v", tolerance)
 					}
 				})
@@ -119,9 +128,14 @@ func TestOracleRealWeights(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			m := openTestLLM(t, path)
 			tokens, want := oracleLogits(t, m, path, oracleText(t))
-			llmEachLevel(t, func(t *testing.T, _ *llmKernels) {
-				difference, agreement := oracleCompare(t, m, tokens[:500], want)
-				if t.Logf("%s: logits differ by %.5f, top token equal at %.1f%% of 500", t.Name(), difference, 100*agreement); agreement < 0.97 {
+			tokens = tokens[:min(len(tokens), 500)]
+			llmEachLevel(t, func(t *testing.T, k *llmKernels) {
+				if k.level == llmPortableLevel && len(m.mapping) > 500<<20 {
+					t.Skip("too slow for a large model")
+				}
+				difference, agreement := oracleCompare(t, m, tokens, want)
+				t.Logf("%s: logits differ by %.5f, top token equal at %.1f%% of %d", t.Name(), difference, 100*agreement, len(tokens))
+				if agreement < 0.97 {
 					t.Error("want 97%")
 				}
 			})

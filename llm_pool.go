@@ -14,13 +14,12 @@ import (
 
 const llmSpin = 200 * time.Microsecond
 
-// An llmTask does the units of work from lo up to hi.
-type llmTask func(s *llmScratch, lo, hi int)
-
-type llmPool struct {
+// An llmPool runs steps that each take one value of type Args.
+type llmPool[Args any] struct {
 	scratch []llmScratch // one for each thread; the caller of run has the first
 	crowded bool         // there are more threads than Go runs at once
-	task    llmTask
+	step    func(args Args, s *llmScratch, lo, hi int)
+	args    Args
 
 	_          [64]byte
 	unclaimed  atomic.Uint64 // the end of the range in the high half, its start in the low
@@ -34,7 +33,8 @@ type llmPool struct {
 	workers         sync.WaitGroup
 }
 
-func (p *llmPool) start() {
+func (p *llmPool[Args]) start(scratch []llmScratch) {
+	p.scratch = scratch
 	p.changed.L, p.crowded = &p.mutex, len(p.scratch) > runtime.GOMAXPROCS(0)
 	for i := 1; i < len(p.scratch); i++ {
 		p.workers.Go(func() {
@@ -49,15 +49,16 @@ func (p *llmPool) start() {
 	}
 }
 
-func (p *llmPool) stop() {
+func (p *llmPool[Args]) stop() {
 	p.closed.Store(true)
 	p.wake()
 	p.workers.Wait()
 }
 
-// run shares out n units and returns when all are done.
-func (p *llmPool) run(n int, task llmTask) {
-	p.task = task
+// run shares out n units and returns when all are done. Each call of step does the units from lo
+// up to hi. It takes args rather than being a closure, because a closure would be allocated.
+func (p *llmPool[Args]) run(n int, args Args, step func(args Args, s *llmScratch, lo, hi int)) {
+	p.step, p.args = step, args
 	p.unfinished.Store(int64(n))
 	p.unclaimed.Store(uint64(n) << 32)
 	if n > 1 {
@@ -68,7 +69,7 @@ func (p *llmPool) run(n int, task llmTask) {
 }
 
 // work takes long runs first, which read memory best, and short ones last, so that all threads end together.
-func (p *llmPool) work(s *llmScratch) {
+func (p *llmPool[Args]) work(s *llmScratch) {
 	for {
 		state := p.unclaimed.Load()
 		lo, end := int(uint32(state)), int(state>>32)
@@ -79,7 +80,7 @@ func (p *llmPool) work(s *llmScratch) {
 		if !p.unclaimed.CompareAndSwap(state, state+uint64(n)) {
 			continue
 		}
-		if !p.faulted.Load() && llmGuard(func() { p.task(s, lo, lo+n) }) != nil {
+		if !p.faulted.Load() && llmGuard(func() { p.step(p.args, s, lo, lo+n) }) != nil {
 			p.faulted.Store(true)
 		}
 		if p.unfinished.Add(int64(-n)) == 0 && s != &p.scratch[0] {
@@ -88,7 +89,7 @@ func (p *llmPool) work(s *llmScratch) {
 	}
 }
 
-func (p *llmPool) await(ready func() bool) {
+func (p *llmPool[Args]) await(ready func() bool) {
 	for start := time.Now(); time.Since(start) < llmSpin; {
 		for range 1000 {
 			if ready() {
@@ -108,7 +109,7 @@ func (p *llmPool) await(ready func() bool) {
 	p.mutex.Unlock()
 }
 
-func (p *llmPool) wake() {
+func (p *llmPool[Args]) wake() {
 	if p.sleepers.Load() > 0 {
 		p.mutex.Lock()
 		p.changed.Broadcast()

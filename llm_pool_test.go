@@ -9,11 +9,11 @@ import (
 
 func TestLLMPoolDoesEachUnitOnce(t *testing.T) {
 	for _, threads := range []int{1, 2, 7} {
-		p := &llmPool{scratch: make([]llmScratch, threads)}
-		p.start()
+		p := new(llmPool[[]int])
+		p.start(make([]llmScratch, threads))
 		for n := range 300 {
 			done := make([]int, n)
-			p.run(n, func(_ *llmScratch, lo, hi int) {
+			p.run(n, done, func(done []int, _ *llmScratch, lo, hi int) {
 				if n%50 == 0 {
 					time.Sleep(2 * llmSpin) // long enough for the others to fall asleep
 				}

@@ -1,5 +1,10 @@
 // A runner is one conversation's worth of memory and threads: it reads a prompt,
 // skipping what it has seen before, and generates the reply.
+//
+// A pass over the weights costs little more for several tokens than for one. So
+// where the text seems to repeat itself, a pass also scores the tokens that came
+// next last time. Every token is still sampled in turn from its own logits; a
+// right guess only means that the logits after it are already there.
 
 package main
 
@@ -13,7 +18,8 @@ import (
 )
 
 const (
-	llmBatch      = 87 * llmTile
+	llmBatch      = 87 * llmTile // the most tokens in a pass
+	llmMaxScored  = 16           // the most tokens with logits in a pass: a known one, and guesses
 	llmMaxThreads = 256
 	llmMaxWindow  = 1 << 24
 	// llmUsefulThreads bounds the default: memory limits decoding well before this many.
@@ -41,20 +47,22 @@ type llmRequest struct {
 
 type llmResult struct {
 	prompt, cached, generated int
+	guessed, accepted         int // tokens scored ahead of time, and those of them that the reply then had
 	prefill, decode           time.Duration
 	stopped                   bool // by a stop token
 }
 
 type llmRunner struct {
-	*llmModel
-	llmPass
-	options llmOptions
+	model   *llmModel
+	window  int
 	kernels *llmKernels
-	arena   llmArena
-	pool    llmPool
-	kv      kvCache
-	history []int32 // the tokens whose keys and values are in kv
+	memory  []byte // holds the state, the history and the threads' scratch
+	state   llmState
+	history []int32 // the tokens whose keys and values are in the state
+	pool    llmPool[llmPass]
+	prompts kvFolder
 	sampler llmSampler
+	guesser llmGuesser
 }
 
 func (m *llmModel) newRunner(o llmOptions) (*llmRunner, error) {
@@ -68,61 +76,39 @@ func (m *llmModel) newRunner(o llmOptions) (*llmRunner, error) {
 	if o.threads <= 0 {
 		o.threads = min(runtime.GOMAXPROCS(0), llmUsefulThreads)
 	}
-	r := &llmRunner{llmModel: m, options: o, kernels: kernels}
-	r.pool.scratch = make([]llmScratch, min(o.threads, llmMaxThreads))
-	r.carveBuffers()
-	if err := r.arena.reserve(o.window, m.bytesPerToken()); err != nil {
+	r := &llmRunner{model: m, window: o.window, kernels: kernels}
+	scratch := make([]llmScratch, min(o.threads, llmMaxThreads))
+	r.memory, err = llmReserve(o.window, m.weights.bytesPerToken(), func(a *llmArena) {
+		positions := llmRoundUp(o.window, kvPage)
+		r.state = carveState(a, &m.llmShape, positions)
+		r.history = llmCarve[int32](a, o.window)[:0]
+		for i := range scratch {
+			scratch[i] = carveScratch(a, max(m.width, m.hidden, m.heads*m.headDim), m.headDim, positions)
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
-	r.carveBuffers()
-	r.bindSteps()
-	r.pool.start()
+	r.prompts = kvFolder{path: o.cacheDir, key: kvKey(kernels.level, m.identity), kv: &r.state.kv}
+	r.guesser = newGuesser(kernels.formats[m.weights.layers[0].gate.format.id].cost)
+	if os.Getenv("DECREE_GUESS") == "0" {
+		r.guesser.limit = 0
+	}
+	r.pool.start(scratch)
 	return r, nil
 }
 
-// bytesPerToken is the size of the matrices that every token reads.
-func (m *llmModel) bytesPerToken() int64 {
-	total := int64(len(m.output.data))
-	for _, w := range m.layer {
-		for _, matrix := range [...]ggufTensor{w.q, w.k, w.v, w.out, w.gate, w.up, w.down} {
-			total += int64(len(matrix.data))
-		}
-	}
-	return total
-}
-
-func (r *llmRunner) carveBuffers() {
-	a, queries := &r.arena, r.heads*r.headDim
-	rows := func(cols int) []float32 { return llmCarve[float32](a, llmBatch, cols) }
-	r.x, r.delta, r.turns = rows(r.width), rows(r.width), rows(r.headDim)
-	r.q, r.k, r.v = rows(queries), rows(r.kvHeads*r.headDim), rows(r.kvHeads*r.headDim)
-	r.normed, r.attended, r.gated = carveInput(a, r.width), carveInput(a, queries), carveInput(a, r.hidden)
-	r.logits = llmCarve[float32](a, r.vocab)
-	r.history = llmCarve[int32](a, r.options.window)[:0]
-
-	positions := llmRoundUp(r.options.window, kvPage)
-	lines := func() []kvLine { return llmCarve[kvLine](a, r.layers, r.kvHeads, positions/kvPage, r.headDim) }
-	r.kv = kvCache{headDim: r.headDim, positions: positions, keys: lines(), values: lines()}
-	for i := range r.pool.scratch {
-		r.pool.scratch[i] = carveScratch(a, max(r.width, r.hidden, queries), r.headDim, positions)
-	}
-}
-
+// close stops the threads and frees the memory. A second call does nothing.
 func (r *llmRunner) close() {
-	if r.arena.memory != nil {
+	if r.memory != nil {
 		r.pool.stop()
-		llmFree(r.arena.memory)
-		r.arena.memory = nil
+		llmFree(r.memory)
+		r.memory = nil
 	}
 }
 
-func llmCommonPrefix(a, b []int32) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
+// isPortable reports whether the runner has no assembly kernels, which makes it many times slower.
+func (r *llmRunner) isPortable() bool { return r.kernels.level == llmPortableLevel }
 
 // generate leaves the runner usable after a cancellation, with what it had read so far.
 func (r *llmRunner) generate(ctx context.Context, req llmRequest) (llmResult, error) {
@@ -130,9 +116,10 @@ func (r *llmRunner) generate(ctx context.Context, req llmRequest) (llmResult, er
 	if len(req.prompt) == 0 {
 		return result, errors.New("the prompt is empty")
 	}
-	if len(req.prompt) > r.options.window {
-		return result, fmt.Errorf("the prompt has %d tokens, and the window holds %d", len(req.prompt), r.options.window)
+	if len(req.prompt) > r.window {
+		return result, fmt.Errorf("the prompt has %d tokens, and the window holds %d", len(req.prompt), r.window)
 	}
+	req.maxTokens = min(req.maxTokens, r.window-len(req.prompt))
 	start := time.Now()
 	err := r.prefill(ctx, req, &result)
 	result.prefill = time.Since(start)
@@ -143,51 +130,162 @@ func (r *llmRunner) generate(ctx context.Context, req llmRequest) (llmResult, er
 	return result, err
 }
 
+// prefill makes the history the prompt and a guess, with logits from the prompt's last token on.
 func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResult) error {
 	// The last token is always computed, for its logits.
 	r.history = r.history[:llmCommonPrefix(r.history, req.prompt[:len(req.prompt)-1])]
-	if req.keep > 0 && r.options.cacheDir != "" {
-		stored := r.restorePrompt(req.prompt)
-		defer r.savePrompt(req.keep, stored) // after a cancellation too, as far as it got
+	if req.keep > 0 && r.prompts.path != "" {
+		var stored int
+		r.history, stored = r.prompts.restore(r.history, req.prompt)
+		// After a cancellation, this saves what was read.
+		defer func() { r.prompts.save(r.history[:min(req.keep, len(req.prompt), len(r.history))], stored) }()
 	}
 	result.cached = len(r.history)
-	pause := func() error {
-		if req.progress != nil {
-			done := len(r.history) - result.cached + len(r.batch)*(r.layerIndex+1)/r.layers
-			req.progress(done, len(req.prompt)-result.cached)
+	for len(r.history) < len(req.prompt) {
+		// Batches are of even size: a short one at the end would unpack every weight for few tokens.
+		done, left := len(r.history), len(req.prompt)-len(r.history)
+		batches := (left-1)/r.kernels.batch + 1
+		n := min(left, llmRoundUp((left-1)/batches+1, llmTile))
+		text, scored := append(r.history, req.prompt[done:done+n]...), 0
+		if n == left {
+			text = r.guesser.extend(text, min(req.maxTokens-1, llmBatch-n))
+			result.guessed = len(text) - len(req.prompt)
+			scored = 1 + result.guessed
 		}
-		return ctx.Err()
-	}
-	for rest := req.prompt[result.cached:]; len(rest) > 0; rest = req.prompt[len(r.history):] {
-		// Batches of even size: a short one at the end would unpack every weight for few tokens.
-		batches := (len(rest)-1)/r.kernels.batch + 1
-		n := min(len(rest), llmRoundUp((len(rest)-1)/batches+1, llmTile))
-		if err := r.forward(rest[:n], n == len(rest), pause); err != nil {
+		err := r.advance(text, scored, func(layers int) error {
+			if req.progress != nil {
+				req.progress(done-result.cached+n*layers/r.model.layers, len(req.prompt)-result.cached)
+			}
+			return ctx.Err()
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// decode generates the reply. Whatever the history holds beyond the prompt and the reply so far is a guess.
 func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResult) error {
-	r.sampler.reset(req, r.kinds)
-	next, pause := make([]int32, 1), ctx.Err
-	for limit := min(req.maxTokens, r.options.window-len(req.prompt)); result.generated < limit; {
-		token, err := r.sampler.pick(r.logits, r.history)
+	r.sampler.reset(req, r.model.kinds)
+	pause := func(int) error { return ctx.Err() }
+	vocab, logits := r.model.vocab, r.state.logits
+	for result.generated < req.maxTokens {
+		known := r.history[:len(req.prompt)+result.generated]
+		token, err := r.sampler.pick(logits[:vocab], known)
 		if token < 0 {
 			return err
 		}
-		if result.stopped = r.kinds[token] == bpeStop; result.stopped {
+		r.guesser.learn(known, token)
+		result.stopped = r.model.kinds[token] == bpeStop
+		if result.stopped || !req.emit(token) {
 			break
 		}
-		if !req.emit(token) {
-			break
-		}
-		next[0] = token
 		result.generated++
-		if err := r.forward(next, true, pause); err != nil {
+		if len(known) < len(r.history) && r.history[len(known)] == token {
+			result.accepted++
+			logits = logits[vocab:]
+			err = ctx.Err()
+		} else {
+			r.history = known
+			text := r.guesser.extend(append(known, token), req.maxTokens-result.generated-1)
+			result.guessed += len(text) - len(known) - 1
+			logits = r.state.logits
+			err = r.advance(text, len(text)-len(known), pause)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// advance computes the tokens that text has beyond the history, and makes it the history.
+func (r *llmRunner) advance(text []int32, scored int, pause func(layers int) error) error {
+	pass := llmPass{
+		llmShape: &r.model.llmShape, weights: &r.model.weights, kernels: r.kernels, state: &r.state,
+		batch: text[len(r.history):], position: len(r.history),
+	}
+	if err := pass.forward(&r.pool, scored, pause); err != nil {
+		return err
+	}
+	r.history = text
+	return nil
+}
+
+func llmCommonPrefix(a, b []int32) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+const (
+	llmMaxMatch = 12 // longer matches count as this long
+	// llmLearningRate is the weight of the latest outcome in a guesser's odds.
+	llmLearningRate = 1.0 / 16
+)
+
+// An llmGuesser proposes what followed the longest earlier match of the text's end.
+// It guesses only as far as the odds repay the cost, and so backs off where guesses fail.
+type llmGuesser struct {
+	limit int // the most tokens in one guess
+	cost  llmBatchCost
+	odds  [llmMaxMatch + 1]float32 // that a match of each length goes on for one more token
+}
+
+func newGuesser(cost llmBatchCost) llmGuesser {
+	g := llmGuesser{limit: llmMaxScored - 1, cost: cost}
+	for length := range g.odds {
+		g.odds[length] = float32(length*length) / float32(length*length+10)
+	}
+	return g
+}
+
+// match returns the length of the longest match, the latest of equals, and the position after it.
+func (*llmGuesser) match(text []int32) (length, next int) {
+	last := len(text) - 1
+	for end := last - 1; end >= 0 && length < llmMaxMatch; end-- {
+		n := 0
+		for n <= end && n < llmMaxMatch && text[end-n] == text[last-n] {
+			n++
+		}
+		if n > length {
+			length, next = n, end+1
+		}
+	}
+	return length, next
+}
+
+// learn records that token followed text. It needs no guess to have been made, so low odds can recover.
+func (g *llmGuesser) learn(text []int32, token int32) {
+	length, next := g.match(text)
+	if length == 0 {
+		return
+	}
+	g.odds[length] *= 1 - llmLearningRate
+	if text[next] == token {
+		g.odds[length] += llmLearningRate
+	}
+}
+
+// extend appends a guess of at most room tokens to text, or nothing.
+func (g *llmGuesser) extend(text []int32, room int) []int32 {
+	length, next := g.match(text)
+	known := len(text)
+	// The gain is in passes of one token: a right guess saves one.
+	chance, gain := float32(1), -g.cost.start
+	for i := range min(room, g.limit) {
+		chance *= g.odds[min(length+i, llmMaxMatch)]
+		if chance <= g.cost.token {
+			break
+		}
+		gain += chance - g.cost.token
+		text = append(text, text[next+i])
+	}
+	if gain <= 0 {
+		return text[:known]
+	}
+	return text
 }

@@ -51,7 +51,7 @@ func llmTestReply(tb testing.TB, r *llmRunner, req llmRequest) (reply []int32, r
 func llmTestLogits(tb testing.TB, r *llmRunner, prompt []int32) []float32 {
 	tb.Helper()
 	llmTestReply(tb, r, llmRequest{prompt: prompt})
-	return slices.Clone(r.logits)
+	return slices.Clone(r.state.logits[:r.model.vocab])
 }
 
 func llmEachLevel(t *testing.T, test func(t *testing.T, k *llmKernels)) {
@@ -80,7 +80,7 @@ func TestLLMScriptedReply(t *testing.T) {
 func TestLLMLogitsIgnoreThreadsAndBatches(t *testing.T) {
 	llmEachLevel(t, func(t *testing.T, k *llmKernels) {
 		for i, format := range llmFormats {
-			arch, prompt := []string{"qwen2", "qwen3", "llama"}[i%3], llmTestPrompt(21)
+			arch, prompt := llmArchitectures[i%len(llmArchitectures)].name, llmTestPrompt(21)
 			if k.level != "portable" && format.id == ggufQ5K && !testing.Short() {
 				prompt = llmTestPrompt(llmBatch + 40)
 			}
@@ -112,13 +112,93 @@ func TestLLMTurnCostsOnlyNewTokens(t *testing.T) {
 	messages := []llmMessage{{role: "user", content: "Hello"}}
 	first, _ := m.chatPrompt(messages, "")
 	reply, _ := llmTestReply(t, r, llmRequest{prompt: first, maxTokens: 12})
-	messages = append(messages, llmMessage{"assistant", bpeTestText(m.bpeTokenizer, reply), reply}, llmMessage{role: "user", content: "more"})
+	messages = append(messages, llmMessage{role: "assistant", tokens: reply}, llmMessage{role: "user", content: "more"})
 	second, _ := m.chatPrompt(messages, "")
 	got, result := llmTestReply(t, r, llmRequest{prompt: second, maxTokens: 12})
 	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 256}), llmRequest{prompt: second, maxTokens: 12})
 	if result.cached != len(first)+len(reply) || !slices.Equal(got, want) {
 		t.Errorf("cached %d of %d+%d; reply %v, afresh %v", result.cached, len(first), len(reply), got, want)
 	}
+}
+
+// llmTestTranscript generates in many short calls, as a form filler does, and records all that the hooks see.
+// Its allow hook steers the reply into repeating the prompt, with lapses, so that guesses both hold and fail.
+func llmTestTranscript(t *testing.T, m *llmModel, sampling llmSampling) (seen []int32, guessed, accepted int) {
+	const period, window = 13, 150
+	r := newTestRunner(t, m, llmOptions{window: window, threads: 2})
+	text := slices.Repeat(llmTestPrompt(period), 2)
+	for len(text) < window {
+		result, err := r.generate(t.Context(), llmRequest{
+			prompt: slices.Clone(text), maxTokens: 40, sampling: sampling,
+			allow: func(token int32, stop bool) bool {
+				seen = append(seen, token)
+				return !stop && (len(text)%23 == 0 || token == text[len(text)-period])
+			},
+			emit: func(token int32) bool {
+				seen, text = append(seen, -token), append(text, token)
+				return len(text)%53 != 0
+			},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen = append(seen, int32(result.generated))
+		guessed, accepted = guessed+result.guessed, accepted+result.accepted
+	}
+	return seen, guessed, accepted
+}
+
+func TestLLMGuessingChangesNothing(t *testing.T) {
+	for format, sampling := range map[uint32]llmSampling{
+		ggufQ5K: {},
+		ggufQ4K: {temperature: 0.7, topK: 20, topP: 0.8, repeatPenalty: 1.1, seed: 1},
+		ggufQ80: {temperature: 3, seed: 2},
+	} {
+		m := openTestLLM(t, newSynthModel("qwen2", synthTiny, format).write(t))
+		t.Setenv("DECREE_GUESS", "0")
+		want, unasked, _ := llmTestTranscript(t, m, sampling)
+		t.Setenv("DECREE_GUESS", "")
+		got, guessed, accepted := llmTestTranscript(t, m, sampling)
+		if !slices.Equal(got, want) {
+			t.Errorf("%+v: the hooks' calls differ from number %d on", sampling, llmCommonPrefix(got, want))
+		}
+		portable := len(llmLevels()) == 1 // where guessing seldom pays
+		if unasked != 0 || !portable && (accepted == 0 || accepted >= guessed) {
+			t.Errorf("%+v: %d of %d guesses accepted, and %d made when off", sampling, accepted, guessed, unasked)
+		}
+	}
+}
+
+func TestLLMGuesserBacksOffAndRecovers(t *testing.T) {
+	g := newGuesser(llmBatchCost{token: 0.2})
+	text := slices.Clip(append(llmTestPrompt(40), llmTestPrompt(20)...))
+	guess := func(text []int32, room int) []int32 { return g.extend(text, room)[len(text):] }
+	if got := guess(text, 3); !slices.Equal(got, text[20:23]) {
+		t.Errorf("guessed %v, want %v", got, text[20:23])
+	}
+	if got := guess(llmTestPrompt(40), 3); len(got) > 0 {
+		t.Errorf("guessed %v with no match", got)
+	}
+	for _, c := range []struct {
+		outcome int32
+		want    int
+	}{{outcome: 0, want: 0}, {outcome: text[20], want: llmMaxScored - 1}} {
+		for range 50 {
+			g.learn(text, c.outcome)
+		}
+		if got := guess(text, 99); len(got) != c.want {
+			t.Errorf("after many a %d, guessed %v", c.outcome, got)
+		}
+	}
+}
+
+func TestLLMIsPortable(t *testing.T) {
+	m := openTestLLM(t, ggufSmallModel("qwen2", ggufQ80).write(t))
+	llmEachLevel(t, func(t *testing.T, k *llmKernels) {
+		if got := newTestRunner(t, m, llmOptions{window: 1}).isPortable(); got != (k.level == "portable") {
+			t.Errorf("got %v", got)
+		}
+	})
 }
 
 func TestLLMWindowEdge(t *testing.T) {

@@ -66,11 +66,13 @@ func (s *llmSampler) rank(logits []float32, n int) []llmCandidate {
 			if len(heap) == n {
 				_, heap = llmHeapPop(heap)
 			}
-			if heap = llmHeapPush(heap, llmCandidate{int32(token), logit}); len(heap) == n {
+			heap = llmHeapPush(heap, llmCandidate{token: int32(token), logit: logit})
+			if len(heap) == n {
 				bar = heap[0].logit
 			}
 		}
 	}
+	// Popping everything sorts the heap in place.
 	s.ranked = heap
 	for len(heap) > 0 {
 		_, heap = llmHeapPop(heap)
@@ -88,7 +90,8 @@ func (s *llmSampler) shortlist(logits []float32) []llmCandidate {
 				return s.kept
 			}
 			if s.allow == nil || s.allow(c.token, s.kinds[c.token] == bpeStop) {
-				if s.kept = append(s.kept, c); len(s.kept) == s.topK {
+				s.kept = append(s.kept, c)
+				if len(s.kept) == s.topK {
 					return s.kept
 				}
 			}
@@ -112,7 +115,8 @@ func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
 	kept := s.shortlist(logits)
 	if len(s.ranked) == 0 {
 		return -1, errors.New("corrupt model: its weights give no numbers")
-	} else if len(kept) == 0 {
+	}
+	if len(kept) == 0 {
 		return -1, nil
 	}
 	if s.topP > 0 && s.topP < 1 {
@@ -130,9 +134,41 @@ func llmQuantile(candidates []llmCandidate, temperature float32, share float64) 
 	}
 	left := share * total
 	for i, c := range candidates {
-		if left -= weight(c); left <= 0 {
+		left -= weight(c)
+		if left <= 0 {
 			return i
 		}
 	}
 	return len(candidates) - 1
+}
+
+// llmOrdered is an item of the binary heap that the sampler and the tokenizer use.
+// Unlike container/heap, that one boxes nothing.
+type llmOrdered[T any] interface{ before(T) bool }
+
+func llmHeapPush[T llmOrdered[T]](heap []T, item T) []T {
+	heap = append(heap, item)
+	i := len(heap) - 1
+	for ; i > 0 && item.before(heap[(i-1)/2]); i = (i - 1) / 2 {
+		heap[i] = heap[(i-1)/2]
+	}
+	heap[i] = item
+	return heap
+}
+
+// llmHeapPop removes the first item, and leaves it just past the end of the shorter heap.
+func llmHeapPop[T llmOrdered[T]](heap []T) (T, []T) {
+	n := len(heap) - 1
+	first, item, i := heap[0], heap[n], 0
+	for child := 1; child < n; i, child = child, 2*child+1 {
+		if child+1 < n && heap[child+1].before(heap[child]) {
+			child++
+		}
+		if !heap[child].before(item) {
+			break
+		}
+		heap[i] = heap[child]
+	}
+	heap[i], heap[n] = item, first
+	return first, heap[:n]
 }

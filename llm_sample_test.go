@@ -17,16 +17,16 @@ func TestLLMSampleShares(t *testing.T) {
 		req  llmRequest
 		want []float32
 	}{
-		"greedy":      {llmRequest{}, []float32{1, 0, 0, 0, 0}},
-		"raw":         {llmRequest{raw: true, sampling: warm}, []float32{0.2, 0.15, 0.1, 0.05, 0.5}},
-		"masked":      {llmRequest{sampling: warm}, []float32{0.4, 0.3, 0.2, 0.1, 0}},
-		"temperature": {llmRequest{sampling: llmSampling{temperature: 0.5}}, []float32{16. / 30, 9. / 30, 4. / 30, 1. / 30, 0}},
-		"top-k":       {llmRequest{sampling: llmSampling{temperature: 1, topK: 2}}, []float32{4. / 7, 3. / 7, 0, 0, 0}},
-		"top-p":       {llmRequest{sampling: llmSampling{temperature: 1, topP: 0.8}}, []float32{4. / 9, 3. / 9, 2. / 9, 0, 0}},
-		"penalty":     {llmRequest{sampling: llmSampling{temperature: 1, repeatPenalty: 2}}, []float32{2. / 8, 3. / 8, 2. / 8, 1. / 8, 0}},
+		"greedy":      {req: llmRequest{}, want: []float32{1, 0, 0, 0, 0}},
+		"raw":         {req: llmRequest{raw: true, sampling: warm}, want: []float32{0.2, 0.15, 0.1, 0.05, 0.5}},
+		"masked":      {req: llmRequest{sampling: warm}, want: []float32{0.4, 0.3, 0.2, 0.1, 0}},
+		"temperature": {req: llmRequest{sampling: llmSampling{temperature: 0.5}}, want: []float32{16. / 30, 9. / 30, 4. / 30, 1. / 30, 0}},
+		"top-k":       {req: llmRequest{sampling: llmSampling{temperature: 1, topK: 2}}, want: []float32{4. / 7, 3. / 7, 0, 0, 0}},
+		"top-p":       {req: llmRequest{sampling: llmSampling{temperature: 1, topP: 0.8}}, want: []float32{4. / 9, 3. / 9, 2. / 9, 0, 0}},
+		"penalty":     {req: llmRequest{sampling: llmSampling{temperature: 1, repeatPenalty: 2}}, want: []float32{2. / 8, 3. / 8, 2. / 8, 1. / 8, 0}},
 		"constrained": {
-			llmRequest{sampling: llmSampling{temperature: 1, topK: 2}, allow: func(token int32, stop bool) bool { return stop || token == 1 }},
-			[]float32{0, 0.75, 0, 0.25, 0},
+			req:  llmRequest{sampling: llmSampling{temperature: 1, topK: 2}, allow: func(token int32, stop bool) bool { return stop || token == 1 }},
+			want: []float32{0, 0.75, 0, 0.25, 0},
 		},
 	} {
 		const draws = 5000

@@ -165,6 +165,13 @@ func synthRandomWeights(data []byte, format uint32, deviation float32, random *r
 			half(block, v/74)
 		case ggufQ40:
 			half(block, v/5)
+		case ggufQ41:
+			half(block, v/5)
+			half(block[2:], -v/5*7.5)
+		case ggufIQ4NL:
+			half(block, v/68)
+		case ggufIQ4XS:
+			half(block, v/1260)
 		case ggufQ50:
 			half(block, v/9)
 		case ggufQ51:
@@ -183,16 +190,17 @@ func synthRandomWeights(data []byte, format uint32, deviation float32, random *r
 }
 
 // synthVocabulary has a token for each byte in order, one for each merge, the
-// control tokens of both chat formats, and unused padding.
+// control tokens of each chat format, and unused padding.
 func synthVocabulary(size int) (tokens, merges []string, types []int32) {
 	controls := []string{
 		"<|endoftext|>", "<|im_start|>", "<|im_end|>",
 		"<|begin_of_text|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>", "<|eom_id|>",
+		"<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>",
 	}
 	for b := range 256 {
 		tokens = append(tokens, string(bpeSpelling(byte(b))))
 	}
-	seen, texts := map[string]bool{}, size-len(controls)-8
+	seen, texts := map[string]bool{}, size-len(controls)-5
 	merge := func(a, b string) string {
 		if !seen[a+b] && len(tokens) < texts {
 			seen[a+b] = true
@@ -247,10 +255,10 @@ func newSynthModel(arch string, s llmShape, format uint32) *synthModel {
 	}}
 	add := func(name string, format uint32, rows, cols int, mean, deviation float32) {
 		stream := uint64(len(m.tensors))
-		m.tensors = append(m.tensors, synthTensor{name, format, rows, cols, func(row []byte, i int) {
+		m.tensors = append(m.tensors, synthTensor{name: name, format: format, rows: rows, cols: cols, fill: func(row []byte, i int) {
 			synthRandomWeights(row, format, deviation, rand.New(rand.NewPCG(stream, uint64(i))))
 			if mean != 0 {
-				floatAdd(llmView[float32](row), slices.Repeat([]float32{mean}, cols))
+				floatAdd(llmView[float32](row), slices.Repeat([]float32{mean}, cols), 1)
 			}
 		}})
 	}
@@ -284,6 +292,11 @@ func newSynthModel(arch string, s llmShape, format uint32) *synthModel {
 	norm("output_norm", s.width)
 	if arch != "qwen3" {
 		matrix("output", s.vocab, s.width, 3) // the gain spreads the logits, so that near ties are rare
+	}
+	if arch == "granite" {
+		for key, factor := range map[string]float32{"embedding_scale": 6, "attention.scale": 0.07, "residual_scale": 0.4, "logit_scale": 1.5} {
+			m.values["granite."+key] = factor
+		}
 	}
 	if arch == "llama" {
 		m.values["tokenizer.ggml.pre"] = "llama-bpe"

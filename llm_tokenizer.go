@@ -9,9 +9,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
+	"maps"
+	"math"
 	"math/bits"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -52,7 +56,7 @@ type bpeKind uint8
 const (
 	bpeText    bpeKind = iota
 	bpeAdded           // printed as it is, but never read from text
-	bpeControl         // or unused
+	bpeControl         // never printed or read from text; unused tokens count as these
 	bpeStop
 )
 
@@ -92,7 +96,8 @@ func loadTokenizer(f *ggufFile) (*bpeTokenizer, error) {
 	}
 	rules, known := bpeFamilies[f.text(prefix+"pre")]
 	if !known {
-		return nil, fmt.Errorf("unsupported pre-tokenizer %.32q (supported: gpt-2, llama-bpe, qwen2, smollm)", f.text(prefix+"pre"))
+		names := strings.Join(slices.Sorted(maps.Keys(bpeFamilies)), ", ")
+		return nil, fmt.Errorf("unsupported pre-tokenizer %.32q (supported: %s)", f.text(prefix+"pre"), names)
 	}
 	t := &bpeTokenizer{tokens: f.texts(prefix + "tokens"), merges: f.texts(prefix + "merges"), rules: rules, bos: -1}
 	types, _ := f.lookup(prefix+"token_type", true, ggufInt32, ggufUint32)
@@ -100,7 +105,7 @@ func loadTokenizer(f *ggufFile) (*bpeTokenizer, error) {
 		f.fail("corrupt vocabulary: %d tokens with %d types", t.tokens.len(), types.count)
 		return nil, f.err
 	}
-	// These are most of the time that a model takes to open.
+	// Building the two indexes is most of the time that a model takes to open.
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(t.merges.index)
@@ -188,6 +193,23 @@ func (t *bpeTokenizer) appendText(tokens []int32, text string) []int32 {
 	return tokens
 }
 
+// special returns the tokens of those names, or nil if one is missing.
+func (t *bpeTokenizer) special(names ...string) []int32 {
+	var ids []int32
+	for _, name := range names {
+		id := t.tokens.find([]byte(name))
+		if id < 0 {
+			return nil
+		}
+		// Some converters label these as text, which would let typed text reach them.
+		if t.kinds[id] == bpeText {
+			t.kinds[id] = bpeControl
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 func (t *bpeTokenizer) textToken(spelled []byte) int32 {
 	if id := t.tokens.find(spelled); id >= 0 && t.kinds[id] == bpeText {
 		return id
@@ -220,7 +242,7 @@ func (w *bpeWord) offer(start int32) {
 	end := w.next[middle]
 	w.key = append(append(append(w.key[:0], w.text[start:middle]...), ' '), w.text[middle:end]...)
 	if rank := w.merges.find(w.key); rank >= 0 {
-		w.queue = llmHeapPush(w.queue, bpeMerge{rank, start, end})
+		w.queue = llmHeapPush(w.queue, bpeMerge{rank: rank, start: start, end: end})
 	}
 }
 
@@ -264,4 +286,108 @@ func (w *bpeWord) appendTokens(tokens []int32) []int32 {
 		}
 	}
 	return tokens
+}
+
+// bpeRules split text into the words that BPE merges within. The families define
+// them by regular expressions with a lookahead, which Go's regexp lacks:
+//
+//	gpt-2  's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+
+//	qwen2  (?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+
+//
+// llama-bpe and smaug-bpe are qwen2 with \p{N}{1,3}. smollm and refact cut out every digit,
+// then apply gpt-2 to the rest.
+type bpeRules struct {
+	digits       int  // the most in one word, which then has no leading space; 0 for gpt-2's rule
+	qwenStyle    bool // the second pattern
+	wholeWords   bool // a word that is a token needs no merges
+	bosByDefault bool
+}
+
+var bpeFamilies = map[string]bpeRules{
+	"gpt-2":            {},
+	"smollm":           {digits: 1},
+	"refact":           {digits: 1},
+	"smaug-bpe":        {digits: 3, qwenStyle: true},
+	"qwen2":            {digits: 1, qwenStyle: true},
+	"deepseek-r1-qwen": {digits: 1, qwenStyle: true},
+	"llama-bpe":        {digits: 3, qwenStyle: true, wholeWords: true, bosByDefault: true},
+	"llama3":           {digits: 3, qwenStyle: true, wholeWords: true, bosByDefault: true},
+}
+
+type bpeClass uint8
+
+const (
+	bpeEnd bpeClass = iota
+	bpeLetter
+	bpeDigit
+	bpeSpace
+	bpeSymbol // invalid UTF-8 too
+)
+
+// bpeClassify returns the class and the length of the first character.
+func bpeClassify(text string) (bpeClass, int) {
+	switch r, n := utf8.DecodeRuneInString(text); {
+	case n == 0:
+		return bpeEnd, 0
+	case unicode.IsLetter(r):
+		return bpeLetter, n
+	case unicode.IsNumber(r):
+		return bpeDigit, n
+	case unicode.IsSpace(r):
+		return bpeSpace, n
+	default:
+		return bpeSymbol, n
+	}
+}
+
+// bpeSkip returns the offset after at most limit characters of one class.
+func bpeSkip(text string, offset int, class bpeClass, limit int) int {
+	for ; limit > 0; limit-- {
+		found, n := bpeClassify(text[offset:])
+		if found != class {
+			break
+		}
+		offset += n
+	}
+	return offset
+}
+
+// wordLen returns the length of the first word of a text that is not empty.
+func (r bpeRules) wordLen(text string) int {
+	if text[0] == '\'' {
+		for _, ending := range [...]string{"s", "t", "re", "ve", "m", "ll", "d"} {
+			rest := text[1:min(len(text), 1+len(ending))]
+			if rest == ending || r.qwenStyle && strings.EqualFold(rest, ending) {
+				return 1 + len(ending)
+			}
+		}
+	}
+	class, n := bpeClassify(text)
+	if class == bpeDigit && r.digits > 0 {
+		return bpeSkip(text, 0, bpeDigit, r.digits)
+	}
+	second, _ := bpeClassify(text[n:])
+	leadsLetters := r.qwenStyle && second == bpeLetter && text[0] != '\r' && text[0] != '\n'
+	leadingSpace := text[0] == ' ' && second != bpeEnd && (second != bpeDigit || r.digits == 0)
+	if leadsLetters || leadingSpace {
+		class = second
+	}
+	end := bpeSkip(text, n, class, math.MaxInt)
+	switch {
+	case class == bpeSymbol && r.qwenStyle:
+		return len(text) - len(strings.TrimLeft(text[end:], "\r\n"))
+	case class != bpeSpace:
+		return end
+	}
+	if newline := strings.LastIndexAny(text[:end], "\r\n"); r.qwenStyle && newline >= 0 {
+		return newline + 1
+	}
+	// The last space goes with the next word, unless the text ends here, as it does for smollm at a digit.
+	following, _ := bpeClassify(text[end:])
+	cutAtDigit := following == bpeDigit && r.digits > 0 && !r.qwenStyle
+	if end == n || following == bpeEnd || cutAtDigit {
+		return end
+	}
+	_, last := utf8.DecodeLastRuneInString(text[:end])
+	return end - last
 }
