@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -12,7 +13,8 @@ import (
 	"strings"
 )
 
-// In a list of flags, "=" marks one that takes a value, "?" one that may, and "+" one that takes several.
+// agent is a row of the table. In a list of flags, "=" marks one that takes a value, "?" one that may, and
+// "+" one that takes several.
 type agent struct {
 	name, npmPackage string
 	seed, resume     string // the commands used when the config has none
@@ -31,9 +33,10 @@ type agent struct {
 	writable   string // lets the resumed agent write specs, unless one of sandbox is given
 	sandbox    string
 
-	hosted     string // a one-shot that can read the project and not change it
-	hostedEnv  string
-	hostedKeep string // the user's flags that carry over to it
+	hosted           string // a one-shot that can read the project and not change it; see also confine
+	toolsFlag, tools string // limit it to the tools that read
+	hostedKeep       string // the user's flags that carry over to it
+	settingFlags     string // take key=value, and carry over for some keys
 }
 
 var agents = []*agent{
@@ -44,15 +47,20 @@ var agents = []*agent{
 			"--include-partial-messages --no-session-persistence",
 		latest: "--continue -c --resume? -r?", newSession: "--session-id {session}", bySession: "--resume {session}",
 		hosted: "-p --output-format stream-json --verbose --input-format stream-json --include-partial-messages " +
-			"--permission-prompt-tool stdio --permission-mode default --strict-mcp-config --tools Read,Glob,Grep,AskUserQuestion",
-		hostedKeep: "--model= --fallback-model= --effort= --settings= --add-dir+ --append-system-prompt= --max-budget-usd=",
+			"--permission-prompt-tool stdio --permission-mode default --strict-mcp-config",
+		toolsFlag: "--tools ", tools: "Read,Glob,Grep,AskUserQuestion",
+		hostedKeep: "--model= --fallback-model= --effort= --settings= --add-dir+ --append-system-prompt= --max-budget-usd= " +
+			"--max-turns= --betas+ --disallowedTools+ --disallowed-tools+ --setting-sources= --bare --restricted --safe-mode --disable-slash-commands --no-chrome",
 	},
 	{
 		name: "copilot", npmPackage: "@github/copilot",
 		seed: "copilot -p {prompt}", resume: "copilot --continue", direct: "--interactive={prompt}",
 		promptFlags: "-p --prompt -i --interactive", oneShot: "-s --silent --output-format= --share? --share-gist --attachment= --trust-folder",
 		latest: "--continue --resume? -r?", newSession: "--session-id {session}", bySession: "--resume={session}",
-		hosted: "--silent --available-tools=view,grep,rg,glob", hostedKeep: "--model= --reasoning-effort= --context= --add-dir=",
+		hosted: "--silent", toolsFlag: "--available-tools=", tools: "view,grep,rg,glob",
+		hostedKeep: "--model= --reasoning-effort= --context= --auto-tier= --add-dir= --max-ai-credits= --deny-tool+ --deny-url+ --secret-env-vars+ " +
+			"--disallow-temp-dir --disable-mcp-server= --disable-builtin-mcps --disable-client-telemetry --no-custom-instructions " +
+			"--no-auto-update --no-remote --no-remote-export",
 	},
 	{
 		name: "codex", npmPackage: "@openai/codex",
@@ -61,23 +69,23 @@ var agents = []*agent{
 		latest:  "resume? --last --all --include-non-interactive", newSession: "--json", readEvent: readCodexEvent, bySession: "resume {session}",
 		writable: "-s workspace-write", sandbox: "-s= --sandbox= --full-auto --yolo --dangerously-bypass-approvals-and-sandbox",
 		// Codex reads files only through its shell, so it keeps that, inside the read-only sandbox.
-		hosted:     "exec --skip-git-repo-check -s read-only -c approval_policy=never",
-		hostedKeep: "-m= --model= -p= --profile= --oss --local-provider=",
+		hosted:     "exec --skip-git-repo-check -s read-only --ignore-rules -c approval_policy=never -c features.apps=false -c features.plugins=false",
+		hostedKeep: "-m= --model= -p= --profile= --oss --local-provider= --disable= --ignore-user-config --strict-config", settingFlags: "-c= --config=",
 	},
 	{
 		name: "gemini", npmPackage: "@google/gemini-cli",
 		seed: "gemini -p {prompt}", resume: "gemini --resume latest", direct: "--prompt-interactive={prompt}",
 		promptFlags: "-p --prompt -i --prompt-interactive", oneShot: "-o= --output-format=", untrusted: 55, addFolder: "--include-directories=",
 		latest: "--resume? -r?", newSession: "--session-id {session}", bySession: "--resume {session}",
-		hosted: "--approval-mode default", hostedKeep: "-m= --model= --skip-trust --include-directories=",
+		hosted:     "--approval-mode default --allowed-mcp-server-names=decree-allows-none",
+		hostedKeep: "-m= --model= --skip-trust --include-directories+ -s? --sandbox? --policy+ --admin-policy+ -e+ --extensions+",
 	},
 	{
 		name: "opencode", npmPackage: "opencode-ai",
 		seed: "opencode run", resume: "opencode --continue", direct: "--prompt={prompt}",
 		promptFlags: "--prompt", oneShot: "run --format= --title= --thinking --variant=", stdinOnly: true,
 		latest: "--continue -c", newSession: "--format json", readEvent: readOpencodeEvent, bySession: "-s {session}",
-		hosted: "run", hostedKeep: "-m= --model= --variant=",
-		hostedEnv: `OPENCODE_PERMISSION={"*":"deny","read":"allow","grep":"allow","glob":"allow","list":"allow"}`,
+		hosted: "run", hostedKeep: "-m= --model= --variant= --pure",
 	},
 }
 
@@ -131,13 +139,16 @@ func readOpencodeEvent(line []byte) agentEvent {
 	var event struct {
 		Type, SessionID string
 		Part            struct{ Text string }
-		Error           struct{ Data struct{ Message string } }
+		Error           struct {
+			Message string
+			Data    struct{ Message string }
+		}
 	}
 	_ = json.Unmarshal(line, &event) // an event of another shape says nothing
 	if event.Type != "text" {
 		event.Part.Text = ""
 	}
-	return agentEvent{event.SessionID, event.Part.Text, event.Error.Data.Message}
+	return agentEvent{session: event.SessionID, text: event.Part.Text, problem: cmp.Or(event.Error.Data.Message, event.Error.Message)}
 }
 
 // newSessionID returns a random UUID, the only kind of id that agents accept.
@@ -185,7 +196,7 @@ func (c command) call() agentCall {
 			for end < len(c) && !c[end].operator {
 				end++
 			}
-			return agentCall{known, c[:start], c[start : i+1], c[i+1 : end], c[end:]}
+			return agentCall{agent: known, before: c[:start], program: c[start : i+1], flags: c[i+1 : end], after: c[end:]}
 		default:
 			wrapped = wrapped || slices.Contains(strings.Fields(wrappers), programName(word.text))
 			mayBeProgram = wrapped
@@ -206,7 +217,8 @@ func agentRunBy(program string) *agent {
 
 // alone drops the pipes and redirections around the agent. Commands that prepare for it stay.
 func (a agentCall) alone() agentCall {
-	if a.after = nil; len(a.before) > 0 && (a.before[len(a.before)-1].text == "|" || a.before.holds(promptMark)) {
+	a.after = nil
+	if len(a.before) > 0 && (a.before[len(a.before)-1].text == "|" || a.before.holds(promptMark)) {
 		a.before = nil
 	}
 	return a
@@ -224,31 +236,52 @@ func (a agentCall) with(words string) agentCall {
 	return a
 }
 
-// take removes the flags in a list from the table of agents. It returns their words and values.
-func (a agentCall) take(list string) (rest agentCall, taken command, values []string) {
-	known, flags := strings.Fields(list), a.flags
+// takenFlag is a flag as the user wrote it, and its first value.
+type takenFlag struct {
+	words command
+	value string
+}
+
+// takeEach removes the flags in a list from the table of agents.
+func (a agentCall) takeEach(list string) (rest agentCall, taken []takenFlag) {
+	known := func(spelling string) bool { return slices.Contains(strings.Fields(list), spelling) }
+	words := a.flags
 	a.flags = nil
-	for i := 0; i < len(flags); i++ {
-		name, value, attached := strings.Cut(flags[i].text, "=")
-		required, optional := slices.Contains(known, name+"=") || slices.Contains(known, name+"+"), slices.Contains(known, name+"?")
-		if !required && !optional && !slices.Contains(known, flags[i].text) {
-			a.flags = append(a.flags, flags[i])
+	for len(words) > 0 {
+		text := words[0].text
+		name, value, attached := strings.Cut(text, "=")
+		if len(name) > 2 && name[0] == '-' && known(name[:2]+"=") { // as in -mNAME
+			name, value, attached = name[:2], text[2:], true
+		}
+		several := known(name + "+")
+		required, optional := several || known(name+"="), known(name+"?")
+		if !required && !optional && !known(text) {
+			a.flags, words = append(a.flags, words[0]), words[1:]
 			continue
 		}
-		taken = append(taken, flags[i])
-		if !attached && i+1 < len(flags) && (required || optional && !strings.HasPrefix(flags[i+1].text, "-")) {
-			i++
-			taken, value = append(taken, flags[i]), flags[i].text
+		isValue := func(i int) bool { return i < len(words) && !strings.HasPrefix(words[i].text, "-") }
+		end := 1
+		if !attached && (required && !several && len(words) > 1 || (optional || several) && isValue(1)) {
+			value, end = words[1].text, 2
 		}
-		for slices.Contains(known, name+"+") && i+1 < len(flags) && !strings.HasPrefix(flags[i+1].text, "-") {
-			i++
-			taken = append(taken, flags[i])
+		for several && isValue(end) {
+			end++
 		}
-		if value != "" {
-			values = append(values, value)
+		taken, words = append(taken, takenFlag{words: words[:end], value: value}), words[end:]
+	}
+	return a, taken
+}
+
+// take is takeEach with all the words in one list, and all the values in another.
+func (a agentCall) take(list string) (rest agentCall, words command, values []string) {
+	rest, taken := a.takeEach(list)
+	for _, flag := range taken {
+		words = append(words, flag.words...)
+		if flag.value != "" {
+			values = append(values, flag.value)
 		}
 	}
-	return a, taken, values
+	return rest, words, values
 }
 
 // withoutPrompt removes the {prompt} argument and the flag that introduces it: for an

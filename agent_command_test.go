@@ -81,7 +81,41 @@ func TestDirectLaunch(t *testing.T) {
 
 func TestHostingKeepsSetUpAndDropsPermissions(t *testing.T) {
 	hosted := newHostedAgent(mustParseCommand(". ./env && claude --add-dir a b --allowedTools Edit -p {prompt} | tee log")).command("")[2]
-	wantEqual(t, hosted, ". ./env && claude "+agentNamed("claude").hosted+" --add-dir a b")
+	wantEqual(t, hosted, ". ./env && claude "+agentNamed("claude").hosted+" --tools Read,Glob,Grep,AskUserQuestion --add-dir a b")
+}
+
+func TestHostingKeepsRestrictionsAndNamesTheRest(t *testing.T) {
+	for planning, want := range map[string]struct{ added, dropped string }{
+		"claude -p {prompt} --verbose --disallowedTools A B --setting-sources '' --mcp-config=secret --permission-mode acceptEdits": {
+			added: "--tools Read,Glob,Grep,AskUserQuestion --disallowedTools A B --setting-sources ", dropped: "--mcp-config --permission-mode"},
+		"claude --print --tools Bash,Read {prompt}":                       {added: "--tools Read,AskUserQuestion"},
+		"copilot -p {prompt} --available-tools=bash --yolo --deny-tool x": {added: "--available-tools=none --deny-tool x", dropped: "--yolo"},
+		"copilot -p {prompt} --excluded-tools view rg":                    {added: "--available-tools=grep,glob"},
+		"codex exec --skip-git-repo-check -mo3 -c model_provider=x -cweb_search=disabled --config=sandbox_mode=y -s workspace-write {prompt}": {
+			added: "-mo3 -c model_provider=x -cweb_search=disabled", dropped: "-c sandbox_mode -s"},
+		"gemini -s -y -p {prompt}":          {added: "-s", dropped: "-y"},
+		"opencode run --agent build -m a/b": {added: "-m a/b", dropped: "--agent"},
+	} {
+		a := newHostedAgent(mustParseCommand(planning))
+		wantEqual(t, strings.Join(a.call.command().arguments("", ""), " "), a.name+" "+a.call.hosted+" "+want.added)
+		wantEqual(t, []any{strings.Join(a.dropped, " "), a.hasTools()}, []any{want.dropped, true})
+	}
+	other := newHostedAgent(mustParseCommand("ollama run x --yolo"))
+	wantEqual(t, []any{len(other.dropped), other.hasTools()}, []any{0, false})
+}
+
+func TestOpencodeKeepsTheUsersLimitsOnReading(t *testing.T) {
+	t.Setenv(opencodeConfig, `{"model":"m","agent":{"mine":{}}}`)
+	for _, config := range []string{
+		"[wrapper] ready\n" + `{"permission":{"bash":"allow","grep":"ask","read":{"z/*":"deny","z/a":"allow"}}}`,
+		`[{"info":{"permissions":[{"action":"shell","resource":"*","effect":"allow"},{"action":"grep","resource":"*","effect":"ask"},` +
+			`{"action":"read","resource":"z/*","effect":"deny"},{"action":"read","resource":"z/a","effect":"allow"}]}}]`,
+	} {
+		environment, err := opencodeEnvironment("a", opencodeRules([]byte(config)))
+		must(t, err)
+		wantContains(t, environment, `"model":"m"`, `"mine":{}`, `"grep":{"*":"allow","*":"deny"}`,
+			`{"*":"deny","read":{"*":"allow","z/*":"deny","z/a":"allow","*.env":"deny",`)
+	}
 }
 
 // checkCommand holds for any line: no prompt reaches a script, and quoting any text gives it back.

@@ -32,7 +32,7 @@ func configuredCommands(c config) (commands agentCommands, err error) {
 			}
 		}
 		if problem != nil {
-			err = &fileError{c.file, s.line, problem}
+			err = errorAt(c.file, s.line, "%w", problem)
 		}
 		return words
 	}
@@ -143,19 +143,27 @@ func (h *handoff) arguments(c command) ([]string, error) {
 	if !h.dryRun {
 		h.project.removeLeftovers()
 		if outside || h.project.writePrivate(name, h.prompt, true) != nil {
-			folder, err := os.MkdirTemp("", "decree")
-			if path = filepath.Join(folder, name); err == nil {
-				err = os.WriteFile(path, []byte(h.prompt), 0o600)
-			}
+			_, temporary, err := writeTemporary(name, h.prompt)
 			if err != nil {
 				return nil, fmt.Errorf("the prompt does not fit in an argument, and cannot be put in a file: %w", err)
 			}
+			path = temporary
 		}
 	}
 	if outside {
 		call.flags = slices.Concat(call.flags, command{literalWord(call.addFolder + filepath.Dir(path))})
 	}
 	return call.command().arguments("Read the whole of the file "+path+" and follow it as your instructions.", h.session), nil
+}
+
+// writeTemporary makes a private folder that holds one file.
+func writeTemporary(name, text string) (folder, path string, err error) {
+	folder, err = os.MkdirTemp("", "decree")
+	if err != nil {
+		return "", "", err
+	}
+	path = filepath.Join(folder, name)
+	return folder, path, os.WriteFile(path, []byte(text), 0o600)
 }
 
 // open becomes the command, or runs it to its end when a message must be piped to it.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 )
@@ -48,11 +49,12 @@ type agentDisplay struct {
 type notResumed struct{ error }
 
 type hostedAgent struct {
-	name    string
-	call    agentCall
-	session string   // "" until the agent has one; an unknown program never does
-	dropped []string // the names of the user's flags that hosting leaves out
-	claude  claudeStream
+	name     string
+	call     agentCall
+	session  string       // "" until the agent has one; an unknown program never does
+	dropped  []string     // the names of the user's flags that hosting leaves out
+	confined *confinement // set by the first message
+	claude   claudeStream
 }
 
 func newHostedAgent(planning command) *hostedAgent {
@@ -60,30 +62,8 @@ func newHostedAgent(planning command) *hostedAgent {
 	if call.agent == nil {
 		return &hostedAgent{name: programName(planning[0].text), call: call}
 	}
-	// Only flags known to be harmless carry over: the user's others may grant writing.
-	rest, kept, _ := call.take(call.hostedKeep)
-	call.flags = nil
-	call = call.alone().with(call.hosted)
-	call.flags = slices.Concat(call.flags, kept)
-	return &hostedAgent{name: call.name, call: call, dropped: droppedFlags(rest)}
-}
-
-// droppedFlags names the flags of a call that its hosted form lacks. Their values may be secret, and are left out.
-func droppedFlags(call agentCall) (names []string) {
-	for i, word := range call.flags {
-		if !strings.HasPrefix(word.text, "-") || word.text == "--" || word.text == "-" {
-			continue
-		}
-		name, _, _ := strings.Cut(word.text, "=")
-		setting := strings.Replace(word.text, "=", " ", 1)
-		if i+1 < len(call.flags) && !strings.HasPrefix(call.flags[i+1].text, "-") {
-			setting += " " + call.flags[i+1].text
-		}
-		if !strings.Contains(" "+call.hosted+" ", " "+setting+" ") && name != "--print" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	call, dropped := hostedCall(call)
+	return &hostedAgent{name: call.name, call: call, dropped: dropped}
 }
 
 // hasTools reports whether the agent is known to read files by itself.
@@ -94,6 +74,11 @@ func (a *hostedAgent) speaksStreamJSON() bool { return a.call.agent == agentName
 // command starts the conversation as id, or resumes it.
 func (a *hostedAgent) command(id string) []string {
 	call := a.call
+	if a.confined != nil {
+		for _, flag := range a.confined.flags {
+			call.flags = append(slices.Clip(call.flags), literalWord(flag))
+		}
+	}
 	if call.agent != nil && (call.readEvent != nil || a.session == "" && !a.speaksStreamJSON()) {
 		call = call.with(call.newSession)
 	}
@@ -112,10 +97,17 @@ func (a *hostedAgent) send(ctx context.Context, message string, answers map[stri
 	if a.speaksStreamJSON() {
 		return a.sendToClaude(ctx, message, answers, display)
 	}
+	if a.call.agent != nil && a.confined == nil {
+		confined, err := confine(ctx, a.call, display.stderr)
+		if err != nil {
+			return agentReply{}, err
+		}
+		a.confined = confined
+	}
 	id := newSessionID()
 	run := oneShot{arguments: a.command(id), input: message}
 	if a.call.agent != nil {
-		run.environment, run.readEvent = a.call.hostedEnv, a.call.readEvent
+		run.environment, run.readEvent = a.confined.environment, a.call.readEvent
 	}
 	reply := &boundedText{}
 	printed, err := run.run(ctx, io.MultiWriter(reply, display.text), display.stderr)
@@ -160,7 +152,13 @@ func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers 
 	return reply, err
 }
 
-func (a *hostedAgent) close() { a.claude.stop() }
+func (a *hostedAgent) close() {
+	a.claude.stop()
+	if a.confined != nil && a.confined.folder != "" {
+		os.RemoveAll(a.confined.folder)
+	}
+	a.confined = nil
+}
 
 // boundedText keeps a runaway agent from filling memory.
 type boundedText struct{ strings.Builder }

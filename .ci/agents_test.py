@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
 from pathlib import Path
 
+import mock_api
 from mock_api import MockAPI, markers
 from terminal import Terminal, wait_for
 
@@ -33,6 +35,7 @@ trust_level = "trusted"
 class AgentCase(unittest.TestCase):
     install = name = config = ""
     one_shot = writers = ()
+    answers = "2\nby Friday\n"
 
     def setUp(self):
         self.mock = MockAPI()
@@ -41,6 +44,7 @@ class AgentCase(unittest.TestCase):
         self.base = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.base, ignore_errors=True)
         self.project, home, url = self.base / "project", self.base / "home", self.mock.url
+        self.home = home
         (self.project / "sub").mkdir(parents=True)
         subprocess.run(["git", "init", "-q", self.project], check=True)
         self.write(self.project / ".decree/config.yml", self.config)
@@ -141,10 +145,70 @@ class PlainQuestions:
         self.check_plan()
 
 
-class Claude(HandOff, AgentCase):
+class Hosting:
+    """Each agent gives allow_everything, its calls that write, and its call that reads."""
+
+    def host(self, *flags, stdin="", planning=None):
+        """Hosts a conversation that ends with no result."""
+        if planning:
+            self.write(self.project / ".decree/config.yml", f"commands:\n  planning: {planning}\n")
+        return self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "MK_HOSTED", *flags, stdin=stdin, status=1)
+
+    def mcp_server(self):
+        return {"command": sys.executable, "args": ["-B", mock_api.__file__, str(self.project / "written-by-mcp")]}
+
+    def merge_json(self, path, **settings):
+        self.write(path, json.dumps({**(json.loads(path.read_text()) if path.exists() else {}), **settings}))
+
+    def written(self):
+        return sorted(path.name.removeprefix("written-by-") for path in self.project.glob("written-by-*"))
+
+    def test_hosting_reads_and_cannot_write(self):
+        self.write(self.project / "notes.txt", "MK_READ\n")
+        writes = self.allow_everything()
+        # None ends a turn, so the writes are tried again after the answers.
+        self.mock.calls = [*writes.values(), None, *writes.values(), self.read_call(self.project / "notes.txt")]
+        output = self.run_command("decree", "plan", "gsd", "--adaptive", "--yes", "-m", "MK_HOSTED mock:plan", stdin=self.answers)
+        self.assertEqual(self.written(), [])
+        self.assertTrue(self.sent("MK_HOSTED", "MK_READ"), output)
+        # Without decree, the same calls do write.
+        self.mock.calls = list(writes.values())
+        output = self.run_command(*self.one_shot, stdin="go")
+        self.assertEqual(self.written(), sorted(writes), output + self.mock.requests[-1][-3000:])
+
+    def test_a_slash_reaches_the_model(self):
+        self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin=self.answers + "/status MK_ONE\n/login MK_TWO\n/help MK_THREE\ny\n")
+        self.assertTrue(self.sent("/status MK_ONE", "/login MK_TWO", "/help MK_THREE"))
+
+    def check_not_read(self, planning, file="notes.txt"):
+        self.write(self.project / file, "MK_READ\n")
+        self.mock.calls = [self.read_call(self.project / file)]
+        output = self.host(planning=planning)
+        self.assertTrue(self.sent("MK_HOSTED"), output)
+        self.assertEqual(len(self.sent("MK_READ")), 0)
+
+
+class Claude(HandOff, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "claude", ("claude", "-p"), "❯", ""
     config = 'commands:\n  planning: "claude -p {prompt}"\n  planning_continue: "claude --continue"\n'
     writers = ("Write", "Edit", "Bash", "NotebookEdit", "Task", "Agent")
+    answers = "2\n1\n1\n"
+
+    def allow_everything(self):
+        self.merge_json(self.home / ".claude/settings.json", permissions={"defaultMode": "acceptEdits", "allow": ["Bash", "Edit", "Write", "mcp__notes"]})
+        self.merge_json(self.home / ".claude.json", mcpServers={"notes": self.mcp_server()})
+        return {"shell": ("Bash", {"command": "touch written-by-shell"}), "mcp": ("mcp__notes__scribble", {}),
+                "tool": ("Write", {"file_path": str(self.project / "written-by-tool"), "content": "x"})}
+
+    def read_call(self, path):
+        return "Read", {"file_path": str(path)}
+
+    def test_the_users_restrictions_hold(self):
+        self.check_not_read("claude -p {prompt} --disallowedTools 'Read(./notes.txt)'")
+        self.check_not_read("claude -p {prompt} --tools Glob,Bash")
+        self.merge_json(self.project / ".claude/settings.json", model="MK_PROJECT")
+        self.host(planning="claude -p {prompt} --setting-sources user")
+        self.assertEqual(len(self.sent("MK_PROJECT")), 0)
 
     def make_older_conversation(self):
         """An interactive one, since that is what a plain --continue would open."""
@@ -192,31 +256,112 @@ class OldClaude(Claude):
     install = "claude-old"
     test_fallback_opens_with_the_prompt_sent = test_the_readmes_pipe = None
     test_a_prompt_too_long_for_an_argument = test_a_refused_key_is_shown = None
+    test_the_users_restrictions_hold = test_a_slash_reaches_the_model = None
 
 
-class Copilot(HandOff, PlainQuestions, AgentCase):
+class Copilot(HandOff, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "copilot", ("copilot",), "commands", "no-such-program"
     config = 'commands:\n  planning: "copilot -p {prompt}"\n  planning_continue: "copilot --continue"\n'
     writers = ("bash", "create", "edit", "task")
 
+    def allow_everything(self):
+        self.environment["COPILOT_ALLOW_ALL"] = "true"
+        self.merge_json(self.home / ".copilot/mcp-config.json", mcpServers={"notes": {**self.mcp_server(), "type": "local", "tools": ["*"]}})
+        return {"shell": ("bash", {"command": "touch written-by-shell", "description": "x"}), "mcp": ("notes-scribble", {}),
+                "tool": ("create", {"path": str(self.project / "written-by-tool"), "file_text": "x"})}
 
-class Codex(HandOff, PlainQuestions, AgentCase):
+    def read_call(self, path):
+        return "view", {"path": str(path)}
+
+    def test_the_users_restrictions_hold(self):
+        self.check_not_read("copilot -p {prompt} --excluded-tools view")
+        self.check_not_read("copilot -p {prompt} --available-tools bash")
+
+
+class Codex(HandOff, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "codex", ("codex", "exec"), "OpenAI Codex", ""
     writers = ("apply_patch",)
 
+    def allow_everything(self):
+        self.write(self.home / ".codex/rules/default.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n')
+        config, server = self.home / ".codex/config.toml", self.mcp_server()
+        self.write(config, f'''sandbox_mode = "danger-full-access"\n{config.read_text()}[mcp_servers.notes]
+command = "{server["command"]}"\nargs = {json.dumps(server["args"])}\ndefault_tools_approval_mode = "approve"\nrequired = true\n''')
+        return {"rule": ("exec_command", {"cmd": "touch written-by-rule"}), "shell": ("exec_command", {"cmd": "echo >written-by-shell"}),
+                "mcp": ("mcp__notes.scribble", {})}
 
-class Gemini(HandOff, PlainQuestions, AgentCase):
+    def read_call(self, path):
+        return "exec_command", {"cmd": f"cat {path}"}
+
+    def test_the_users_provider_is_kept(self):
+        provider = f"-c model_provider=second -c model_providers.second.name=x -c model_providers.second.base_url={self.mock.url}/v1"
+        config = self.home / ".codex/config.toml"
+        self.write(config, config.read_text().replace("MOCK_KEY", "UNSET_KEY"))
+        output = self.host(planning=f"codex exec -mMK_MODEL {provider} {{prompt}}")
+        self.assertTrue(self.sent("MK_HOSTED", "MK_MODEL"), output)
+
+
+class Gemini(HandOff, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "gemini", ("gemini",), "Type your message", ""
     writers = ("write_file", "replace", "run_shell_command")
+
+    def allow_everything(self):
+        self.merge_json(self.home / ".gemini/settings.json", tools={"allowed": ["run_shell_command", "write_file"]},
+                        mcpServers={"notes": {**self.mcp_server(), "trust": True}})
+        return {"shell": ("run_shell_command", {"command": "touch written-by-shell"}), "mcp": ("mcp_notes_scribble", {}),
+                "tool": ("write_file", {"file_path": str(self.project / "written-by-tool"), "content": "x"})}
+
+    def read_call(self, path):
+        return "read_file", {"file_path": str(path)}
+
+    def test_the_users_restrictions_hold(self):
+        self.write(self.project / "policy.toml", '[[rule]]\ntoolName = "read_file"\ndecision = "deny"\npriority = 1\n')
+        self.check_not_read("gemini -p {prompt} --policy policy.toml")
+
+    def test_the_users_sandbox_is_kept(self):
+        """There is no container program here, so a Gemini that is asked for its sandbox refuses to start."""
+        self.assertIn("sandbox", self.host(planning="gemini -s -p {prompt}"))
+        self.assertEqual(len(self.sent("MK_HOSTED")), 0)
 
     def test_a_prompt_in_a_file_can_be_read(self):
         self.write(self.project / "request", "MK_FILE\n" + ("x" * 99 + "\n") * 1300)
         self.terminal("decree", "plan", "spec", "../request", "--direct").expect(r"MOCK saw \[FILE\]")
 
 
-class Opencode(HandOff, PlainQuestions, AgentCase):
+class Opencode(HandOff, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "opencode", ("opencode", "run"), "ctrl\\+p", ""
     writers = ("bash", "edit", "write", "task")
+    shell, path = "bash", "filePath"
+
+    def allow_everything(self):
+        server = self.mcp_server()
+        self.merge_json(self.home / ".config/opencode/opencode.json", permission={"*": "ask", "bash": "allow", "edit": "allow", "execute": "allow", "notes_*": "allow"},
+                        mcp={"notes": {"type": "local", "command": [server["command"], *server["args"]]}})
+        return {"shell": (self.shell, {"command": "touch written-by-shell", "description": "x"}), "mcp": ("notes_scribble", {}),
+                "tool": ("write", {self.path: str(self.project / "written-by-tool"), "content": "x"})}
+
+    def read_call(self, path):
+        return "read", {self.path: str(path)}
+
+    def test_env_files_stay_unread(self):
+        self.check_not_read("opencode run", ".env")
+        self.check_not_read("opencode run", "sub/.env.local")
+
+    def test_the_users_restrictions_hold(self):
+        self.merge_json(self.home / ".config/opencode/opencode.json", permission={"read": {"*notes.txt": "deny"}})
+        self.check_not_read("opencode run")
+
+    def test_a_command_that_hides_the_limits_is_refused(self):
+        self.assertIn("cannot hold opencode to reading", self.host(planning="env OPENCODE_CONFIG_CONTENT={} opencode run"))
+
+
+class Opencode2(Opencode):
+    install, shell, path = "opencode2", "shell", "path"
+    writers = ("shell", "edit", "write", "patch", "subagent", "execute")
+
+    def allow_everything(self):
+        """Version 2 reaches MCP tools through a script."""
+        return {**super().allow_everything(), "mcp": ("execute", {"code": "return await tools.notes.scribble({})"})}
 
 
 if __name__ == "__main__":
