@@ -1,12 +1,11 @@
 // Benchmarks beside their peers. Each alternates the two and reports the ratio of their medians:
 //
-//	go test -run '^$' -bench 'BesideCat|BesideFzy|TenTimes' -benchtime 30x
+//	go test -run '^$' -bench 'BesideCat|TenTimes' -benchtime 30x
 
 package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -83,32 +82,6 @@ func BenchmarkTenTimes(b *testing.B) {
 				return func() { c.read(text) }
 			}
 			reportRatio(b, "x-tenth", 1, input(10<<20), input(1<<20))
-		})
-	}
-}
-
-func BenchmarkBesideFzy(b *testing.B) {
-	const repeats = 20 // fzy's start-up is spread over this many searches
-	if _, err := exec.LookPath("fzy"); err != nil {
-		b.Skip(err)
-	}
-	random, words := rand.New(rand.NewPCG(1, 9)), strings.Fields("add login spec api cache fix export search token user billing report plan sync queue")
-	names := make([]string, 100_000)
-	for i := range names {
-		word := func() string { return words[random.IntN(len(words))] }
-		names[i] = fmt.Sprintf("%s-%s-%s-%d", word(), word(), word(), i)
-	}
-	lines, folded := strings.Join(names, "\n"), make([]fuzzyName, len(names))
-	for i, name := range names {
-		folded[i] = newFuzzyName(name) // once, when the list opens
-	}
-	for _, query := range []string{"e", "spc", "logincache", "zzz"} {
-		b.Run(query, func(b *testing.B) {
-			reportRatio(b, "x-fzy", repeats, func() { fuzzyFilter(query, folded) }, func() {
-				fzy := exec.Command("fzy", "-e", query, fmt.Sprint("--benchmark=", repeats))
-				fzy.Stdin = strings.NewReader(lines)
-				must(b, fzy.Run())
-			})
 		})
 	}
 }

@@ -24,7 +24,7 @@ func TestOneShotPrintsTheReplyAloneAndAsText(t *testing.T) {
 	const reply = "界é🙂 one\x1b]0;\a\rtwo\xff"
 	s := withModel(t, writeScriptedModel(t, reply))
 	for _, r := range []outcome{s.run("ignored", "ai", "-p", "hi"), s.run("hi\n", "ai")} {
-		wantEqual(t, []any{r.status, r.stdout, r.stderr}, []any{0, "界é🙂 one]0;two\uFFFD\n", ""})
+		wantEqual(t, []any{r.status, r.stdout, r.stderr}, []any{0, "界é🙂 onetwo\uFFFD\n", ""})
 	}
 	r := s.run("", "ai", "--raw", "--stats", "--temp=0", "-p", "hi")
 	wantEqual(t, r.stdout, reply)

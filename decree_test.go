@@ -241,7 +241,7 @@ func TestSeedThenExec(t *testing.T) {
 	terminal := s.terminal("plan", "-m", hostileText)
 	terminal.expect("beta")
 	terminal.send("b\r")
-	terminal.expect("Here is]0;x the plan.", "ready")
+	terminal.expect("Here is the plan.", "ready")
 	terminal.send("hello\n")
 	terminal.wait(7)
 

@@ -3,8 +3,8 @@
 package main
 
 import (
+	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -67,56 +67,16 @@ func scoreLetters(query []rune, name string, positions []int) int {
 	return score
 }
 
-// fuzzyName is a folded name and the set of its bytes, which rules out most names without reading them.
-type fuzzyName struct {
-	text  string
-	bytes uint64
-}
-
-func newFuzzyName(name string) fuzzyName {
-	folded := fuzzyName{text: fuzzyFold(name)}
-	for _, b := range []byte(folded.text) {
-		folded.bytes |= 1 << (b % 64)
-	}
-	return folded
-}
-
 // fuzzyFilter returns the indices of the names that match, best first and otherwise in order.
-func fuzzyFilter(query string, names []fuzzyName) []int {
-	const worst, share = 1 << 11, 1 << 13 // scores are clamped so that they sort by counting
-	wanted := newFuzzyName(query)
-	letters := []rune(wanted.text)
-	ranks := make([]uint16, len(names)) // 0 for no match
-	var threads sync.WaitGroup
-	for from := 0; from < len(names); from += share {
-		threads.Go(func() {
-			positions := make([]int, len(letters))
-			for i := from; i < min(from+share, len(names)); i++ {
-				if wanted.bytes&^names[i].bytes != 0 {
-					continue
-				}
-				if score, ok := fuzzyMatch(letters, names[i].text, positions); ok {
-					ranks[i] = uint16(1 + worst - min(max(score, -worst), worst))
-				}
-			}
-		})
-	}
-	threads.Wait()
-	var starts [2*worst + 3]int32
-	for _, rank := range ranks {
-		if rank != 0 {
-			starts[rank+1]++
+func fuzzyFilter(query string, names []string) []int {
+	letters := []rune(fuzzyFold(query))
+	positions, scores := make([]int, len(letters)), make([]int, len(names))
+	var order []int
+	for i, name := range names {
+		if score, ok := fuzzyMatch(letters, fuzzyFold(name), positions); ok {
+			order, scores[i] = append(order, i), score
 		}
 	}
-	for rank := 1; rank < len(starts); rank++ {
-		starts[rank] += starts[rank-1]
-	}
-	order := make([]int, starts[len(starts)-1])
-	for i, rank := range ranks {
-		if rank != 0 {
-			order[starts[rank]] = i
-			starts[rank]++
-		}
-	}
+	slices.SortStableFunc(order, func(a, b int) int { return scores[b] - scores[a] })
 	return order
 }

@@ -43,7 +43,7 @@ func (l *listCursor) scroll(first, last, count, height int) (from, to int) {
 	return l.top, min(l.top+height, count)
 }
 
-// pointer marks the highlighted row, so that it shows without colour too.
+// pointer returns the mark and style of a row. The mark shows the cursor where there is no colour.
 func (l *listCursor) pointer(row int) (mark, style string) {
 	if row == l.at {
 		return styled(styleAccent, "> "), styleAccent
@@ -54,7 +54,7 @@ func (l *listCursor) pointer(row int) (mark, style string) {
 type selector struct {
 	prompt     string
 	choices    []choice
-	folded     []fuzzyName
+	labels     []string
 	labelWidth int
 	query      textField
 	matches    []int // indices of choices, best first
@@ -65,26 +65,12 @@ func newSelector(prompt string, choices []choice, start int) *selector {
 	s := &selector{prompt: prompt, cursor: listCursor{at: start}}
 	for _, c := range choices {
 		label := oneLine(c.label)
-		s.choices = append(s.choices, choice{label, oneLine(c.description)})
-		s.folded = append(s.folded, newFuzzyName(label))
+		s.choices = append(s.choices, choice{label: label, description: oneLine(c.description)})
+		s.labels = append(s.labels, label)
 		s.labelWidth = max(s.labelWidth, textWidth(label))
 	}
-	s.matches = fuzzyFilter("", s.folded)
+	s.matches = fuzzyFilter("", s.labels)
 	return s
-}
-
-// choose returns the index of the user's choice. The cursor begins at start.
-func (c *console) choose(prompt string, choices []choice, start int) (int, error) {
-	s := newSelector(prompt, choices, start)
-	err := c.interact(s)
-	if errors.Is(err, errCannotDraw) {
-		return s.askByNumber(c)
-	} else if err != nil {
-		return 0, err
-	}
-	chosen := s.matches[s.cursor.at]
-	c.screen.send(styled(styleBold, prompt+": ") + s.choices[chosen].label + "\n")
-	return chosen, nil
 }
 
 func (s *selector) handle(k key) (bool, error) {
@@ -97,8 +83,9 @@ func (s *selector) handle(k key) (bool, error) {
 	case s.cursor.move(k, len(s.matches)):
 	default:
 		k.text = strings.ReplaceAll(k.text, "\n", "")
-		if s.query.edit(k); s.query.String() != before {
-			s.matches, s.cursor = fuzzyFilter(s.query.String(), s.folded), listCursor{}
+		s.query.edit(k)
+		if s.query.String() != before {
+			s.matches, s.cursor = fuzzyFilter(s.query.String(), s.labels), listCursor{}
 		}
 	}
 	return false, nil
@@ -117,7 +104,8 @@ func (s *selector) view(width, height int) frame {
 }
 
 func (s *selector) viewRow(row, width int) string {
-	item, folded := s.choices[s.matches[row]], s.folded[s.matches[row]].text
+	item := s.choices[s.matches[row]]
+	folded := fuzzyFold(item.label)
 	query := []rune(fuzzyFold(s.query.String()))
 	positions := make([]int, len(query))
 	fuzzyMatch(query, folded, positions)
@@ -156,7 +144,7 @@ func (s *selector) askByNumber(c *console) (int, error) {
 		line, err := c.readLine(fmt.Sprintf("%s [%d]: ", s.prompt, s.cursor.at+1))
 		line = strings.TrimSpace(line)
 		number, _ := strconv.Atoi(line)
-		named := slices.Index(s.folded, newFuzzyName(line))
+		named := slices.IndexFunc(s.labels, func(label string) bool { return fuzzyFold(label) == fuzzyFold(line) })
 		switch {
 		case errors.Is(err, io.EOF):
 			return 0, context.Canceled

@@ -166,7 +166,8 @@ func (e *lineEditor) handle(k key) (bool, error) {
 		e.recall--
 		e.field.set(printable(e.history[e.recall]))
 	case k.code == keyDown && e.recall < len(e.history):
-		if e.recall++; e.recall == len(e.history) {
+		e.recall++
+		if e.recall == len(e.history) {
 			e.field.set(e.draft)
 		} else {
 			e.field.set(printable(e.history[e.recall]))

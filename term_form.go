@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,23 +16,8 @@ type formQuestion struct {
 	multiple     bool
 }
 
-// ask returns an answer for each question: labels joined by commas, free text, or ""
-// to leave the choice open. With an error, it returns the answers given until then.
-func (c *console) ask(questions []formQuestion) ([]string, error) {
-	f := newForm(questions)
-	err := c.interact(f)
-	if errors.Is(err, errCannotDraw) {
-		return c.askByNumber(questions)
-	}
-	var answers []string
-	for _, page := range f.pages[:f.furthest] {
-		answers = append(answers, page.answer())
-		c.screen.send(styled(styleBold, "? "+oneLine(page.text)) + "\n  " + page.summary() + "\n")
-	}
-	return answers, err
-}
-
-func (c *console) askByNumber(questions []formQuestion) ([]string, error) {
+// askByNumber is the form in plain lines.
+func askByNumber(c *console, questions []formQuestion) ([]string, error) {
 	var answers []string
 	for i, q := range questions {
 		c.notify("\nQuestion %d of %d%s: %s", i+1, len(questions), enclosed(" (", q.header, ")"), oneLine(q.text))
@@ -63,7 +47,8 @@ func (c *console) askByNumber(questions []formQuestion) ([]string, error) {
 }
 
 func enclosed(before, text, after string) string {
-	if text = oneLine(text); text == "" {
+	text = oneLine(text)
+	if text == "" {
 		return ""
 	}
 	return before + text + after

@@ -1,5 +1,5 @@
-// Running a widget on the terminal: raw mode in, frames out, drawn below the shell's
-// prompt. It relies on cursor up, down and right, erase below, and bracketed paste.
+// Running a widget on the terminal: bytes in, decoded as keys, and frames out, drawn below the
+// shell's prompt. It relies on cursor up, down and right, erase below, and bracketed paste.
 
 package main
 
@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -35,7 +37,7 @@ var errCannotDraw = errors.New("no terminal to draw on")
 type screen struct {
 	in, out *os.File
 	shown   frame
-	typed   []byte // read but not yet handled; it waits for the next widget
+	typed   []byte // read but not yet handled; kept for the next widget
 }
 
 func terminalSize(f *os.File) (width, height int) {
@@ -44,31 +46,6 @@ func terminalSize(f *os.File) (width, height int) {
 		return 80, 24 // a serial line reports no size
 	}
 	return width, height
-}
-
-// interact runs w until it is done, then erases it.
-func (c *console) interact(w widget) error {
-	if c.plain || !c.interactive() {
-		return errCannotDraw
-	}
-	if c.screen == nil {
-		out := c.stderr
-		if !isTerminal(out) {
-			out = openTerminalOutput(c.stdin)
-		}
-		if !enableEscapes(out) {
-			return errCannotDraw
-		}
-		c.screen = &screen{in: c.stdin, out: out}
-	}
-	c.endLine()
-	for {
-		suspended, err := c.screen.run(c.ctx, w)
-		if !suspended {
-			return err
-		}
-		suspendProcess()
-	}
 }
 
 func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) {
@@ -102,7 +79,8 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 		if size == 0 {
 			width, height := terminalSize(s.out)
 			s.draw(w.view(max(width-1, narrowestFrame), max(height, 3))) // the last column would wrap
-			if k, err = s.awaitInput(ctx, keyboard); err != nil {
+			k, err = s.awaitInput(ctx, keyboard)
+			if err != nil {
 				return false, err
 			}
 		}
@@ -116,7 +94,8 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 	}
 }
 
-// awaitInput returns after a resize or new bytes. Its key is Esc when the rest of a sequence never came.
+// awaitInput waits for a resize or new bytes. It returns the Esc key if an ESC byte
+// is followed by nothing, and otherwise no key.
 func (s *screen) awaitInput(ctx context.Context, keyboard *keyboard) (key, error) {
 	const sequenceDelay, pasteDelay = 50 * time.Millisecond, 2 * time.Second
 	for {
@@ -134,7 +113,8 @@ func (s *screen) awaitInput(ctx context.Context, keyboard *keyboard) (key, error
 			data = []byte(pasteEnd)
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			alone := string(s.typed) == "\x1b"
-			if s.typed = nil; alone {
+			s.typed = nil
+			if alone {
 				return key{code: keyEscape}, nil
 			}
 		case err != nil:
@@ -166,8 +146,137 @@ func (s *screen) draw(next frame) {
 		}
 		return fmt.Sprintf("\x1b[%d%c", count, direction)
 	}
-	// Erasing from the second column keeps tmux from filing a frame at the top of the screen into its history.
+	// Erase from the second column: tmux copies the screen to its history when it is erased from the top left.
 	s.send("\r" + move(climb, 'A') + " \x1b[J\r" + strings.Join(next.lines, "\r\n") +
 		"\r" + move(len(next.lines)-1-next.row, 'A') + move(next.column, 'C'))
 	s.shown = next
+}
+
+type keyCode int
+
+const (
+	keyNone keyCode = iota
+	keyText         // a typed character, a whole paste, or the newline of Alt-Enter
+	keyEnter
+	keyEscape
+	keyTab
+	keyBackTab
+	keyBackspace
+	keyDelete
+	keyUp
+	keyDown
+	keyLeft
+	keyRight
+	keyWordLeft
+	keyWordRight
+	keyHome
+	keyEnd
+	keyPageUp
+	keyPageDown
+	keyEraseToStart
+	keyEraseToEnd
+	keyEraseWord
+	keyInterrupt
+	keyEndOfInput
+	keySuspend
+)
+
+type key struct {
+	code keyCode
+	text string
+}
+
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
+var controlKeys = [...]keyCode{
+	'A' - '@': keyHome, 'B' - '@': keyLeft, 'C' - '@': keyInterrupt, 'D' - '@': keyEndOfInput,
+	'E' - '@': keyEnd, 'F' - '@': keyRight, 'H' - '@': keyBackspace, 'K' - '@': keyEraseToEnd,
+	'N' - '@': keyDown, 'P' - '@': keyUp, 'U' - '@': keyEraseToStart, 'W' - '@': keyEraseWord,
+	'Z' - '@': keySuspend, '\t': keyTab, '\n': keyEnter, '\r': keyEnter, 0x7f: keyBackspace,
+}
+
+// escapeKey names what follows ESC [ or ESC O.
+func escapeKey(sequence string) keyCode {
+	switch sequence {
+	case "A":
+		return keyUp
+	case "B":
+		return keyDown
+	case "C":
+		return keyRight
+	case "D":
+		return keyLeft
+	case "1;5C", "1;3C":
+		return keyWordRight
+	case "1;5D", "1;3D":
+		return keyWordLeft
+	case "H", "1~", "7~":
+		return keyHome
+	case "F", "4~", "8~":
+		return keyEnd
+	case "3~":
+		return keyDelete
+	case "5~":
+		return keyPageUp
+	case "6~":
+		return keyPageDown
+	case "Z":
+		return keyBackTab
+	}
+	return keyNone
+}
+
+// decodeKey returns the first key in input and its length, which is 0 while it is incomplete.
+func decodeKey(input []byte) (key, int) {
+	switch {
+	case !utf8.FullRune(input):
+		return key{}, 0
+	case input[0] == '\x1b':
+		return decodeEscape(input)
+	case bytes.HasPrefix(input, []byte("\r\n")):
+		return key{code: keyEnter}, 2
+	}
+	r, size := utf8.DecodeRune(input)
+	switch {
+	case !unicode.IsControl(r):
+		return key{code: keyText, text: string(r)}, size
+	case int(r) < len(controlKeys):
+		return key{code: controlKeys[r]}, size
+	}
+	return key{}, size
+}
+
+func decodeEscape(input []byte) (key, int) {
+	if pasted, ok := bytes.CutPrefix(input, []byte(pasteStart)); ok {
+		pasted, _, ok = bytes.Cut(pasted, []byte(pasteEnd))
+		if !ok {
+			return key{}, 0
+		}
+		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(pasted))
+		return key{code: keyText, text: printable(text)}, len(pasteStart) + len(pasted) + len(pasteEnd)
+	}
+	if len(input) == 1 {
+		return key{}, 0
+	}
+	switch input[1] {
+	case '[', 'O':
+		for end := 2; end < len(input); end++ {
+			if input[end] < ' ' || input[end] >= '@' {
+				return key{code: escapeKey(string(input[2 : end+1]))}, end + 1
+			}
+		}
+		return key{}, 0
+	case '\x1b':
+		return key{code: keyEscape}, 1
+	case '\r':
+		return key{code: keyText, text: "\n"}, 2
+	case 'b':
+		return key{code: keyWordLeft}, 2
+	case 'f':
+		return key{code: keyWordRight}, 2
+	case 0x7f:
+		return key{code: keyEraseWord}, 2
+	}
+	_, size := utf8.DecodeRune(input[1:])
+	return key{}, 1 + size
 }

@@ -32,6 +32,18 @@ func TestWidths(t *testing.T) {
 	wantEqual(t, wrap("one two three four five", 9, 2), []string{"one two", "three fo…"})
 }
 
+func TestPrintableDropsWholeSequences(t *testing.T) {
+	for text, want := range map[string]string{
+		"tab\x1b[3D\x1b[Ktable":                               "tabtable",
+		"\x1b[?25l\x1b[1;31mred\x1b(B\x1b[m\x1b7\x1b[2 q!":    "red!",
+		"\x1b]0;títle\aa\x1b]8;;http://x\x1b\\b\x1bPq\x1b\\c": "abc",
+		"\x1b]never ends\nnext\x1b[\n界\x1b界":                  "\nnext\n界界",
+		"a[3D\t\r\x00\u009b\xff":                              "a[3D\t\uFFFD",
+	} {
+		wantEqual(t, printable(text), want)
+	}
+}
+
 func TestFuzzyOrder(t *testing.T) {
 	for query, names := range map[string][]string{ // best first
 		"sp":  {"spec", "spec-long", "basic-spec", "grasp", "scrap"},
@@ -39,10 +51,10 @@ func TestFuzzyOrder(t *testing.T) {
 		"ÉT":  {"été", "société"},
 		"api": {"api", "a-fine-api", "amplify"},
 	} {
-		reversed := []fuzzyName{newFuzzyName("zzz")}
+		reversed := []string{"zzz"}
 		var want []int
 		for i := range names {
-			reversed, want = append(reversed, newFuzzyName(names[len(names)-1-i])), append(want, len(names)-i)
+			reversed, want = append(reversed, names[len(names)-1-i]), append(want, len(names)-i)
 		}
 		wantEqual(t, fuzzyFilter(query, reversed), want)
 	}
@@ -52,7 +64,7 @@ func TestSelectorHighlightsAndScrolls(t *testing.T) {
 	t.Setenv("NO_COLOR", "")
 	var choices []choice
 	for i := range 30 {
-		choices = append(choices, choice{fmt.Sprintf("İ界plan-%02d", i), "about"})
+		choices = append(choices, choice{label: fmt.Sprintf("İ界plan-%02d", i), description: "about"})
 	}
 	s := newSelector("Plan", choices, 0)
 	press(s, "\x1b[A", func() {})
@@ -77,7 +89,7 @@ func TestLineEditing(t *testing.T) {
 }
 
 func TestFormAnswers(t *testing.T) {
-	options := []choice{{"A", ""}, {"B", ""}}
+	options := []choice{{label: "A"}, {label: "B"}}
 	for keys, want := range map[string][]string{
 		"\r\r\r":                      {"A", "A"},
 		"\t\t\r":                      {"", ""},
@@ -98,11 +110,11 @@ func TestFormAnswers(t *testing.T) {
 func checkKeys(t *testing.T, input string, width, height uint8) {
 	w, h := narrowestFrame+int(width%80), 3+int(height%30)
 	long := strings.Repeat("長い説明 long ", 12) + input
-	choices := []choice{{long, long}, {"b", ""}, {input, "c"}}
+	choices := []choice{{label: long, description: long}, {label: "b"}, {label: input, description: "c"}}
 	for _, widget := range []widget{
 		newSelector("Plan", choices, 0),
 		&lineEditor{prompt: "[5%] > ", history: []string{long}, recall: 1},
-		newForm([]formQuestion{{long, long, choices, true}, {text: "free"}}),
+		newForm([]formQuestion{{header: long, text: long, options: choices, multiple: true}, {text: "free"}}),
 	} {
 		press(widget, " "+input, func() {
 			view := widget.view(w, h)
@@ -122,7 +134,7 @@ func checkKeys(t *testing.T, input string, width, height uint8) {
 		_, _ = stream.Write([]byte{input[i]})
 	}
 	stream.flush()
-	if want := printable(strings.ReplaceAll(input, "\x1b", "\x00")); shown.String() != want || !utf8.ValidString(want) {
+	if want := printable(input); shown.String() != want || !utf8.ValidString(want) {
 		t.Fatalf("%q streamed as %q", input, shown.String())
 	}
 }

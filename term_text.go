@@ -11,35 +11,57 @@ import (
 	"unicode/utf8"
 )
 
-// printable drops control characters other than newline and tab, and mends invalid UTF-8.
+// printable drops escape sequences and control characters other than newline and tab, and mends invalid UTF-8.
 func printable(text string) string {
-	// Some agents colour their errors even in a pipe. A colour code goes whole, to leave no "[31m".
-	if parts := strings.Split(text, "\x1b["); len(parts) > 1 {
-		for i, part := range parts[1:] {
-			if rest, isColour := strings.CutPrefix(strings.TrimLeft(part, "0123456789;"), "m"); isColour {
-				parts[i+1] = rest
-			} else {
-				parts[i+1] = "[" + part
-			}
+	var filter escapeFilter
+	return strings.Map(filter.keep, text)
+}
+
+// escapeFilter is the place within an escape sequence that the text so far has reached.
+type escapeFilter int
+
+const (
+	outsideEscape escapeFilter = iota
+	afterEscape
+	inShortEscape // as in ESC ( B
+	inCSI         // as in ESC [ 3 D
+	inEscapeText  // as in ESC ] 0 ; title BEL
+)
+
+// keep is for strings.Map. A newline ends any sequence, so that a broken one hides one line at most.
+func (f *escapeFilter) keep(r rune) rune {
+	state := *f
+	*f = outsideEscape
+	switch {
+	case r == '\x1b':
+		*f = afterEscape
+	case state == inEscapeText && r != '\n':
+		if r != '\a' && r != '\u009c' {
+			*f = inEscapeText
 		}
-		text = strings.Join(parts, "")
+	case state == outsideEscape || r < ' ' || r > '~':
+		if !unicode.IsControl(r) || r == '\n' || r == '\t' {
+			return r
+		}
+	case state == afterEscape && r == '[', state == inCSI && r < '@':
+		*f = inCSI
+	case state == afterEscape && strings.ContainsRune("]PX^_", r):
+		*f = inEscapeText
+	case r < '0':
+		*f = inShortEscape
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
+	return -1
 }
 
 // oneLine is printable text with each run of white space made one space.
 func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
 
-// printableStream holds back the first bytes of a character until the rest arrive.
+// printableStream is printable for text that arrives in pieces, which may split a character or a sequence.
 type printableStream struct {
 	emit    func(string)
 	mu      sync.Mutex // a running child may write while its stream is flushed
-	partial []byte
+	partial []byte     // the first bytes of a character
+	filter  escapeFilter
 }
 
 func (s *printableStream) Write(data []byte) (int, error) {
@@ -53,7 +75,7 @@ func (s *printableStream) Write(data []byte) (int, error) {
 			break
 		}
 	}
-	s.emit(printable(string(text[:whole])))
+	s.emit(strings.Map(s.filter.keep, string(text[:whole])))
 	s.partial = append(text[:0], text[whole:]...)
 	return len(data), nil
 }
@@ -61,8 +83,8 @@ func (s *printableStream) Write(data []byte) (int, error) {
 func (s *printableStream) flush() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.emit(printable(string(s.partial)))
-	s.partial = s.partial[:0]
+	s.emit(strings.Map(s.filter.keep, string(s.partial)))
+	s.partial, s.filter = s.partial[:0], outsideEscape
 }
 
 const (
@@ -123,7 +145,8 @@ func textWidth(text string) int {
 // cutAtWidth splits unstyled text after the last character that fits.
 func cutAtWidth(text string, width int) (head, tail string) {
 	for i, r := range text {
-		if width -= runeWidth(r); width < 0 {
+		width -= runeWidth(r)
+		if width < 0 {
 			return text[:i], text[i:]
 		}
 	}

@@ -1,5 +1,7 @@
 //go:build unix
 
+// The terminal on Unix: finding it, waiting for keys, and Ctrl-Z.
+
 package main
 
 import (
@@ -44,6 +46,23 @@ func suspendProcess() {
 	select {
 	case <-continued:
 	case <-time.After(time.Second): // with no job control, nothing stops
+	}
+}
+
+// onContinue calls redraw each time the shell continues the job, until stop is called.
+func onContinue(redraw func()) (stop func()) {
+	continued, done := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(continued, unix.SIGCONT)
+	go func() {
+		defer close(done)
+		for range continued {
+			redraw()
+		}
+	}()
+	return func() {
+		signal.Stop(continued)
+		close(continued)
+		<-done
 	}
 }
 

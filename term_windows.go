@@ -1,3 +1,5 @@
+// The console on Windows: finding it, and waiting for keys.
+
 package main
 
 import (
@@ -33,8 +35,9 @@ func enableEscapes(out *os.File) bool {
 		windows.SetConsoleMode(handle, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }
 
-// suspendProcess does nothing, since Windows has no job control.
-func suspendProcess() {}
+// suspendProcess and onContinue do nothing, since Windows has no job control.
+func suspendProcess()                 {}
+func onContinue(func()) (stop func()) { return func() {} }
 
 var readConsoleInput = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReadConsoleInputW")
 
