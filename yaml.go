@@ -6,7 +6,10 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 const maxYAMLDepth = 100
@@ -60,6 +63,37 @@ func (n *yamlNode) list() []*yamlNode {
 		return nil
 	}
 	return n.items
+}
+
+// flowText writes a node on one line, in a form that parseYAML reads back as the same value.
+func (n *yamlNode) flowText() string {
+	parts := make([]string, len(n.items))
+	for i, item := range n.items {
+		parts[i] = item.flowText()
+		if n.kind == yamlMapping {
+			parts[i] = yamlQuote(n.keys[i].text) + ": " + parts[i]
+		}
+	}
+	switch {
+	case n.kind == yamlSequence:
+		return fmt.Sprintf("[%s]", strings.Join(parts, ", "))
+	case n.kind == yamlMapping:
+		return fmt.Sprintf("{%s}", strings.Join(parts, ", "))
+	case n.isNull():
+		return "null"
+	case n.plain && isYAMLWord(n.text):
+		return n.text
+	}
+	return yamlQuote(n.text)
+}
+
+// yamlQuote writes a double-quoted scalar. Go's quoting serves, since YAML has all of Go's escapes.
+func yamlQuote(text string) string { return strconv.Quote(strings.ToValidUTF8(text, "\uFFFD")) }
+
+// isYAMLWord reports whether text can be written without quotes anywhere.
+func isYAMLWord(text string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+	return strings.ContainsAny(text, letters) && strings.Trim(text, letters+"+-.") == ""
 }
 
 // yamlParser reports a fault by panicking with a *fileError, which parseYAML recovers.
@@ -150,7 +184,8 @@ func (p *yamlParser) skipToContent() {
 }
 
 func (p *yamlParser) expectLineEnd() {
-	if p.skipSpacesAndComment(); p.at(0) != '\n' {
+	p.skipSpacesAndComment()
+	if p.at(0) != '\n' {
 		p.fail("unexpected %.20q after a value; put the whole value in quotes", p.restOfLine())
 	}
 }
@@ -163,7 +198,8 @@ func (p *yamlParser) refuseTabsBefore(column int) {
 
 // open starts a collection; the caller defers close.
 func (p *yamlParser) open(kind yamlKind) *yamlNode {
-	if p.depth++; p.depth > maxYAMLDepth {
+	p.depth++
+	if p.depth > maxYAMLDepth {
 		p.fail("nested more than %d levels deep; flatten it", maxYAMLDepth)
 	}
 	return &yamlNode{kind: kind, line: p.line}
@@ -174,14 +210,16 @@ func (p *yamlParser) close() { p.depth-- }
 func (p *yamlParser) null() *yamlNode { return &yamlNode{line: p.line, plain: true} }
 
 func (p *yamlParser) document() *yamlNode {
-	if p.skipToContent(); p.at(0) == '%' {
+	p.skipToContent()
+	if p.at(0) == '%' {
 		p.fail("directives (%%) are not supported; remove the line")
 	}
 	if p.atMarker("---") {
 		p.pos += 3
 	}
 	root := p.blockValue(-1, 0)
-	if p.skipToContent(); !p.atDocumentEnd() {
+	p.skipToContent()
+	if !p.atDocumentEnd() {
 		p.fail("this line fits nothing above it; check its indentation")
 	}
 	if p.atMarker("...") {
@@ -198,7 +236,8 @@ func (p *yamlParser) document() *yamlNode {
 // blockValue reads the node after an indicator, '-' or ':', of a collection indented by parent.
 func (p *yamlParser) blockValue(parent int, indicator byte) *yamlNode {
 	absent := p.null()
-	if p.skipToContent(); p.atDocumentEnd() {
+	p.skipToContent()
+	if p.atDocumentEnd() {
 		return absent
 	}
 	column := p.column()
@@ -218,7 +257,8 @@ func (p *yamlParser) blockValue(parent int, indicator byte) *yamlNode {
 		return p.blockSequence(column)
 	}
 	node := p.flowValue(parent, false)
-	if p.skipSpaces(); !p.atIndicator(':') {
+	p.skipSpaces()
+	if !p.atIndicator(':') {
 		p.expectLineEnd()
 		return node
 	}
@@ -231,7 +271,8 @@ func (p *yamlParser) blockValue(parent int, indicator byte) *yamlNode {
 
 // nextEntry moves to the next content and reports whether it lines up with indent.
 func (p *yamlParser) nextEntry(indent int) bool {
-	if p.skipToContent(); p.atDocumentEnd() {
+	p.skipToContent()
+	if p.atDocumentEnd() {
 		return false
 	}
 	p.refuseTabsBefore(p.column())
@@ -262,7 +303,8 @@ func (p *yamlParser) blockMapping(indent int, key *yamlNode) *yamlNode {
 			return node
 		}
 		key = p.flowValue(indent, false)
-		if p.skipSpaces(); !p.atIndicator(':') || key.line != p.line {
+		p.skipSpaces()
+		if !p.atIndicator(':') || key.line != p.line {
 			p.failAt(key.line, "expected \"key: value\", with a space after the colon")
 		}
 	}
@@ -319,14 +361,16 @@ func (p *yamlParser) flowEntries(parent int, closer byte, entry func(skip func()
 	skip := func() {
 		line := p.line
 		// A closing bracket under its key is outside the standard, but common and unambiguous.
-		if p.skipToContent(); p.atDocumentEnd() || p.line > line && p.indent() <= parent && p.at(0) != closer {
+		p.skipToContent()
+		if p.atDocumentEnd() || p.line > line && p.indent() <= parent && p.at(0) != closer {
 			p.failAt(opened, "this %c is never closed; add %c and indent the lines between", opener, closer)
 		}
 	}
 	p.pos++
 	for skip(); p.at(0) != closer; skip() {
 		entry(skip)
-		if skip(); p.at(0) == ',' {
+		skip()
+		if p.at(0) == ',' {
 			p.pos++
 		} else if p.at(0) != closer {
 			p.fail("expected a comma or %c for the %c on line %d", closer, opener, opened)
@@ -337,11 +381,13 @@ func (p *yamlParser) flowEntries(parent int, closer byte, entry func(skip func()
 
 // flowPairValue reads what follows a key in a flow collection: nothing, a colon, or a colon and a value.
 func (p *yamlParser) flowPairValue(parent int, skip func()) *yamlNode {
-	if skip(); p.at(0) != ':' {
+	skip()
+	if p.at(0) != ':' {
 		return p.null()
 	}
 	p.pos++
-	if skip(); p.at(0) == ',' || p.at(0) == ']' || p.at(0) == '}' {
+	skip()
+	if p.at(0) == ',' || p.at(0) == ']' || p.at(0) == '}' {
 		return p.null()
 	}
 	return p.flowValue(parent, true)
@@ -352,7 +398,8 @@ func (p *yamlParser) flowSequence(parent int) *yamlNode {
 	defer p.close()
 	p.flowEntries(parent, ']', func(skip func()) {
 		item := p.flowValue(parent, true)
-		if p.skipSpaces(); p.at(0) == ':' && item.line == p.line {
+		p.skipSpaces()
+		if p.at(0) == ':' && item.line == p.line {
 			pair := &yamlNode{kind: yamlMapping, line: item.line}
 			p.addKey(pair, item, map[string]int{})
 			pair.items = append(pair.items, p.flowPairValue(parent, skip))
@@ -373,24 +420,171 @@ func (p *yamlParser) flowMapping(parent int) *yamlNode {
 	return node
 }
 
-// flowText writes a node on one line, in a form that parseYAML reads back as the same value.
-func (n *yamlNode) flowText() string {
-	parts := make([]string, len(n.items))
-	for i, item := range n.items {
-		parts[i] = item.flowText()
-		if n.kind == yamlMapping {
-			parts[i] = yamlQuote(n.keys[i].text) + ": " + parts[i]
+// foldBreaks skips from a line's end to the next text, and returns what the breaks fold to.
+func (p *yamlParser) foldBreaks() string {
+	breaks := 0
+	for ; p.at(0) == '\n' && !p.eof(); breaks++ {
+		p.nextLine()
+		p.skipSpaces()
+	}
+	if breaks <= 1 {
+		return " "
+	}
+	return strings.Repeat("\n", breaks-1)
+}
+
+func (p *yamlParser) endsPlainScalar(inFlow bool) bool {
+	c := p.at(0)
+	return c == '\n' || c == '#' && p.pos > 0 && p.blankAt(-1) || inFlow && isFlowIndicator(c) ||
+		c == ':' && (p.blankAt(1) || inFlow && isFlowIndicator(p.at(1)))
+}
+
+func (p *yamlParser) plainScalar(parent int, inFlow bool) *yamlNode {
+	node := p.null()
+	var text strings.Builder
+	for {
+		start := p.pos
+		for !p.endsPlainScalar(inFlow) {
+			p.pos++
+		}
+		text.WriteString(strings.TrimRight(p.src[start:p.pos], " \t"))
+		if p.at(0) != '\n' {
+			break
+		}
+		lineEnd := *p
+		fold := p.foldBreaks()
+		if p.atDocumentEnd() || p.indent() <= parent || p.endsPlainScalar(inFlow) {
+			*p = lineEnd
+			break
+		}
+		text.WriteString(fold)
+	}
+	node.text = text.String()
+	return node
+}
+
+func (p *yamlParser) quotedScalar(parent int) *yamlNode {
+	node, quote := &yamlNode{line: p.line}, p.at(0)
+	var text strings.Builder
+	nextLine := func() string {
+		fold := p.foldBreaks()
+		if p.atDocumentEnd() || p.indent() <= parent {
+			p.failAt(node.line, "this %c is never closed; add the closing quote", quote)
+		}
+		return fold
+	}
+	for p.pos++; ; {
+		switch c := p.at(0); {
+		case c == '\'' && quote == '\'' && p.at(1) == '\'':
+			text.WriteByte('\'')
+			p.pos += 2
+		case c == quote:
+			p.pos++
+			node.text = text.String()
+			return node
+		case c == '\\' && quote == '"' && p.at(1) == '\n':
+			p.pos++
+			text.WriteString(strings.TrimPrefix(nextLine(), " "))
+		case c == '\\' && quote == '"':
+			text.WriteRune(p.escape())
+		case isBlank(c):
+			start := p.pos
+			p.skipSpaces()
+			if p.at(0) == '\n' {
+				text.WriteString(nextLine())
+			} else {
+				text.WriteString(p.src[start:p.pos])
+			}
+		default:
+			text.WriteByte(c)
+			p.pos++
 		}
 	}
-	switch {
-	case n.kind == yamlSequence:
-		return fmt.Sprintf("[%s]", strings.Join(parts, ", "))
-	case n.kind == yamlMapping:
-		return fmt.Sprintf("{%s}", strings.Join(parts, ", "))
-	case n.isNull():
-		return "null"
-	case n.plain && isYAMLWord(n.text):
-		return n.text
+}
+
+func (p *yamlParser) escape() rune {
+	const names, meanings = "0abt\tnvfre \"/\\N_LP", "\x00\a\b\t\t\n\v\f\r\x1b \"/\\\u0085\u00a0\u2028\u2029"
+	name := p.at(1)
+	if i := strings.IndexByte(names, name); i >= 0 {
+		p.pos += 2
+		return []rune(meanings)[i]
 	}
-	return yamlQuote(n.text)
+	if i := strings.IndexByte("xuU", name); i >= 0 {
+		end := p.pos + 2 + 2<<i
+		code, err := strconv.ParseUint(p.src[p.pos+2:min(end, len(p.src))], 16, 31)
+		if err == nil && end <= len(p.src) && code <= utf8.MaxRune {
+			p.pos = end
+			// JSON writers spell a character above U+FFFF as a surrogate pair.
+			if next := p.src[end:]; utf16.IsSurrogate(rune(code)) && len(next) >= 6 && next[:2] == `\u` {
+				low, _ := strconv.ParseUint(next[2:6], 16, 16)
+				if pair := utf16.DecodeRune(rune(code), rune(low)); pair != utf8.RuneError {
+					p.pos += 6
+					return pair
+				}
+			}
+			return rune(code)
+		}
+	}
+	p.fail("unknown escape %.2s in double quotes; for a Windows path, use single quotes or forward slashes", p.restOfLine())
+	return 0
+}
+
+// blockHeader reads "|" or ">" and its indicators. An indent of -1 is left to the first line.
+func (p *yamlParser) blockHeader(parent int) (folded bool, chomping byte, indent int) {
+	folded, indent = p.at(0) == '>', -1
+	for p.pos++; ; p.pos++ {
+		switch c := p.at(0); {
+		case (c == '+' || c == '-') && chomping == 0:
+			chomping = c
+		case c >= '1' && c <= '9' && indent < 0:
+			indent = max(parent, 0) + int(c-'0')
+		default:
+			p.expectLineEnd()
+			p.nextLine()
+			return folded, chomping, indent
+		}
+	}
+}
+
+func (p *yamlParser) blockScalar(parent int) *yamlNode {
+	node := &yamlNode{line: p.line}
+	folded, chomping, indent := p.blockHeader(parent)
+	var text strings.Builder
+	breaks, widestBlank, previousFolds := 0, 0, false
+	for ; !p.atDocumentEnd(); p.nextLine() {
+		line, spaces := p.restOfLine(), p.indent()
+		if spaces == len(line) && (indent < 0 || spaces <= indent) {
+			breaks, widestBlank = breaks+1, max(widestBlank, spaces)
+			p.pos += len(line)
+			continue
+		}
+		if indent < 0 && spaces > parent {
+			indent = spaces
+			if widestBlank > indent {
+				p.fail("a blank line above is indented more than this text; remove its spaces")
+			}
+		}
+		if indent < 0 || spaces < indent {
+			p.refuseTabsBefore(spaces + 1)
+			break
+		}
+		folds := folded && !isBlank(line[indent])
+		if folds && previousFolds {
+			breaks--
+			if breaks == 0 {
+				text.WriteByte(' ')
+			}
+		}
+		text.WriteString(strings.Repeat("\n", breaks))
+		text.WriteString(line[indent:])
+		breaks, previousFolds = 1, folds
+		p.pos += len(line)
+	}
+	if chomping == '+' {
+		text.WriteString(strings.Repeat("\n", breaks))
+	} else if chomping == 0 && text.Len() > 0 {
+		text.WriteByte('\n')
+	}
+	node.text = text.String()
+	return node
 }
