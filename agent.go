@@ -89,6 +89,10 @@ var agents = []*agent{
 	},
 }
 
+func (a *agent) defaultCommands() agentCommands {
+	return agentCommands{planning: mustParseCommand(a.seed), resume: mustParseCommand(a.resume)}
+}
+
 func agentNamed(name string) *agent {
 	for _, a := range agents {
 		if a.name == name {
@@ -159,7 +163,7 @@ func newSessionID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-// isSessionID guards ids that come from an agent or a file, since they go back out as arguments.
+// isSessionID reports whether an id from an agent or a file is safe to pass as an argument.
 func isSessionID(id string) bool { return isYAMLWord(id) && id[0] != '-' && len(id) <= 200 }
 
 // programName is a program without its folder and, as on Windows, its extension.
@@ -180,32 +184,7 @@ type agentCall struct {
 	after   command // from the next operator on
 }
 
-// wrappers run the command that follows their own arguments.
-const wrappers = "env exec command time timeout nice nohup stdbuf caffeinate npx bunx pnpx op doppler direnv mise aws-vault"
-
-// call finds the agent that a command runs. With none, the call's agent is nil.
-func (c command) call() agentCall {
-	start, mayBeProgram, wrapped := 0, true, false
-	for i, word := range c {
-		switch known := agentRunBy(word.text); {
-		case word.operator:
-			start, mayBeProgram, wrapped = i+1, true, false
-		case !mayBeProgram || isAssignment(word.text):
-		case known != nil:
-			end := i
-			for end < len(c) && !c[end].operator {
-				end++
-			}
-			return agentCall{agent: known, before: c[:start], program: c[start : i+1], flags: c[i+1 : end], after: c[end:]}
-		default:
-			wrapped = wrapped || slices.Contains(strings.Fields(wrappers), programName(word.text))
-			mayBeProgram = wrapped
-		}
-	}
-	return agentCall{flags: c}
-}
-
-// agentRunBy also knows an agent by its package, as npx names it.
+// agentRunBy finds an agent by the name of its program, or of its package as given to npx.
 func agentRunBy(program string) *agent {
 	for _, a := range agents {
 		if a.name == programName(program) || strings.HasPrefix(program+"@", a.npmPackage+"@") {
@@ -215,7 +194,7 @@ func agentRunBy(program string) *agent {
 	return nil
 }
 
-// alone drops the pipes and redirections around the agent. Commands that prepare for it stay.
+// alone drops the pipes and redirections around the agent. It keeps earlier commands, as in "cd x && claude".
 func (a agentCall) alone() agentCall {
 	a.after = nil
 	if len(a.before) > 0 && (a.before[len(a.before)-1].text == "|" || a.before.holds(promptMark)) {

@@ -33,7 +33,8 @@ func parseCommand(line string) (command, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rest = rest[length:]; word.script != "" {
+		rest = rest[length:]
+		if word.script != "" {
 			words = append(words, word)
 		}
 	}
@@ -197,4 +198,40 @@ func (c command) arguments(prompt, session string) []string {
 		arguments[i] = marks.Replace(word.text)
 	}
 	return arguments
+}
+
+// checkProgram reports whether a command could start, as far as is known beforehand.
+func (c command) checkProgram() error {
+	if call := c.call(); len(call.program) == 1 && !call.program.needsShell() && len(call.before) == 0 {
+		if _, err := findProgram(call.program[0].text); err != nil {
+			return err
+		}
+	}
+	_, err := findProgram(c.arguments("", "")[0])
+	return err
+}
+
+// wrappers run the command that follows their own arguments.
+const wrappers = "env exec command time timeout nice nohup stdbuf caffeinate npx bunx pnpx op doppler direnv mise aws-vault"
+
+// call finds the agent that a command runs. With none, the call's agent is nil.
+func (c command) call() agentCall {
+	start, mayBeProgram, wrapped := 0, true, false
+	for i, word := range c {
+		switch known := agentRunBy(word.text); {
+		case word.operator:
+			start, mayBeProgram, wrapped = i+1, true, false
+		case !mayBeProgram || isAssignment(word.text):
+		case known != nil:
+			end := i
+			for end < len(c) && !c[end].operator {
+				end++
+			}
+			return agentCall{agent: known, before: c[:start], program: c[start : i+1], flags: c[i+1 : end], after: c[end:]}
+		default:
+			wrapped = wrapped || slices.Contains(strings.Fields(wrappers), programName(word.text))
+			mayBeProgram = wrapped
+		}
+	}
+	return agentCall{flags: c}
 }

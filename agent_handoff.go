@@ -13,12 +13,8 @@ import (
 	"strings"
 )
 
-// agentCommands are the planning commands in force. Only planning is always there.
+// agentCommands are the planning commands in force. All but planning may be nil.
 type agentCommands struct{ planning, resume, interactive command }
-
-func (a *agent) defaultCommands() agentCommands {
-	return agentCommands{planning: mustParseCommand(a.seed), resume: mustParseCommand(a.resume)}
-}
 
 func configuredCommands(c config) (commands agentCommands, err error) {
 	parse := func(s setting) command {

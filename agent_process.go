@@ -33,7 +33,7 @@ func (e agentExit) Error() string {
 	return fmt.Sprintf("%s failed with status %d", e.program, e.status)
 }
 
-// notStarted is a program that never ran, so that another can be tried.
+// notStarted is the error for a program that never ran. The caller may try another.
 type notStarted struct{ error }
 
 func (e notStarted) Unwrap() error { return e.error }
@@ -47,9 +47,9 @@ func exitOf(program string, err error) error {
 		return err
 	}
 	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return agentExit{programName(program), 128 + int(status.Signal()), true}
+		return agentExit{program: programName(program), status: 128 + int(status.Signal()), killed: true}
 	}
-	return agentExit{programName(program), exit.ExitCode(), false}
+	return agentExit{program: programName(program), status: exit.ExitCode()}
 }
 
 func findShell() string {
@@ -61,7 +61,7 @@ func findShell() string {
 	return "sh"
 }
 
-// missingProgram's message says how to get the program.
+// missingProgram is a program that cannot be found. Its message says how to get it.
 type missingProgram struct{ program, reason string }
 
 func (e missingProgram) problem() string {
@@ -80,22 +80,11 @@ func findProgram(program string) (string, error) {
 	path, err := exec.LookPath(program)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", notStarted{missingProgram{program, "it is not on PATH"}}
+		return "", notStarted{error: missingProgram{program: program, reason: "it is not on PATH"}}
 	case err != nil:
-		return "", notStarted{missingProgram{program, errors.Unwrap(inFile(program, errors.Unwrap(err))).Error()}}
+		return "", notStarted{error: missingProgram{program: program, reason: errors.Unwrap(inFile(program, errors.Unwrap(err))).Error()}}
 	}
 	return path, nil
-}
-
-// checkProgram reports whether a command could start, as far as is known beforehand.
-func (c command) checkProgram() error {
-	if call := c.call(); len(call.program) == 1 && !call.program.needsShell() && len(call.before) == 0 {
-		if _, err := findProgram(call.program[0].text); err != nil {
-			return err
-		}
-	}
-	_, err := findProgram(c.arguments("", "")[0])
-	return err
 }
 
 func newProcess(ctx context.Context, arguments []string) (*exec.Cmd, error) {
@@ -110,7 +99,7 @@ func newProcess(ctx context.Context, arguments []string) (*exec.Cmd, error) {
 
 func startProcess(process *exec.Cmd) error {
 	if err := process.Start(); err != nil {
-		return notStarted{fmt.Errorf("cannot run %w", inFile(process.Path, err))}
+		return notStarted{error: fmt.Errorf("cannot run %w", inFile(process.Path, err))}
 	}
 	return nil
 }
@@ -134,7 +123,8 @@ func startChild(ctx context.Context, arguments []string, environment string, std
 	output, outputEnd := io.Pipe()
 	process.Stdout, process.Stderr = outputEnd, stderr
 	c := &child{output: output, done: make(chan struct{})}
-	if c.input, err = process.StdinPipe(); err != nil {
+	c.input, err = process.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	finish, err := startDetached(process)
@@ -144,7 +134,8 @@ func startChild(ctx context.Context, arguments []string, environment string, std
 	go func() {
 		defer close(c.done)
 		defer outputEnd.Close()
-		if c.err = exitOf(arguments[0], process.Wait()); ctx.Err() != nil {
+		c.err = exitOf(arguments[0], process.Wait())
+		if ctx.Err() != nil {
 			c.err = ctx.Err()
 		}
 		finish(ctx.Err() != nil)
@@ -237,7 +228,10 @@ func runAttached(ctx context.Context, arguments []string, stdin *os.File, first 
 	var pipe io.WriteCloser
 	if first == "" {
 		process.Stdin = stdin
-	} else if pipe, err = process.StdinPipe(); err != nil {
+	} else {
+		pipe, err = process.StdinPipe()
+	}
+	if err != nil {
 		return err
 	}
 	if err := startProcess(process); err != nil {

@@ -1,3 +1,5 @@
+// Starting and ending other programs on Windows, where an agent is often a batch file.
+
 package main
 
 import (
@@ -32,13 +34,13 @@ func fitsInArguments(arguments []string) bool {
 }
 
 // becomeProgram stands in for exec: it runs the program on this console and passes on its status.
-// A failure at once counts as not starting, which Unix cannot see.
+// A program that fails at once counts as not started, so that the caller can fall back.
 func becomeProgram(ctx context.Context, arguments []string, stdin *os.File) error {
 	const atOnce = 2 * time.Second
 	began := time.Now()
 	err := runAttached(ctx, arguments, stdin, "")
 	if exit, ok := errors.AsType[agentExit](err); ok && time.Since(began) < atOnce && uint32(exit.status) != uint32(windows.STATUS_CONTROL_C_EXIT) {
-		return notStarted{err}
+		return notStarted{error: err}
 	}
 	return err
 }
@@ -51,7 +53,7 @@ func prepareProcess(process *exec.Cmd) error {
 	line := `"` + filepath.FromSlash(process.Path) + `"`
 	for _, argument := range process.Args[1:] {
 		if strings.ContainsAny(argument, unsafeInBatch) {
-			return notStarted{fmt.Errorf("cannot pass %.40q to the batch file %s; remove its quotes, percent signs and newlines", argument, process.Path)}
+			return notStarted{error: fmt.Errorf("cannot pass %.40q to the batch file %s; remove its quotes, percent signs and newlines", argument, process.Path)}
 		}
 		if shellQuote(argument) != argument {
 			argument = `"` + argument + strings.Repeat(`\`, len(argument)-len(strings.TrimRight(argument, `\`))) + `"`
@@ -64,7 +66,8 @@ func prepareProcess(process *exec.Cmd) error {
 }
 
 // startDetached puts the process in a job, so that it can be stopped together with
-// all it starts, such as the agent behind a .cmd file. Once it has ended, finish can kill what is left.
+// all it starts, such as the agent behind a .cmd file.
+// Call finish after it has ended; kill ends what it left running.
 func startDetached(process *exec.Cmd) (finish func(kill bool), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

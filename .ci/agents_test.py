@@ -177,8 +177,8 @@ class Hosting:
         self.assertEqual(self.written(), sorted(writes), output + self.mock.requests[-1][-3000:])
 
     def test_a_slash_reaches_the_model(self):
-        self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin=self.answers + "/status MK_ONE\n/login MK_TWO\n/help MK_THREE\ny\n")
-        self.assertTrue(self.sent("/status MK_ONE", "/login MK_TWO", "/help MK_THREE"))
+        self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin=self.answers + "n\n/status MK_ONE\nn\n/login MK_TWO\ny\n")
+        self.assertTrue(self.sent("/status MK_ONE", "/login MK_TWO"))
 
     def check_not_read(self, planning, file="notes.txt"):
         self.write(self.project / file, "MK_READ\n")
