@@ -1,4 +1,4 @@
-// AVX2 forms of the kernels for floats in llm_kernels.go. Lengths are multiples of 8.
+// AVX2 and AVX-512 forms of the kernels for floats in llm_kernels.go. Lengths are multiples of 8.
 
 #include "textflag.h"
 #include "go_asm.h"
@@ -125,6 +125,41 @@ test:
 	DECQ CX
 	JGE  line
 	OUTPUT(Y0, Y1); OUTPUT(Y2, Y3); OUTPUT(Y4, Y5); OUTPUT(Y6, Y7); OUTPUT(Y8, Y9); OUTPUT(Y10, Y11)
+	VZEROUPPER
+	RET
+
+#define WIDE_OUTPUT(z) VMOVUPS z, (DI); LEAQ (DI)(R9*4), DI
+
+TEXT ·floatAttendAVX512(SB), NOSPLIT, $0-88
+	MOVQ out_base+0(FP), DI
+	MOVQ outStride+24(FP), R9
+	MOVQ a_base+32(FP), AX
+	MOVQ aStride+56(FP), BX
+	MOVQ b_base+64(FP), SI
+	MOVQ b_len+72(FP), CX
+	SHLQ $2, BX
+	LEAQ (AX)(BX*2), DX
+	ADDQ BX, DX
+	ZERO3(Y0, Y1, Y2); ZERO3(Y3, Y4, Y5)
+	JMP  test
+
+line:
+	PREFETCHT0       2048(SI)
+	VCVTPH2PS        (SI), Z6
+	VFMADD231PS.BCST (AX), Z6, Z0
+	VFMADD231PS.BCST (AX)(BX*1), Z6, Z1
+	VFMADD231PS.BCST (AX)(BX*2), Z6, Z2
+	VFMADD231PS.BCST (DX), Z6, Z3
+	VFMADD231PS.BCST (DX)(BX*1), Z6, Z4
+	VFMADD231PS.BCST (DX)(BX*2), Z6, Z5
+	ADDQ             $32, SI
+	ADDQ             $4, AX
+	ADDQ             $4, DX
+
+test:
+	DECQ CX
+	JGE  line
+	WIDE_OUTPUT(Z0); WIDE_OUTPUT(Z1); WIDE_OUTPUT(Z2); WIDE_OUTPUT(Z3); WIDE_OUTPUT(Z4); WIDE_OUTPUT(Z5)
 	VZEROUPPER
 	RET
 

@@ -41,6 +41,10 @@ type llmFormatKernels struct {
 	unpack   func(dst []kquantBlock, src []byte, stride int)
 	dot      func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 	multiply func(sums []llmSums, panel *kquantPanel, x []kquantInput) // adds to whole tiles of sums
+
+	// strip, if set, takes the place of unpack and multiply for up to stripTokens, and of a nil dot. It adds to sums.
+	strip       func(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+	stripTokens int
 }
 
 type llmKernels struct {
@@ -94,6 +98,7 @@ func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips i
 	format, stride := &k.formats[w.format.id], w.format.bytes(w.cols)
 	data, blocks := w.data[row*stride:][:strips*llmStrip*stride], w.cols/kquantLen
 	switch {
+	case in.tokens == 0:
 	case format.stream != nil && in.tokens == 1:
 		format.stream(sums[:strips], data, in.row(0))
 	case format.expand != nil:
@@ -102,8 +107,13 @@ func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips i
 			format.expand(rows, data[r*stride:][:4*stride])
 			k.dots(sums[r/llmStrip:][:in.tokens], r%llmStrip, rows, in.floats[:in.tokens*w.cols])
 		}
-	case in.tokens == 1:
+	case format.dot != nil && in.tokens == 1:
 		format.dot(sums[:strips], data, in.rounded[:blocks], s)
+	case in.tokens <= format.stripTokens:
+		clear(sums[:strips*in.tokens])
+		for i := range strips {
+			format.strip(sums[i*in.tokens:][:in.tokens], data[i*llmStrip*stride:][:llmStrip*stride], in.rounded[:blocks*in.tokens], s)
+		}
 	default:
 		sums = sums[:llmRoundUp(in.tokens, llmTile)]
 		clear(sums)
@@ -200,6 +210,7 @@ type llmScratch struct {
 	sums, upSums []llmSums // [batch]
 	blocks       *[llmStrip]kquantBlock
 	panel        *kquantPanel
+	strip        *kquantStrip
 	rows         []float32 // [4][cols]; also spare room for dot kernels
 	queries      []float32 // [llmQueries][headDim]
 	scores       []float32 // [llmQueries][window]
@@ -211,6 +222,7 @@ func carveScratch(a *llmArena, cols, headDim, positions int) llmScratch {
 		upSums:  llmCarve[llmSums](a, llmBatch),
 		blocks:  unsafe.SliceData(llmCarve[[llmStrip]kquantBlock](a)),
 		panel:   unsafe.SliceData(llmCarve[kquantPanel](a)),
+		strip:   unsafe.SliceData(llmCarve[kquantStrip](a)),
 		rows:    llmCarve[float32](a, 4, cols),
 		queries: llmCarve[float32](a, llmQueries, headDim),
 		scores:  llmCarve[float32](a, llmQueries, positions|kvPage),

@@ -1,4 +1,4 @@
-// The AVX2 level. Each routine has the contract of the Go function it is named after.
+// The AVX2 and AVX-512 levels. Each routine has the contract of the Go function it is named after.
 
 package main
 
@@ -9,8 +9,8 @@ func llmAssemblyLevels() []*llmKernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
-	floats, integers := llmBatchCost{start: 0.8, token: 0.3}, llmBatchCost{start: 1, token: 0.25}
-	return []*llmKernels{{
+	floats, integers := llmBatchCost{start: 0.8, token: 0.3}, llmBatchCost{start: 0.1, token: 0.32}
+	avx2 := &llmKernels{
 		level: "avx2", batch: llmBatch,
 		formats: [...]llmFormatKernels{
 			ggufF32:   {expand: expandF32, cost: floats},
@@ -23,14 +23,24 @@ func llmAssemblyLevels() []*llmKernels {
 			ggufQ41:   {expand: expandQ41AVX2, stream: streamQ41AVX2, cost: floats},
 			ggufIQ4NL: {expand: expandIQ4NLAVX2, stream: streamIQ4NLAVX2, cost: floats},
 			ggufIQ4XS: {expand: expandIQ4XSAVX2, stream: streamIQ4XSAVX2, cost: floats},
-			ggufQ4K:   {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2, cost: integers},
-			ggufQ5K:   {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2, cost: integers},
-			ggufQ6K:   {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2, cost: integers},
+			ggufQ4K:   {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2, strip: stripQ4KAVX2, stripTokens: 20, cost: integers},
+			ggufQ5K:   {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2, strip: stripQ5KAVX2, stripTokens: 20, cost: integers},
+			ggufQ6K:   {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2, strip: stripQ6KAVX2, stripTokens: 20, cost: integers},
 		},
 		round: kquantRoundAVX2, interleave: kquantInterleaveAVX2,
 		dots: floatDotsAVX2, attend: floatAttendAVX2, softmax: floatSoftmaxAVX2,
 		swiGLU: floatSwiGLUAVX2, norm: floatNormAVX2, add: floatAddAVX2,
-	}}
+	}
+	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512VL {
+		return []*llmKernels{avx2}
+	}
+	avx512 := *avx2
+	avx512.level, avx512.batch, avx512.attend = "avx512", 24*llmTile, floatAttendAVX512
+	wide := llmBatchCost{token: 0.17}
+	avx512.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KAVX512, stripTokens: llmBatch, cost: wide}
+	avx512.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KAVX512, stripTokens: llmBatch, cost: wide}
+	avx512.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KAVX512, stripTokens: llmBatch, cost: wide}
+	return []*llmKernels{&avx512, avx2}
 }
 
 //go:noescape
@@ -137,3 +147,24 @@ func floatNormAVX2(dst, x, weight []float32, epsilon float32)
 
 //go:noescape
 func floatAddAVX2(dst, x []float32, scale float32)
+
+//go:noescape
+func stripQ4KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ5KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ6KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func floatAttendAVX512(out []float32, outStride int, a []float32, aStride int, b []kvLine)
+
+//go:noescape
+func stripQ4KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ5KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ6KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)

@@ -64,7 +64,7 @@ func TestLLMMultiply(t *testing.T) {
 	llmEachLevel(t, func(t *testing.T, k *llmKernels) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, format := range llmFormats {
-			for _, size := range [][3]int{{16, 0, 1}, {16, 0, 2}, {16, 1, 0}, {16, 1, 1}, {17, 3, 1}, {31, 2, 2}, {32, 1, 3}, {33, 9, 4}, {16, 17, 1}, {16, 1, llmBatch}} {
+			for _, size := range [][3]int{{16, 0, 1}, {16, 0, 2}, {16, 1, 0}, {16, 1, 1}, {17, 3, 1}, {31, 2, 2}, {32, 1, 3}, {33, 9, 4}, {16, 17, 1}, {16, 2, 16}, {17, 2, 22}, {16, 1, llmBatch}} {
 				rows, cols, tokens := size[0], size[1]*max(format.blockLen, llmRowUnit), size[2]
 				what := fmt.Sprintf("%s, %d by %d, %d tokens", format.name, rows, cols, tokens)
 				w, x := llmTestMatrix(random, &format, rows, cols), llmRandomFloats(random, tokens*cols, 1)
@@ -108,7 +108,7 @@ func TestLLMMultiplyAtExtremes(t *testing.T) {
 					}
 					copy(quants, slices.Repeat([]byte{fill}, len(quants)))
 				}
-				for _, values := range [][]float32{{3}, {-3}, {0}, {3, -3, 0}} {
+				for _, values := range [][]float32{{3}, {-3}, {0}, {3, -3, 0}, slices.Repeat([]float32{3, -3}, 11)} {
 					var x []float32
 					for _, v := range values {
 						x = append(x, slices.Repeat([]float32{v}, kquantLen)...)
@@ -203,7 +203,7 @@ func BenchmarkLLMMultiply(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, k := range llmLevels() {
 		for _, format := range llmFormats {
-			for _, tokens := range []int{1, llmBatch} {
+			for _, tokens := range []int{1, 4, llmMaxScored, k.batch} {
 				b.Run(fmt.Sprintf("%s/%s/%d", k.level, format.name, tokens), func(b *testing.B) {
 					run, _ := llmTestProduct(k, llmTestMatrix(random, &format, rows, cols), llmRandomFloats(random, tokens*cols, 1), tokens)
 					for b.Loop() {

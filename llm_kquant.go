@@ -22,12 +22,14 @@ const (
 // Real activations have outliers. With one scale for the block, as in llama.cpp, an outlier
 // coarsens all 256 values; a step for each 32 confines most of that, and costs almost nothing.
 type kquantInput struct {
-	q      [kquantLen]int8
-	steps  [8]int16
-	sums32 [8]int16 // of steps * q
-	scale  float32
-	_      [12]byte
-	sums16 [16]int16 // of q
+	q         [kquantLen]int8
+	stepPairs [8][2]int16 // 256 times each step, twice to fill a word
+	sums32    [8]int16    // of steps * q
+	scale     float32
+	_         [12]byte
+	steps     [8]int16
+	_         [16]byte  // makes the size whole cache lines
+	sums16    [16]int16 // of q
 	// For each 16 values, -32 times the sums of the first and the second halves of
 	// their words. Starting from these keeps Q6_K's products within 16 bits.
 	centre [16][2]int16
@@ -47,6 +49,21 @@ const kquantWords = int(unsafe.Sizeof(kquantBlock{}) / 4)
 
 // A kquantPanel interleaves the blocks of a strip word by word, so that each lane of a vector is a row.
 type kquantPanel [kquantWords][llmStrip]uint32
+
+// stripFactors is where a strip kernel keeps one block's factors, with a lane for each row.
+type stripFactors struct {
+	scales [16][llmStrip][2]int16 // times 256, twice to fill a word
+	mins   [4][llmStrip][2]int16
+	high   [8][llmStrip]uint32 // the weights' high bits
+
+	scale, minScale llmSums
+}
+
+// kquantStrip is a strip kernel's working memory.
+type kquantStrip struct {
+	factors stripFactors
+	totals  [llmBatch][llmStrip]int32
+}
 
 func kquantZero(format uint32) int32 {
 	if format == ggufQ6K {
@@ -68,7 +85,7 @@ func kquantRound(dst *kquantInput, x *[kquantLen]float32) {
 	}
 	for g, peak := range peaks {
 		step := 1 + int16(min(uint32(peak*factor/127), kquantMaxStep-1))
-		dst.steps[g] = step
+		dst.steps[g], dst.stepPairs[g] = step, [2]int16{256 * step, 256 * step}
 		for i, f := 32*g, factor/float32(step); i < 32*g+32; i++ {
 			q := int16(math.RoundToEven(float64(x[i] * f)))
 			dst.q[i] = int8(q)

@@ -426,13 +426,13 @@ TEXT ·unpackQ6KAVX2(SB), NOSPLIT, $0-56
 
 #define NEXT_INPUT(t, step) \
 	PREFETCHT0 ((2*const_llmTile+t)*kquantInput__size)(BX); \
-	MOVWLZX    (t*kquantInput__size+kquantInput_steps)(DX)(R9*2), step; \
-	SHLL       $6, step
+	MOVWLZX    (t*kquantInput__size+kquantInput_stepPairs)(DX)(R9*4), step; \
+	SHRL       $2, step
 
 #define MULTIPLE(i) VPADDW Y12, Y0, Y0; VPADDW Y13, Y1, Y1; VMOVDQA Y0, (64*i)(R8); VMOVDQA Y1, (64*i+32)(R8)
 
 // MULTIPLY_BEGIN takes the number of distinct scales in a block. The table starts
-// a line into the frame, because a token of litter can have a step of 0.
+// a line into the frame, because an unused token can have a step of 0.
 #define MULTIPLY_BEGIN(scales) \
 	MOVQ  SP, R13; \
 	ADDQ  $127, R13; \
@@ -627,6 +627,10 @@ TEXT ·kquantRoundAVX2(SB), NOSPLIT, $32-16
 	VEXTRACTI128 $1, Y5, X6
 	VPACKSSDW    X6, X5, X6
 	VMOVDQU      X6, kquantInput_steps(DI)
+	VPSLLD       $8, Y5, Y6
+	VPSLLD       $24, Y5, Y7
+	VPOR         Y7, Y6, Y6
+	VMOVDQU      Y6, kquantInput_stepPairs(DI)
 	VCVTDQ2PS    Y5, Y5
 	VDIVPS       Y5, Y15, Y15
 	VMOVUPS      Y15, (SP)

@@ -356,6 +356,7 @@ scaled:
 	FMOVS F1, kquantInput_scale(R0)
 	FMOVS $(127.0), F28
 	ADD   $kquantInput_steps, R0, R7
+	ADD   $kquantInput_stepPairs, R0, R10
 	SPLAT(0xffe0ffe0, V30)
 	ADD   $kquantInput_sums32, R0, R4
 	ADD   $kquantInput_sums16, R0, R5
@@ -375,6 +376,9 @@ group:
 	MOVD    $const_kquantMaxStep, R9
 	CSINC   HI, R9, R8, R8
 	MOVH.P  R8, 2(R7)
+	LSL     $8, R8, R9
+	ORR     R8<<24, R9
+	MOVW.P  R9, 4(R10)
 	SCVTFS  R8, F0
 	FDIVS   F0, F31, F29
 	DUP_LANE(29, 29, 0)
