@@ -2,6 +2,10 @@
 // so a thread with nothing to do spins for a moment before it sleeps. A step ends
 // when its work is done, not when every thread has shown up: a thread that has
 // lost its CPU holds up the others only while it holds a piece of the work.
+//
+// A thread on an efficiency core would do that in every step. So the pool watches
+// how much each thread gets done, and gives a slow one smaller pieces. This needs
+// no help from the system, and follows a thread that moves to another core.
 
 package main
 
@@ -12,12 +16,25 @@ import (
 	"time"
 )
 
-const llmSpin = 200 * time.Microsecond
+const (
+	llmSpin = 200 * time.Microsecond
+	// llmFullPace is the pace of a thread that does at least an even share of the work.
+	llmFullPace = 1 << 10
+	// llmPacedUnits is how many units a step needs for each thread, to show how fast they are.
+	llmPacedUnits = 8
+)
+
+type llmThread struct {
+	scratch llmScratch
+	pace    atomic.Int64 // its recent share of the work, from 0 to llmFullPace
+	done    int          // units of the current step
+	_       [64]byte
+}
 
 // An llmPool runs steps that each take one value of type Args.
 type llmPool[Args any] struct {
-	scratch []llmScratch // one for each thread; the caller of run has the first
-	crowded bool         // there are more threads than Go runs at once
+	threads []llmThread // the caller of run is the first
+	crowded bool        // there are more threads than Go runs at once
 	step    func(args Args, s *llmScratch, lo, hi int)
 	args    Args
 
@@ -34,16 +51,17 @@ type llmPool[Args any] struct {
 }
 
 func (p *llmPool[Args]) start(scratch []llmScratch) {
-	p.scratch = scratch
-	p.changed.L, p.crowded = &p.mutex, len(p.scratch) > runtime.GOMAXPROCS(0)
-	for i := 1; i < len(p.scratch); i++ {
+	p.threads = make([]llmThread, len(scratch))
+	p.changed.L, p.crowded = &p.mutex, len(scratch) > runtime.GOMAXPROCS(0)
+	for i := range p.threads {
+		p.threads[i].scratch = scratch[i]
+		p.threads[i].pace.Store(llmFullPace)
+	}
+	for i := 1; i < len(p.threads); i++ {
 		p.workers.Go(func() {
 			for !p.closed.Load() {
-				p.work(&p.scratch[i])
-				p.await(func() bool {
-					state := p.unclaimed.Load()
-					return uint32(state) < uint32(state>>32) || p.closed.Load()
-				})
+				p.work(i)
+				p.await(func() bool { return p.piece(i, p.unclaimed.Load()) > 0 || p.closed.Load() })
 			}
 		})
 	}
@@ -64,26 +82,51 @@ func (p *llmPool[Args]) run(n int, args Args, step func(args Args, s *llmScratch
 	if n > 1 {
 		p.wake()
 	}
-	p.work(&p.scratch[0])
+	p.work(0)
 	p.await(func() bool { return p.unfinished.Load() == 0 })
+	p.updatePaces(n)
 }
 
-// work takes long runs first, which read memory best, and short ones last, so that all threads end together.
-func (p *llmPool[Args]) work(s *llmScratch) {
+// updatePaces moves each thread's pace an eighth of the way to its share of the n units just done.
+func (p *llmPool[Args]) updatePaces(n int) {
+	for i := range p.threads {
+		t := &p.threads[i]
+		if n >= llmPacedUnits*len(p.threads) {
+			share := min(llmFullPace, llmFullPace*int64(t.done*len(p.threads))/int64(n))
+			t.pace.Store((7*t.pace.Load() + share) / 8)
+		}
+		t.done = 0
+	}
+}
+
+// piece returns how many of the unclaimed units a thread should take: about half of its share.
+// So long runs come first, which read memory best, and short ones last, which end together.
+func (p *llmPool[Args]) piece(thread int, unclaimed uint64) int {
+	left, pace := int64(unclaimed>>32)-int64(uint32(unclaimed)), p.threads[thread].pace.Load()
+	threads := int64(len(p.threads))
+	// A slow thread leaves the last units to the others. The caller cannot: it must see the step done.
+	if thread > 0 && pace < llmFullPace*2/3 && left <= threads {
+		return 0
+	}
+	return int(min(left, max(1, left*pace/(2*threads*llmFullPace))))
+}
+
+func (p *llmPool[Args]) work(thread int) {
+	t := &p.threads[thread]
 	for {
-		state := p.unclaimed.Load()
-		lo, end := int(uint32(state)), int(state>>32)
-		if lo == end {
+		unclaimed := p.unclaimed.Load()
+		lo, n := int(uint32(unclaimed)), p.piece(thread, unclaimed)
+		if n == 0 {
 			return
 		}
-		n := max(1, (end-lo)/(2*len(p.scratch)))
-		if !p.unclaimed.CompareAndSwap(state, state+uint64(n)) {
+		if !p.unclaimed.CompareAndSwap(unclaimed, unclaimed+uint64(n)) {
 			continue
 		}
-		if !p.faulted.Load() && llmGuard(func() { p.step(p.args, s, lo, lo+n) }) != nil {
+		if !p.faulted.Load() && llmGuard(func() { p.step(p.args, &t.scratch, lo, lo+n) }) != nil {
 			p.faulted.Store(true)
 		}
-		if p.unfinished.Add(int64(-n)) == 0 && s != &p.scratch[0] {
+		t.done += n
+		if p.unfinished.Add(int64(-n)) == 0 && thread > 0 {
 			p.wake()
 		}
 	}
