@@ -9,7 +9,7 @@ func llmAssemblyLevels() []*llmKernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
-	floats, integers := llmBatchCost{start: 0.8, token: 0.3}, llmBatchCost{start: 0.1, token: 0.32}
+	floats, integers := llmBatchCost{start: 0.6, token: 0.25}, llmBatchCost{start: 0.1, token: 0.32}
 	avx2 := &llmKernels{
 		level: "avx2", batch: llmBatch,
 		formats: [...]llmFormatKernels{

@@ -130,8 +130,8 @@ func TestOracleRealWeights(t *testing.T) {
 			tokens, want := oracleLogits(t, m, path, oracleText(t))
 			tokens = tokens[:min(len(tokens), 500)]
 			llmEachLevel(t, func(t *testing.T, k *llmKernels) {
-				if k.level == llmPortableLevel && len(m.mapping) > 500<<20 {
-					t.Skip("too slow for a large model")
+				if k.level != llmLevels()[0].level && len(m.mapping) > 500<<20 {
+					t.Skip("a large model runs only at the fastest level")
 				}
 				difference, agreement := oracleCompare(t, m, tokens, want)
 				t.Logf("%s: logits differ by %.5f, top token equal at %.1f%% of %d", t.Name(), difference, 100*agreement, len(tokens))

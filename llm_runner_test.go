@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func openTestLLM(tb testing.TB, path string) *llmModel {
@@ -253,5 +254,32 @@ func TestLLMFileTruncatedInUse(t *testing.T) {
 	}
 	if _, err := r.generate(t.Context(), llmRequest{prompt: llmTestPrompt(9)}); !errors.Is(err, errLLMFileChanged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// BenchmarkLLMPass is how .ci/bench times passes of a few tokens, all scored, on DECREE_BENCH_MODEL.
+// The sizes take turns, and each reports its median.
+func BenchmarkLLMPass(b *testing.B) {
+	path := os.Getenv("DECREE_BENCH_MODEL")
+	if path == "" {
+		b.Skip("run by .ci/bench")
+	}
+	const position = 64
+	r := newTestRunner(b, openTestLLM(b, path), llmOptions{window: position + llmMaxScored, threads: 2})
+	llmTestLogits(b, r, llmTestPrompt(position))
+	times := map[int][]float64{}
+	for b.Loop() {
+		for _, n := range []int{1, 2, 4, 8, llmMaxScored} {
+			r.history = r.history[:position]
+			start := time.Now()
+			if err := r.advance(append(r.history, llmTestPrompt(n)...), n, func(int) error { return nil }); err != nil {
+				b.Fatal(err)
+			}
+			times[n] = append(times[n], 1000*time.Since(start).Seconds())
+		}
+	}
+	for n, samples := range times {
+		slices.Sort(samples)
+		b.ReportMetric(samples[len(samples)/2], fmt.Sprintf("ms/%d", n))
 	}
 }
