@@ -1,5 +1,4 @@
-// The conversation with the embedded model: the loop that reads the user's messages, and the
-// context budget. decree ai and decree plan both run through them.
+// decree ai, and what it shares with decree plan: the loop that reads the user's messages, and the context budget.
 
 package main
 
@@ -9,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sort"
 	"strings"
@@ -16,14 +16,16 @@ import (
 
 type aiOptions struct {
 	model     modelOptions
+	agent     string
 	prompt    string
 	hasPrompt bool
+	addStdin  bool
 	resume    resumeOption
 	raw       bool
 }
 
 func runAI(c *console, o aiOptions) error {
-	oneShot := o.hasPrompt || !c.interactive()
+	oneShot := o.hasPrompt || o.addStdin || !c.interactive()
 	if o.raw && (o.resume.wanted || !oneShot) {
 		return usageErrorf("--raw holds no conversation; give it one prompt, with -p or on stdin, and no --resume")
 	}
@@ -31,57 +33,104 @@ func runAI(c *console, o aiOptions) error {
 	if err != nil {
 		return err
 	}
-	s := newSession(p)
-	if o.resume.wanted {
-		if s, err = loadSession(p, o.resume.id, false); err != nil {
-			return err
-		}
-	}
-	if !o.hasPrompt && oneShot {
-		if o.prompt, err = await(c.ctx, func() (string, error) { return readTextStream(c.stdin, "stdin") }); err != nil {
-			return err
-		}
-	}
-	if oneShot && (o.prompt == "" || !o.raw && strings.TrimSpace(o.prompt) == "") {
-		return usageErrorf("the prompt is empty; give one with -p or on stdin, or run decree ai in a terminal")
-	}
-	model, err := loadModel(c, p, o.model)
+	s, err := openChat(p, o.resume)
 	if err != nil {
 		return err
 	}
-	defer model.close()
-	talk := &chat{localModel: model, session: s}
-	switch {
-	case o.raw:
-		return model.completeRaw(o.prompt)
-	case oneShot:
-		return talk.send(c.ctx, strings.TrimRight(o.prompt, "\n"))
+	useAPI := cmp.Or(o.agent, s.agent, strings.ToLower(os.Getenv("DECREE_AGENT"))) == apiAgent
+	if o.raw && useAPI {
+		return usageErrorf("--raw needs the embedded model; add --agent embedded")
 	}
-	return talk.converse()
-}
-
-// chat is a session as the embedded model sees it: through a window.
-type chat struct {
-	*localModel
-	session *session
-	dropped int // messages after the system prompt that have left the window
-
-	record func(messages []llmMessage, lead string) // is told each prompt, if set
-}
-
-func (t *chat) converse() error {
-	c := t.console
-	t.session.recall(c)
-	c.notify("Talking to %s. /help lists the commands; Ctrl-D leaves.", t.name)
-	defer func() {
-		if t.session.isSaved() {
-			c.notify("To go on: %s", t.options.resumeCommand("ai", t.session.id))
+	if oneShot {
+		o.prompt, err = readPrompt(c, o)
+		if err != nil {
+			return err
 		}
-	}()
-	err := chatLoop(c, t.session, t.usagePrompt, nil, func(message string) (bool, error) {
-		ctx, release := c.interruptible()
+	}
+	if o.raw {
+		return completeRaw(c, p, o.model, o.prompt)
+	}
+	m, err := openModel(c, p, o.model, useAPI)
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	if s.plan == "" {
+		s.agent = modelAgent(useAPI)
+	}
+	talk := &chat{model: m, console: c, maxTokens: o.model.maxTokens}
+	if oneShot {
+		return talk.send(c.ctx, s, strings.TrimRight(o.prompt, "\n"))
+	}
+	s.recall(c)
+	c.notify("Talking to %s. /help lists the commands; Ctrl-D leaves.", m.name())
+	err = talk.converse(s)
+	if s.isSaved() {
+		c.notify("To go on: %s", o.model.resumeCommand("ai", s.id))
+	}
+	return err
+}
+
+// openChat keeps a chat outside any project in the user's own folder, so that it leaves no .decree behind.
+func openChat(p *project, resume resumeOption) (*session, error) {
+	home := homeProject(p.warn)
+	if !p.marked && home != nil {
+		p = home
+	}
+	if !resume.wanted {
+		return newSession(p), nil
+	}
+	s, err := loadSession(p, resume.id, false)
+	if _, missing := errors.AsType[noSession](err); missing && home != nil && resume.id != "" {
+		if own, err := loadSession(home, resume.id, false); err == nil {
+			return own, nil
+		}
+	}
+	return s, err
+}
+
+func readPrompt(c *console, o aiOptions) (prompt string, err error) {
+	prompt = o.prompt
+	if o.hasPrompt && !o.addStdin {
+		warnOfUnreadStdin(c)
+	} else {
+		prompt, err = withStdin(c, prompt)
+	}
+	if err == nil && (prompt == "" || !o.raw && strings.TrimSpace(prompt) == "") {
+		err = usageErrorf("the prompt is empty; give one with -p or on stdin, or run decree ai in a terminal")
+	}
+	return prompt, err
+}
+
+// withStdin returns text, then all of stdin.
+func withStdin(c *console, text string) (string, error) {
+	piped, err := await(c.ctx, func() (string, error) { return readTextStream(c.stdin, "stdin") })
+	if text == "" || piped == "" {
+		return text + piped, err
+	}
+	return strings.TrimRight(text, "\n") + "\n\n" + piped, err
+}
+
+func warnOfUnreadStdin(c *console) {
+	if holdsInput(c.stdin) {
+		c.notify("decree: stdin is not read; to add it to the text, give - as an argument")
+	}
+}
+
+// chat is a conversation as a model sees it: through a window.
+type chat struct {
+	model     model
+	console   *console
+	maxTokens int // of a reply; 0 if the user has set none
+	dropped   int // messages after the system prompt that have left the window
+}
+
+func (t *chat) converse(s *session) error {
+	prompt := func() string { return t.usagePrompt(s.turns()) }
+	err := chatLoop(t.console, s, prompt, nil, func(message string) (bool, error) {
+		ctx, release := t.console.interruptible()
 		defer release()
-		return false, t.send(ctx, message)
+		return false, t.send(ctx, s, message)
 	})
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -89,94 +138,83 @@ func (t *chat) converse() error {
 	return err
 }
 
-// send takes one turn. A message that gets no reply at all is taken back.
-func (t *chat) send(ctx context.Context, message string) error {
-	s, before := t.session, len(t.session.history)
-	s.add("user", message)
-	err := t.reply(ctx)
-	if len(s.history) == before+1 {
-		s.history = s.history[:before]
+// send streams the answer to a message. It keeps even a reply that was stopped part way, but takes back a message that got none.
+func (t *chat) send(ctx context.Context, s *session, text string) error {
+	c := t.console
+	s.add("user", "", text)
+	out := c.stream(c.stdout)
+	reply, err := t.complete(ctx, completion{messages: s.turns(), show: out})
+	out.flush()
+	c.endLine()
+	if err != nil && reply.text == "" {
+		s.history = s.history[:len(s.history)-1]
+		return err
 	}
+	s.history = append(s.history, message{llmMessage: llmMessage{role: "assistant", content: reply.text, tokens: reply.tokens}})
+	s.saveOrWarn()
+	if err == nil && reply.cut {
+		c.notify("~ reply stopped at %d tokens (see --max-tokens)", reply.count)
+	}
+	t.model.reportStats()
 	return err
 }
 
-// reply streams the answer to the last message. It keeps even a reply that was stopped part way.
-func (t *chat) reply(ctx context.Context) error {
-	prompt, err := t.truncateHistory(nil, "")
+// complete has the model continue as much of the conversation as fits.
+func (t *chat) complete(ctx context.Context, request completion) (modelReply, error) {
+	messages, err := t.truncateHistory(request.messages, request.lead)
 	if err != nil {
-		return err
+		return modelReply{}, err
 	}
-	out := t.console.stream(t.console.stdout)
-	reply, err := t.generate(ctx, prompt, generation{show: out, limit: cmp.Or(t.options.maxTokens, t.reserve())})
-	out.flush()
-	t.console.endLine()
-	if err == nil || len(reply.tokens) > 0 {
-		t.session.history = append(t.session.history, llmMessage{"assistant", reply.text, reply.tokens})
-		t.session.saveOrWarn()
-	}
-	if err == nil && reply.cut {
-		t.console.notify("~ reply stopped at %d tokens (see --max-tokens)", len(reply.tokens))
-	}
-	t.reportStats()
-	return err
+	request.messages, request.limit = messages, min(request.limit, t.reserve())
+	return t.model.complete(ctx, request)
 }
 
 // reserve is the part of the window that is kept free for the reply.
-func (m *localModel) reserve() int { return min(cmp.Or(m.options.maxTokens, m.window), m.window/4) }
+func (t *chat) reserve() int { return min(cmp.Or(t.maxTokens, t.model.window()), t.model.window()/4) }
 
-// pinned counts the messages that are never dropped: the planning prompt, if there is one.
-func (t *chat) pinned() int {
-	if history := t.session.history; len(history) > 0 && history[0].role == "system" {
+// room is what the reserve leaves for the prompt.
+func (t *chat) room() int { return t.model.window() - t.reserve() }
+
+// pinnedCount counts the messages that are never dropped: the planning prompt, if there is one.
+func pinnedCount(messages []llmMessage) int {
+	if len(messages) > 0 && messages[0].role == "system" {
 		return 1
 	}
 	return 0
 }
 
-// calculateContextUsage returns the real tokens of the whole templated conversation, less
-// its first dropped messages, with any extra messages and the start of the reply.
-func (t *chat) calculateContextUsage(dropped int, extra []llmMessage, lead string) ([]int32, error) {
-	history, pinned := t.session.history, t.pinned()
-	return t.model.chatPrompt(slices.Concat(history[:pinned], history[pinned+dropped:], extra), lead)
+func withoutFirst(dropped int, messages []llmMessage) []llmMessage {
+	pinned := pinnedCount(messages)
+	return slices.Concat(messages[:pinned], messages[min(pinned+dropped, len(messages)):])
 }
 
-func (t *chat) usagePrompt() string {
-	tokens, _ := t.calculateContextUsage(t.dropped, nil, "") // an unknown chat format is reported by the first reply
-	return fmt.Sprintf("[%d%%] > ", min(100*len(tokens)/t.window, 100))
+// calculateContextUsage counts the tokens of the whole templated conversation, less its
+// first dropped messages, with the start of the reply.
+func (t *chat) calculateContextUsage(messages []llmMessage, dropped int, lead string) int {
+	return t.model.count(withoutFirst(dropped, messages), lead)
 }
 
-// tooLongError is a message that cannot fit, whatever is dropped. The conversation can go on without it.
-type tooLongError struct{ tokens, room, window int }
-
-func (e tooLongError) Error() string {
-	return fmt.Sprintf("the message needs %d tokens, and the window of %d has room for %d; shorten it or raise --ctx", e.tokens, e.window, e.room)
+func (t *chat) usagePrompt(messages []llmMessage) string {
+	return fmt.Sprintf("[%d%%] > ", min(100*t.calculateContextUsage(messages, t.dropped, "")/t.model.window(), 100))
 }
 
-// truncateHistory drops the oldest pairs until the reply has its reserve, and returns the prompt.
-// The session keeps every message.
-func (t *chat) truncateHistory(extra []llmMessage, lead string) ([]int32, error) {
-	if t.record != nil {
-		t.record(slices.Concat(t.session.history, extra), lead)
-	}
-	room := t.window - t.reserve()
-	prompt, err := t.calculateContextUsage(t.dropped, extra, lead)
-	if err != nil || len(prompt) <= room {
-		return prompt, err
+// truncateHistory drops the oldest pairs until the reply has its reserve. The session keeps every message.
+func (t *chat) truncateHistory(messages []llmMessage, lead string) ([]llmMessage, error) {
+	room := t.room()
+	if t.calculateContextUsage(messages, t.dropped, lead) <= room {
+		return withoutFirst(t.dropped, messages), nil
 	}
 	cuts := []int{t.dropped} // each leaves a user's message first
-	messages := slices.Concat(t.session.history[t.pinned():], extra)
-	for i := t.dropped + 1; i < len(messages) && i <= len(messages)-len(extra); i++ {
-		if messages[i].role == "user" {
+	for i, m := range messages[pinnedCount(messages):] {
+		if i > t.dropped && m.role == "user" {
 			cuts = append(cuts, i)
 		}
 	}
-	size := func(cut int) int {
-		tokens, _ := t.calculateContextUsage(cuts[cut], extra, lead)
-		return len(tokens)
-	}
+	size := func(cut int) int { return t.calculateContextUsage(messages, cuts[cut], lead) }
 	last := len(cuts) - 1
 	least := size(last)
 	if least > room {
-		return nil, tooLongError{least, room, t.window}
+		return nil, tooLongError{tokens: least, room: room, window: t.model.window()}
 	}
 	// After a drop the model must read all that remains again, so free a quarter of the room
 	// and let several turns pass before the next. The latest pair stays if it fits at all.
@@ -187,62 +225,82 @@ func (t *chat) truncateHistory(extra []llmMessage, lead string) ([]int32, error)
 	}
 	t.console.notify("~ context: dropped %d earliest messages (history exceeded context window)", cuts[cut]-t.dropped)
 	t.dropped = cuts[cut]
-	return t.calculateContextUsage(t.dropped, extra, lead)
+	return withoutFirst(t.dropped, messages), nil
+}
+
+// tooLongError is a message that cannot fit, whatever is dropped. The conversation can go on without it.
+type tooLongError struct{ tokens, room, window int }
+
+func (e tooLongError) Error() string {
+	return fmt.Sprintf("the message needs %d tokens, and the window of %d has room for %d; shorten it or raise --ctx", e.tokens, e.window, e.room)
 }
 
 // chatCommand is a slash command. Like a message, it reports whether the conversation is over.
 type chatCommand struct {
-	name, help string
-	run        func() (done bool, err error)
+	name, argument, help string
+	run                  func(argument string) (done bool, err error)
 }
 
 // chatLoop reads messages until one ends the conversation. Leaving by Ctrl-D or /exit is io.EOF.
 func chatLoop(c *console, s *session, prompt func() string, commands []chatCommand, send func(string) (bool, error)) error {
+	help := func(string) (bool, error) {
+		for _, command := range commands {
+			c.notify("  %-12s %s", command.name+" "+command.argument, command.help)
+		}
+		c.notify("  Ctrl-C stops a reply. Alt-Enter starts a new line. Up recalls a message.")
+		return false, nil
+	}
+	exit := func(string) (bool, error) { return true, io.EOF }
 	commands = append(commands,
-		chatCommand{"/help", "list these commands", func() (bool, error) {
-			for _, command := range commands {
-				c.notify("  %-7s %s", command.name, command.help)
-			}
-			c.notify("  Ctrl-C stops a reply. Alt-Enter starts a new line. Up recalls a message.")
-			return false, nil
-		}},
-		chatCommand{"/exit", "leave, as Ctrl-D does; the conversation is saved", func() (bool, error) { return true, io.EOF }})
+		chatCommand{name: "/help", help: "list these commands", run: help},
+		chatCommand{name: "/exit", help: "leave, as Ctrl-D does; the conversation is saved", run: exit})
 	editor := lineEditor{history: s.userMessages()}
 	for warned := false; ; {
 		message, err := editor.read(c, prompt())
-		if errors.Is(err, context.Canceled) && c.ctx.Err() == nil && !warned {
+		if wasStopped(c, err) && !warned {
 			c.notify("Press Ctrl-D, or Ctrl-C again, to leave.")
 			warned = true
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		warned = false
 		done, err := dispatchMessage(c, message, commands, send)
-		if _, tooLong := errors.AsType[tooLongError](err); tooLong && c.interactive() {
+		_, tooLong := errors.AsType[tooLongError](err)
+		switch {
+		case tooLong && c.interactive():
 			c.notify("decree: %v", err)
-		} else if errors.Is(err, context.Canceled) && c.ctx.Err() == nil && !done {
+		case wasStopped(c, err) && !done:
 			c.notify("~ stopped")
-		} else if done || err != nil {
+		case done || err != nil:
 			return err
 		}
 	}
 }
 
+// wasStopped reports whether Ctrl-C ended one step, and not decree.
+func wasStopped(c *console, err error) bool {
+	return errors.Is(err, context.Canceled) && c.ctx.Err() == nil
+}
+
+// dispatchMessage sends on all that is no command, such as a path. It holds back only a slip for one.
 func dispatchMessage(c *console, message string, commands []chatCommand, send func(string) (bool, error)) (bool, error) {
-	word := strings.TrimSpace(message)
+	word, argument, _ := strings.Cut(strings.TrimSpace(message), " ")
 	if word == "" {
 		return false, nil
 	}
-	if word[0] != '/' || !isYAMLWord(word[1:]) { // a path or a sentence
-		return send(message)
-	}
 	var names []string
 	for _, command := range commands {
-		if names = append(names, command.name); strings.EqualFold(word, command.name) {
-			return command.run()
+		names = append(names, command.name)
+		if strings.EqualFold(word, command.name) && (argument == "" || command.argument != "") {
+			return command.run(strings.TrimSpace(argument))
 		}
 	}
-	c.notify("decree: unknown command %q%s; the commands are: %s", word, didYouMean(word, names), strings.Join(names, ", "))
+	guess := didYouMean(word, names)
+	if word[0] != '/' || argument != "" || guess == "" {
+		return send(message)
+	}
+	c.notify("decree: unknown command %q%s; the commands are: %s", word, guess, strings.Join(names, ", "))
 	return false, nil
 }

@@ -58,6 +58,7 @@ type apiRequest struct {
 	temperature *float32
 	seed        *uint64
 	maxTokens   int
+	schema      map[string]any          // holds the reply to JSON of this shape
 	emit        func(piece string) bool // gets the text as it arrives; false ends the reply
 }
 
@@ -178,6 +179,9 @@ func (c *apiClient) encode(r *apiRequest) ([]byte, error) {
 	}
 	if r.maxTokens > 0 {
 		body[c.limitField] = r.maxTokens
+	}
+	if r.schema != nil {
+		body["response_format"] = map[string]any{"type": "json_schema", "json_schema": map[string]any{"name": "blank", "schema": r.schema}}
 	}
 	return json.Marshal(body)
 }

@@ -1,34 +1,89 @@
-// The embedded model as a command sees it: found or fetched, loaded, and run with progress and statistics.
+// What decree needs of a language model, and the model behind an API. ai_embedded.go has the other.
 
 package main
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"math/rand/v2"
+	"net/url"
 	"os"
-	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
-const defaultWindow, smallestWindow = 8192, 32
+const embeddedAgent, apiAgent = "embedded", "api"
+
+func modelAgent(useAPI bool) string {
+	if useAPI {
+		return apiAgent
+	}
+	return embeddedAgent
+}
+
+type model interface {
+	name() string
+	window() int
+	// count returns the tokens of a conversation and the start of its reply.
+	count(messages []llmMessage, lead string) int
+	complete(ctx context.Context, request completion) (modelReply, error)
+	// reportStats prints, with --stats, what the model has done since the last call.
+	reportStats()
+	close()
+}
+
+// completion is a conversation to continue.
+type completion struct {
+	messages []llmMessage
+	show     io.Writer // gets the reply as it comes, if set
+	cached   int       // how many messages recur from run to run, so that their reading is worth keeping
+
+	// The rest is for a blank in a form. The hooks get the text so far and its next piece.
+	lead    string   // the reply up to the blank
+	limit   int      // tokens
+	retries int      // earlier answers were refused, so this one should differ
+	choices []string // if set, the answers that are known to be good
+	allow   func(text, piece string, stop bool) bool
+	ends    func(text, piece string) bool // ends the reply ahead of piece
+}
+
+type modelReply struct {
+	text   string
+	tokens []int32 // as the embedded model wrote them
+	count  int     // of tokens
+	cut    bool    // by a limit
+}
 
 type modelOptions struct {
-	path                       string
-	window, maxTokens, threads int // 0 for the default
+	path, url                  string // path is a name, for a model behind an API
+	window, maxTokens, threads int    // 0 for the default
 	temperature                *float32
 	seed                       *uint64
 	stats, yes                 bool
+	fetchDefault               bool // the config agrees to the default model's download, and to nothing else
+}
+
+// over fills in what o leaves unset.
+func (o modelOptions) over(base modelOptions) modelOptions {
+	o.path, o.window = cmp.Or(o.path, base.path), cmp.Or(o.window, base.window)
+	o.maxTokens, o.threads = cmp.Or(o.maxTokens, base.maxTokens), cmp.Or(o.threads, base.threads)
+	o.temperature, o.seed = cmp.Or(o.temperature, base.temperature), cmp.Or(o.seed, base.seed)
+	o.stats, o.fetchDefault = o.stats || base.stats, base.yes
+	return o
 }
 
 // resumeCommand repeats the flags that a saved conversation does not hold.
 func (o modelOptions) resumeCommand(command, id string) string {
 	line := "decree " + command + " --resume " + shellQuote(id)
+	if address, err := url.Parse(o.url); o.url != "" && err == nil {
+		line += " --url " + shellQuote(address.Redacted())
+	}
 	if o.path != "" {
 		line += " --model " + shellQuote(o.path)
 	}
@@ -38,150 +93,178 @@ func (o modelOptions) resumeCommand(command, id string) string {
 	return line
 }
 
-type localModel struct {
-	console  *console
-	options  modelOptions
-	name     string
-	model    *llmModel
-	runner   *llmRunner
-	window   int
-	sampling llmSampling
-	loadTime time.Duration
-	spent    llmResult // since statistics were last reported
-}
-
-func loadModel(c *console, p *project, o modelOptions) (*localModel, error) {
-	path := o.path
-	if path == "" {
-		path = p.resolvePath(cmp.Or(p.config.modelPath.text, "~/.decree/models/"+defaultModel.file))
+func openModel(c *console, p *project, o modelOptions, useAPI bool) (model, error) {
+	if useAPI {
+		return openAPIModel(c, o)
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if !strings.EqualFold(filepath.Base(path), defaultModel.file) {
-			return nil, errorAt(path, 0, "no such model; name a GGUF file with --model or ai.model_path, or neither to get the default")
-		}
-		if err := defaultModel.fetch(c, path, o.yes); err != nil {
-			return nil, err
-		}
-	}
-	began := time.Now()
-	model, err := openLLM(path)
+	m, err := openEmbeddedModel(c, p, o)
 	if err != nil {
-		return nil, inFile(path, err)
+		return nil, err
 	}
-	m := &localModel{console: c, options: o, name: trimExtension(filepath.Base(path)), model: model, sampling: defaultSampling()}
-	asked := cmp.Or(o.window, p.config.window())
-	if m.window = min(max(cmp.Or(asked, defaultWindow), smallestWindow), model.trainedContext()); m.window < asked {
-		c.notify("decree: using a window of %d tokens, the most that this model was trained for", m.window)
+	if _, err := m.engine.chatPrompt(nil, ""); err != nil {
+		m.close()
+		return nil, err
 	}
-	if m.sampling.seed = rand.Uint64(); o.seed != nil {
-		m.sampling.seed = *o.seed
-	}
-	if o.temperature != nil {
-		m.sampling.temperature = *o.temperature
-	}
-	options := llmOptions{window: m.window, threads: o.threads}
-	if cache, err := os.UserCacheDir(); err == nil {
-		options.cacheDir = filepath.Join(cache, "decree")
-	}
-	if m.runner, err = model.newRunner(options); err != nil {
-		_ = model.close()
-		return nil, inFile(path, err)
-	}
-	m.loadTime = time.Since(began)
 	return m, nil
 }
 
-func (m *localModel) close() {
-	m.runner.close()
-	_ = m.model.close() // a read-only mapping has nothing to lose
+func statsLine(load time.Duration, s llmResult) string {
+	rate := func(tokens int, took time.Duration) float64 { return float64(tokens) / max(took.Seconds(), 1e-9) }
+	return fmt.Sprintf("stats: load=%.2fs prompt=%d cached=%d prefill=%.1f generated=%d decode=%.1f",
+		load.Seconds(), s.prompt, s.cached, rate(s.prompt-s.cached, s.prefill), s.generated, rate(s.generated, s.decode))
 }
 
-// generation says how to continue a prompt. The hooks get the text so far and the next piece of it.
-type generation struct {
-	limit int
-	raw   bool
-	cache bool                                     // keep the prompt's state on disk for the next run
-	allow func(text, piece string, stop bool) bool // constrains sampling
-	ends  func(text, piece string) bool            // ends the reply ahead of piece
-	show  io.Writer
-}
-
-type generated struct {
-	text   string
-	tokens []int32
-	cut    bool // by the limit or the window
-}
-
-func (m *localModel) generate(ctx context.Context, prompt []int32, g generation) (generated, error) {
-	var reply generated
-	var text strings.Builder
-	request := llmRequest{prompt: prompt, maxTokens: g.limit, sampling: m.sampling, raw: g.raw}
-	m.sampling.seed++
-	if g.cache {
-		request.keep = len(prompt)
+// roughTokens stands in for a tokenizer: four bytes of ASCII a token, and a token for any other character.
+func roughTokens(text string) int {
+	ascii := 0
+	for i := range len(text) {
+		if text[i] < utf8.RuneSelf {
+			ascii++
+		}
 	}
-	if g.allow != nil {
-		request.allow = func(token int32, stop bool) bool { return g.allow(text.String(), string(m.model.piece(token)), stop) }
+	return (ascii+3)/4 + utf8.RuneCountInString(text) - ascii
+}
+
+// isSmallModel reads a size of up to four billion weights from a name such as qwen2.5:1.5b or SmolLM2-135M.
+func isSmallModel(name string) bool {
+	const largest = 4
+	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_:/ ", r) }) {
+		word = strings.TrimSuffix(word, ".gguf")
+		if billions, err := strconv.ParseFloat(strings.TrimSuffix(word, "b"), 64); err == nil && strings.HasSuffix(word, "b") {
+			return billions <= largest
+		}
+		if millions, err := strconv.Atoi(strings.TrimSuffix(word, "m")); err == nil && strings.HasSuffix(word, "m") && millions >= 100 {
+			return true
+		}
 	}
+	return false
+}
+
+// apiModel is a model on an OpenAI-compatible server.
+type apiModel struct {
+	console *console
+	client  *apiClient
+	options modelOptions
+	info    apiModelInfo
+	spent   llmResult
+}
+
+func openAPIModel(c *console, o modelOptions) (model, error) {
+	const usualWindow = 128_000 // where the server names none; it refuses what it cannot take
+	address, key := cmp.Or(o.url, os.Getenv("OPENAI_BASE_URL")), os.Getenv("OPENAI_API_KEY")
+	if address == "" {
+		return nil, usageErrorf("name the server with --url or OPENAI_BASE_URL, such as http://localhost:11434/v1 or https://api.openai.com/v1")
+	}
+	client, err := newAPIClient(address, key, c.notify)
+	if err != nil {
+		return nil, err
+	}
+	m := &apiModel{console: c, client: client, options: o, info: apiModelInfo{id: cmp.Or(o.path, os.Getenv("DECREE_MODEL"))}}
+	if m.info.id == "" {
+		m.info, err = onlyModel(c.ctx, client)
+	}
+	m.info.window = cmp.Or(o.window, m.info.window, usualWindow)
+	return m, err
+}
+
+func onlyModel(ctx context.Context, client *apiClient) (apiModelInfo, error) {
+	const mostListed = 40
+	offered, err := client.models(ctx)
+	switch {
+	case err != nil:
+		return apiModelInfo{}, err
+	case len(offered) == 0:
+		return apiModelInfo{}, errors.New("the server lists no model; load one there, or name one with --model")
+	case len(offered) == 1:
+		return offered[0], nil
+	}
+	var names []string
+	for _, info := range offered[:min(len(offered), mostListed)] {
+		names = append(names, shortened(oneLine(info.id), 100))
+	}
+	if len(offered) > mostListed {
+		names = append(names, fmt.Sprintf("and %d more", len(offered)-mostListed))
+	}
+	return apiModelInfo{}, usageErrorf("choose one of the server's models with --model: %s", strings.Join(names, ", "))
+}
+
+func (m *apiModel) name() string { return oneLine(m.info.id) }
+func (m *apiModel) window() int  { return m.info.window }
+func (m *apiModel) close()       {}
+
+func (m *apiModel) count(messages []llmMessage, lead string) int {
+	const perMessage = 4
+	tokens := roughTokens(lead)
+	for _, message := range messages {
+		tokens += perMessage + roughTokens(message.content)
+	}
+	return tokens
+}
+
+func (m *apiModel) complete(ctx context.Context, request completion) (modelReply, error) {
+	if request.lead != "" {
+		return m.fill(ctx, request)
+	}
+	return m.send(ctx, apiRequest{messages: request.messages, seed: m.options.seed}, request.show)
+}
+
+// fill asks for a blank as a JSON object whose one key is the line so far. Few servers continue
+// a reply that has been begun for them, but all the local ones hold a model to a schema.
+func (m *apiModel) fill(ctx context.Context, request completion) (modelReply, error) {
+	const bytesPerToken = 4
+	start := strings.LastIndexByte(request.lead, '\n') + 1
+	key := cmp.Or(strings.TrimSpace(request.lead[start:]), "text")
+	blank := map[string]any{"type": "string", "minLength": 3, "maxLength": bytesPerToken * request.limit}
+	if request.choices != nil {
+		blank = map[string]any{"type": "string", "enum": request.choices}
+	}
+	asked := apiRequest{
+		messages: slices.Clone(request.messages),
+		schema:   map[string]any{"type": "object", "properties": map[string]any{key: blank}, "required": []string{key}, "additionalProperties": false},
+	}
+	if m.options.seed != nil {
+		asked.seed = new(*m.options.seed + uint64(request.retries))
+	}
+	asked.messages[len(asked.messages)-1].content += "\n\nThis much is written:\n\n" + request.lead + "\n\nGive only the words that come next on its last line, as JSON."
+	reply, err := m.send(ctx, asked, nil)
+	if err != nil {
+		return modelReply{}, err
+	}
+	var filled map[string]string
+	if json.Unmarshal([]byte(reply.text), &filled) != nil {
+		return modelReply{}, errIgnoresSchema
+	}
+	reply.text = strings.TrimSpace(strings.TrimPrefix(filled[key], key)) + "\n"
+	return reply, nil
+}
+
+var errIgnoresSchema = errors.New("the server did not hold the model to the form")
+
+func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer) (modelReply, error) {
+	request.model, request.temperature, request.maxTokens = m.info.id, m.options.temperature, m.options.maxTokens
 	began := time.Now()
-	request.progress = func(done, total int) {
-		if done < total && time.Since(began) > 300*time.Millisecond {
-			m.console.setStatus(fmt.Sprintf("reading %s %d of %d tokens", progressBar(int64(done), int64(total)), done, total))
+	first := began
+	request.emit = func(piece string) bool {
+		if first.Equal(began) {
+			first = time.Now()
 		}
-	}
-	defer m.console.setStatus("")
-	request.emit = func(token int32) bool {
-		piece := m.model.piece(token)
-		if g.ends != nil && g.ends(text.String(), string(piece)) {
-			return false
+		if show != nil {
+			_, _ = io.WriteString(show, piece) // the console keeps the error
 		}
-		if g.show != nil {
-			_, _ = g.show.Write(piece) // the console keeps the error
-		}
-		text.Write(piece)
-		reply.tokens = append(reply.tokens, token)
 		return true
 	}
-	result, err := m.runner.generate(ctx, request)
-	m.spent.prompt += result.prompt
-	m.spent.cached += result.cached
-	m.spent.generated += result.generated
-	m.spent.prefill += result.prefill
-	m.spent.decode += result.decode
-	reply.text, reply.cut = text.String(), !result.stopped && len(reply.tokens) >= min(g.limit, m.window-len(prompt))
-	return reply, err
+	reply, err := m.client.complete(ctx, request)
+	count := cmp.Or(reply.replyTokens, roughTokens(reply.text))
+	m.spent.prompt += cmp.Or(reply.promptTokens, m.count(request.messages, ""))
+	m.spent.generated += count
+	m.spent.prefill += first.Sub(began)
+	m.spent.decode += time.Since(first)
+	return modelReply{text: reply.text, count: count, cut: reply.cut}, err
 }
 
-func (m *localModel) reportStats() {
-	if s := m.spent; m.options.stats {
-		rate := func(tokens int, took time.Duration) float64 { return float64(tokens) / max(took.Seconds(), 1e-9) }
-		m.console.notify("stats: load=%.2fs prompt=%d cached=%d prefill=%.1f generated=%d decode=%.1f",
-			m.loadTime.Seconds(), s.prompt, s.cached, rate(s.prompt-s.cached, s.prefill), s.generated, rate(s.generated, s.decode))
+func (m *apiModel) reportStats() {
+	if m.options.stats {
+		m.console.notify("%s", statsLine(0, m.spent))
 	}
 	m.spent = llmResult{}
-}
-
-// exactOutput passes bytes to stdout as they are, with no newline added after them.
-type exactOutput struct{ *console }
-
-func (o exactOutput) Write(data []byte) (int, error) {
-	o.printExact(string(data))
-	return len(data), nil
-}
-
-func (m *localModel) completeRaw(text string) error {
-	prompt := m.model.encodeRaw(text)
-	if len(prompt) >= m.window {
-		return tooLongError{len(prompt), m.window - 1, m.window}
-	}
-	m.sampling.repeatPenalty = 1
-	_, err := m.generate(m.console.ctx, prompt, generation{raw: true, limit: cmp.Or(m.options.maxTokens, m.window), show: exactOutput{m.console}})
-	m.reportStats()
-	return err
-}
-
-func progressBar(done, total int64) string {
-	const width = 20
-	filled := int(min(width, width*done/max(total, 1)))
-	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
 }

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,34 +16,55 @@ import (
 	"time"
 )
 
-const timestampID = "20060102150405"
-
 // resumeOption is --resume. With no id it means the latest.
 type resumeOption struct {
 	wanted bool
 	id     string
 }
 
+// messageKind says what a message is, where it is not plain talk.
+type messageKind string
+
+const (
+	kindAnswers messageKind = "answers" // the user's, paired with the questions
+	kindNote    messageKind = "note"    // decree tells the AI something, such as the code that it asked for
+	kindRepair  messageKind = "repair"  // decree sends a result back
+	kindWrite   messageKind = "write"   // decree asks for the files
+	kindSplit   messageKind = "split"   // decree asks for a longer plan
+	kindPlan    messageKind = "plan"    // the AI proposed the session's items
+	kindFiles   messageKind = "files"   // the AI gave the session's drafts
+	kindEdited  messageKind = "edited"  // it did, and the user has changed them since
+)
+
+type message struct {
+	llmMessage
+	kind messageKind
+}
+
 type answered struct{ question, answer string }
 
 type session struct {
 	id, created string
-	history     []llmMessage
+	history     []message
+	agent       string // the AI's name
 
 	// These are set only in a planning conversation.
-	plan, output        string
-	agent, agentSession string
-	adaptive            bool
-	rounds              int // of questions
-	answers             []answered
-	draft               string // files that wait for approval
-	written             string // the files that were written, until the conversation goes on
+	plan, output, request string
+	revises, revisesHash  string // the spec under revision, and its SHA-256 when the conversation began
+	agentSession          string
+	adaptive              bool
+	rounds                int // of questions
+	answers               []answered
+	items                 []string // the lines of the numbered plan
+	drafts                []string // the text of each file that waits for approval
+	oldDraft              string   // in format 1, the reply that holds those files
+	written               string   // the files that were written, until the conversation goes on
 
 	project *project
 	file    string   // in the sessions folder; "" until the first save
-	onDisk  string   // the text last read or written
+	onDisk  [32]byte // the SHA-256 of what was last read or written
 	unknown []string // keys of other tools or later releases, as YAML lines
-	failing bool
+	failing bool     // the last save failed
 }
 
 func newSession(p *project) *session {
@@ -50,31 +73,50 @@ func newSession(p *project) *session {
 
 func (s *session) isSaved() bool { return s.file != "" }
 
-func (s *session) add(role, content string) {
-	s.history = append(s.history, llmMessage{role: role, content: strings.ToValidUTF8(content, "\uFFFD")})
+func (s *session) add(role string, kind messageKind, content string) {
+	said := llmMessage{role: role, content: strings.ToValidUTF8(content, "\uFFFD")}
+	s.history = append(s.history, message{llmMessage: said, kind: kind})
 }
 
 // setPrompt puts a system prompt ahead of whatever has been said.
 func (s *session) setPrompt(prompt string) {
-	s.history = slices.Insert(s.history, 0, llmMessage{role: "system", content: strings.ToValidUTF8(prompt, "\uFFFD")})
+	system := llmMessage{role: "system", content: strings.ToValidUTF8(prompt, "\uFFFD")}
+	s.history = slices.Insert(s.history, 0, message{llmMessage: system})
 }
 
 // last returns the latest message, or an empty one.
-func (s *session) last() llmMessage {
+func (s *session) last() message {
 	if len(s.history) == 0 {
-		return llmMessage{}
+		return message{}
 	}
 	return s.history[len(s.history)-1]
 }
 
+// userMessages returns what the user typed at the prompt.
 func (s *session) userMessages() []string {
 	var messages []string
-	for _, message := range s.history {
-		if message.role == "user" {
-			messages = append(messages, message.content)
+	for _, m := range s.history {
+		if m.role == "user" && m.kind == "" {
+			messages = append(messages, m.content)
 		}
 	}
 	return messages
+}
+
+// turns returns the history without the kinds left out, and with each side's messages in a row made one.
+func (s *session) turns(leftOut ...messageKind) []llmMessage {
+	var turns []llmMessage
+	for _, m := range s.history {
+		last := len(turns) - 1
+		switch {
+		case slices.Contains(leftOut, m.kind):
+		case last >= 0 && turns[last].role == m.role:
+			turns[last] = llmMessage{role: m.role, content: strings.TrimRight(turns[last].content, "\n") + "\n\n" + m.content}
+		default:
+			turns = append(turns, m.llmMessage)
+		}
+	}
+	return turns
 }
 
 // recall reminds the user where a resumed conversation stood.
@@ -82,37 +124,124 @@ func (s *session) recall(c *console) {
 	if s.isSaved() {
 		c.notify("Resuming %s (%d messages).", s.id, len(s.history))
 	}
-	if last := s.last(); last.role == "assistant" && !s.adaptive {
+	if last := s.last(); last.role == "assistant" && last.kind != kindFiles && !s.adaptive {
 		c.notify("%s", strings.TrimSpace(last.content))
 	}
 }
 
+type sessionField struct {
+	key   string
+	value *string
+}
+
 // textFields lists the keys that hold text, in the order they are written.
-func (s *session) textFields() ([]string, []*string) {
-	return []string{"plan", "output", "agent", "agent_session", "draft", "written"},
-		[]*string{&s.plan, &s.output, &s.agent, &s.agentSession, &s.draft, &s.written}
+func (s *session) textFields() []sessionField {
+	return []sessionField{
+		{key: "plan", value: &s.plan},
+		{key: "output", value: &s.output},
+		{key: "request", value: &s.request},
+		{key: "revises", value: &s.revises},
+		{key: "revises_sha256", value: &s.revisesHash},
+		{key: "agent", value: &s.agent},
+		{key: "agent_session", value: &s.agentSession},
+		{key: "draft", value: &s.oldDraft},
+		{key: "written", value: &s.written},
+	}
 }
 
 func (s *session) encode(updated time.Time) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "id: %s\ncreated: %s\nupdated: %q\n", yamlQuote(s.id), yamlQuote(s.created), updated.UTC().Format(time.RFC3339))
+	line := func(start, value string) {
+		const piece = 64 << 10 // quoting a long message whole would hold it in memory several times
+		text.Grow(len(start) + len(value) + len(value)/8)
+		text.WriteString(start + `"`)
+		for value != "" {
+			end := min(piece, len(value))
+			for end < len(value) && value[end]&0xC0 == 0x80 {
+				end++
+			}
+			quoted := yamlQuote(value[:end])
+			text.WriteString(quoted[1 : len(quoted)-1])
+			value = value[end:]
+		}
+		text.WriteString("\"\n")
+	}
+	list := func(key string, values []string) {
+		if len(values) > 0 {
+			text.WriteString(key + ":\n")
+		}
+		for _, value := range values {
+			line("  - ", value)
+		}
+	}
+	line("id: ", s.id)
+	line("created: ", s.created)
+	line("updated: ", updated.UTC().Format(time.RFC3339))
 	text.WriteString("history:\n")
-	for _, message := range s.history {
-		fmt.Fprintf(&text, "  - role: %s\n    content: %s\n", message.role, yamlQuote(message.content))
-	}
-	keys, values := s.textFields()
-	for i, key := range keys {
-		if *values[i] != "" {
-			fmt.Fprintf(&text, "%s: %s\n", key, yamlQuote(*values[i]))
+	for _, m := range s.history {
+		line("  - role: "+m.role+"\n    content: ", m.content)
+		if m.kind != "" {
+			line("    kind: ", string(m.kind))
 		}
 	}
-	if s.adaptive {
-		fmt.Fprintf(&text, "adaptive: true\nrounds: %d\nanswers:\n", s.rounds)
-		for _, a := range s.answers {
-			fmt.Fprintf(&text, "  - question: %s\n    answer: %s\n", yamlQuote(a.question), yamlQuote(a.answer))
+	for _, field := range s.textFields() {
+		if *field.value != "" {
+			line(field.key+": ", *field.value)
 		}
 	}
-	return text.String() + strings.Join(s.unknown, "")
+	list("items", s.items)
+	list("drafts", s.drafts)
+	if s.adaptive || s.rounds > 0 || s.answers != nil {
+		fmt.Fprintf(&text, "adaptive: %t\nrounds: %d\nanswers:\n", s.adaptive, s.rounds)
+	}
+	for _, a := range s.answers {
+		line("  - question: ", a.question)
+		line("    answer: ", a.answer)
+	}
+	text.WriteString(strings.Join(s.unknown, ""))
+	return text.String()
+}
+
+func (s *session) save() error {
+	if s.isSaved() {
+		current, err := s.project.readBytes(sessionsDir+"/"+s.file, maxSessionSize)
+		if sha256.Sum256(current) == s.onDisk || errors.Is(err, fs.ErrNotExist) {
+			return s.saveAs(s.file, true)
+		}
+		s.project.warn(errorAt(sessionsDir+"/"+s.file, 0, "was changed from elsewhere, so this conversation goes on under a new id"))
+		s.file = ""
+	}
+	s.project.removeLeftovers()
+	for stamp := time.Now().UTC(); ; stamp = stamp.Add(time.Second) {
+		s.id = stamp.Format(timestampID)
+		if s.project.exists(sessionsDir + "/" + s.id + ".yml") {
+			continue
+		}
+		if err := s.saveAs(s.id+".yml", false); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+}
+
+func (s *session) saveAs(file string, replace bool) error {
+	text := s.encode(time.Now())
+	if len(text) > maxSessionSize {
+		return tooLarge("the conversation", maxSessionSize)
+	}
+	err := s.project.writePrivate(file, text, replace)
+	if err == nil {
+		s.file, s.onDisk = file, sha256.Sum256([]byte(text))
+	}
+	return err
+}
+
+// saveOrWarn lets a conversation go on in a folder that cannot be written.
+func (s *session) saveOrWarn() {
+	err := s.save()
+	if err != nil && !s.failing {
+		s.project.warn(fmt.Errorf("the conversation is not being saved: %w", err))
+	}
+	s.failing = err != nil
 }
 
 func parseSession(file, text string) (*session, error) {
@@ -123,27 +252,31 @@ func parseSession(file, text string) (*session, error) {
 	if history := root.get("history"); history == nil || history.kind != yamlSequence && !history.isNull() {
 		return nil, errorAt(file, root.line, "there is no list of messages under \"history\"")
 	}
-	s := &session{onDisk: text}
-	keys, values := s.textFields()
+	s := &session{}
+	fields := s.textFields()
 	for i, key := range root.keys {
-		switch name, value := strings.ToLower(key.text), root.items[i]; name {
-		case "id", "updated", "history":
-		case "created":
+		name, value := strings.ToLower(key.text), root.items[i]
+		field := slices.IndexFunc(fields, func(f sessionField) bool { return f.key == name })
+		switch {
+		case field >= 0:
+			*fields[field].value = value.scalar()
+		case name == "id" || name == "updated" || name == "history":
+		case name == "created":
 			s.created = value.scalar()
-		case "adaptive":
+		case name == "adaptive":
 			s.adaptive = value.scalar() == "true"
-		case "rounds":
+		case name == "rounds":
 			s.rounds, _ = strconv.Atoi(value.scalar())
-		case "answers":
+		case name == "items":
+			s.items = scalars(value)
+		case name == "drafts":
+			s.drafts = scalars(value)
+		case name == "answers":
 			for _, item := range value.list() {
-				s.answers = append(s.answers, answered{item.get("question").scalar(), item.get("answer").scalar()})
+				s.answers = append(s.answers, answered{question: item.get("question").scalar(), answer: item.get("answer").scalar()})
 			}
 		default:
-			if field := slices.Index(keys, name); field >= 0 {
-				*values[field] = value.scalar()
-			} else {
-				s.unknown = append(s.unknown, yamlQuote(key.text)+": "+value.flowText()+"\n")
-			}
+			s.unknown = append(s.unknown, yamlQuote(key.text)+": "+value.flowText()+"\n")
 		}
 	}
 	for _, item := range root.get("history").list() {
@@ -151,10 +284,21 @@ func parseSession(file, text string) (*session, error) {
 		if !slices.Contains([]string{"system", "user", "assistant"}, role) || content == nil || content.kind != yamlScalar {
 			return nil, errorAt(file, item.line, "a message needs a role (system, user or assistant) and content")
 		}
-		s.add(role, content.text)
+		s.add(role, messageKind(item.get("kind").scalar()), content.text)
 	}
 	return s, nil
 }
+
+func scalars(list *yamlNode) []string {
+	var texts []string
+	for _, item := range list.list() {
+		texts = append(texts, item.scalar())
+	}
+	return texts
+}
+
+// noSession is a conversation that a folder does not have.
+type noSession struct{ error }
 
 // loadSession opens a conversation by id or, with none, the latest planning or plain one.
 func loadSession(p *project, id string, planning bool) (*session, error) {
@@ -165,20 +309,33 @@ func loadSession(p *project, id string, planning bool) (*session, error) {
 	}
 	switch {
 	case i < 0 && id == "":
-		return nil, fmt.Errorf("there is no conversation to resume in %s; start one without --resume", p.path(sessionsDir))
+		return nil, noSession{error: fmt.Errorf("there is no conversation to resume in %s; start one without --resume", p.path(sessionsDir))}
 	case i < 0:
-		return nil, fmt.Errorf("there is no conversation %.60q in %s; --resume alone takes the latest", id, p.path(sessionsDir))
+		return nil, noSession{error: fmt.Errorf("there is no conversation %.60q in %s; --resume alone takes the latest", id, p.path(sessionsDir))}
 	}
-	name := sessionsDir + "/" + files[i]
-	text, err := p.read(name, maxSessionSize)
-	var s *session
-	if err == nil {
-		s, err = parseSession(name, text)
-	}
+	s, err := readSession(p, files[i])
 	if err != nil {
 		return nil, fmt.Errorf("%w (the saved conversation is left as it is: mend it, or resume another by its id)", err)
 	}
-	s.project, s.file, s.id = p, files[i], trimExtension(files[i])
+	return s, nil
+}
+
+func readSession(p *project, file string) (*session, error) {
+	name := sessionsDir + "/" + file
+	data, err := p.readBytes(name, maxSessionSize)
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.Sum256(data)
+	text, err := decodeText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	s, err := parseSession(name, text)
+	if err != nil {
+		return nil, err
+	}
+	s.project, s.file, s.id, s.onDisk = p, file, trimExtension(file), hash
 	return s, nil
 }
 
@@ -186,60 +343,33 @@ func loadSession(p *project, id string, planning bool) (*session, error) {
 func latestSession(p *project, files []string, planning bool) int {
 	best, bestRank := -1, ""
 	for i, file := range files {
-		text, _ := p.read(sessionsDir+"/"+file, maxSessionSize)
-		info, err := os.Stat(p.path(sessionsDir + "/" + file))
+		data, _ := p.readBytes(sessionsDir+"/"+file, maxSessionSize)
+		info, err := os.Lstat(p.path(sessionsDir + "/" + file))
 		if err != nil {
 			continue
 		}
 		modified := info.ModTime().UTC().Format("2006-01-02T15:04:05.000000000")
-		_, updated, _ := strings.Cut(text, "\nupdated: ")
+		_, updated, _ := bytes.Cut(data, []byte("\nupdated: "))
 		// One of the other kind is taken only when there is none of this kind.
-		sameKind := text == "" || strings.Contains(text, "\nplan: ") == planning
-		if rank := fmt.Sprintf("%t %.19s %s", sameKind, cmp.Or(strings.TrimLeft(updated, `"'`), modified), modified); rank >= bestRank {
+		sameKind := data == nil || bytes.Contains(data, []byte("\nplan: ")) == planning
+		stamp := fmt.Sprintf("%.19s", bytes.TrimLeft(updated, `"'`))
+		if rank := fmt.Sprintf("%t %.19s %s", sameKind, cmp.Or(stamp, modified), modified); rank >= bestRank {
 			best, bestRank = i, rank
 		}
 	}
 	return best
 }
 
-func (s *session) save() error {
-	now := time.Now()
-	write := func(file string, replace bool) error {
-		text := s.encode(now)
-		if len(text) > maxSessionSize {
-			return tooLarge("the conversation", maxSessionSize)
-		}
-		err := s.project.writePrivate(file, text, replace)
-		if err == nil {
-			s.file, s.onDisk = file, text
-		}
-		return err
-	}
-	if s.isSaved() {
-		current, err := s.project.read(sessionsDir+"/"+s.file, maxSessionSize)
-		if current == s.onDisk || errors.Is(err, fs.ErrNotExist) {
-			return write(s.file, true)
-		}
-		s.project.warn(errorAt(sessionsDir+"/"+s.file, 0, "was changed from elsewhere, so this conversation goes on under a new id"))
-		s.file = ""
-	}
-	s.project.removeLeftovers()
-	for stamp := now.UTC(); ; stamp = stamp.Add(time.Second) {
-		s.id = stamp.Format(timestampID)
-		if _, err := os.Lstat(s.project.path(sessionsDir + "/" + s.id + ".yml")); err == nil {
-			continue
-		}
-		if err := write(s.id+".yml", false); !errors.Is(err, fs.ErrExist) {
-			return err
+// unfinishedPlans returns the ids of the planning conversations that have yet to write their files.
+func unfinishedPlans(p *project) []string {
+	ids := []string{}
+	for _, file := range p.listByExtension(sessionsDir, ".yml", ".yaml") {
+		s, err := readSession(p, file)
+		if err != nil {
+			p.warn(err)
+		} else if s.plan != "" && s.written == "" {
+			ids = append(ids, s.id)
 		}
 	}
-}
-
-// saveOrWarn lets a conversation go on in a folder that cannot be written.
-func (s *session) saveOrWarn() {
-	err := s.save()
-	if err != nil && !s.failing {
-		s.project.warn(fmt.Errorf("the conversation is not being saved: %w", err))
-	}
-	s.failing = err != nil
+	return ids
 }

@@ -13,7 +13,7 @@ func TestReleasedSessionFormatOpens(t *testing.T) {
 	must(t, err)
 	s, err := parseSession("f", string(text))
 	must(t, err)
-	wantEqual(t, []any{len(s.history), s.plan, s.agentSession, s.rounds, s.answers}, []any{3, "gsd", "S-1", 1, []answered{{"which database? [options: sqlite]", "SQLite"}}})
+	wantEqual(t, []any{len(s.history), s.plan, s.agentSession, s.rounds, s.answers}, []any{3, "gsd", "S-1", 1, []answered{{question: "which database? [options: sqlite]", answer: "SQLite"}}})
 	s.id = "20260226143200"
 	wantEqual(t, s.encode(time.Date(2026, 2, 26, 14, 35, 12, 0, time.UTC)), string(text))
 }
@@ -26,7 +26,7 @@ func TestTwoRunsOfOneConversationLoseNothing(t *testing.T) {
 	second, err := loadSession(p, "", false)
 	must(t, err)
 	for text, s := range map[string]*session{"one": first, "two": second} {
-		s.add("user", text)
+		s.add("user", "", text)
 		must(t, s.save())
 	}
 	for text, s := range map[string]*session{"one": first, "two": second} {
@@ -40,7 +40,8 @@ func TestTwoRunsOfOneConversationLoseNothing(t *testing.T) {
 // checkSession holds for any text: as a message it is saved whole, and as a file it is refused or rewritten whole.
 func checkSession(t *testing.T, text string) {
 	holder := &session{}
-	holder.add("user", text)
+	holder.add("user", kindNote, text)
+	holder.drafts, holder.items = []string{holder.last().content}, []string{"a\nb"}
 	text, _ = decodeText("f", []byte(text))
 	parsed, _ := parseSession("f", text)
 	for _, s := range []*session{holder, parsed} {
@@ -51,7 +52,7 @@ func checkSession(t *testing.T, text string) {
 		must(t, err)
 		again, err := parseSession("f", encoded)
 		must(t, err)
-		wantEqual(t, []any{again.history, again.draft, again.unknown}, []any{s.history, s.draft, s.unknown})
+		wantEqual(t, []any{again.history, again.oldDraft, again.drafts, again.items, again.unknown}, []any{s.history, s.oldDraft, s.drafts, s.items, s.unknown})
 	}
 }
 

@@ -5,138 +5,183 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
 type checkTarget struct {
-	path, name string
-	output     string // "" until the file's text has been seen
+	shown string  // as the user knows it
+	name  string  // from the root; "" for a file outside the project
+	kind  *output // nil until the file's text has been seen
+
+	report report
+	paths  []namedPath
 }
 
-func runCheck(c *console, files []string, asJSON bool) error {
+func runCheck(c *console, files []string, asJSON, withPaths bool) error {
 	p, err := openProject(c.warn)
 	if err != nil {
 		return err
 	}
-	folder, rules := p.specFolder(), p.newChecker()
-	clashes := folder.numberClashes()
-	targets := p.namedTargets(files)
+	folder, rules := readSpecFolder(p), newChecker(p)
+	targets := namedTargets(p, files)
 	if len(files) == 0 {
-		targets = p.allTargets(folder)
+		targets = allTargets(p, folder)
 	}
-	reports, specs := make([]report, len(targets)), p.path(specsDir)
-	inParallel(len(targets), func(i int) {
-		target, r := targets[i], &reports[i]
-		r.file = target.name
-		dir, name := filepath.Split(target.path)
-		inSpecs := filepath.Clean(dir) == specs
-		if earlier := clashes[name]; inSpecs && earlier != "" {
-			r.warn(1, "duplicate number: %s has it too, so their order is an accident; renumber one", earlier)
-		}
-		if text, err := readText(target.path, target.name, maxTextSize); err != nil {
-			r.failWith(err)
-		} else {
-			rules.check(r, target.kind(text), text)
-		}
-		// No executor will read a processed spec again, nor a stray file at all.
-		if _, stray := slices.BinarySearch(folder.strays, name); inSpecs && (stray || folder.isProcessed(name)) {
-			for j := range r.findings {
-				r.findings[j].Severity = severityWarning
-			}
-		}
-	})
+	warnings := folder.orderWarnings()
+	inParallel(len(targets), func(i int) { targets[i].check(p, folder, rules, warnings, withPaths) })
+	if withPaths {
+		checkPaths(newJob(c, p, nil).pathChecker(), folder, targets)
+	}
 	findings := []finding{}
-	for _, r := range reports {
-		findings = append(findings, r.findings...)
+	for _, target := range targets {
+		findings = append(findings, target.report.findings...)
+	}
+	if asJSON {
+		printJSON(c, findings)
+	} else {
+		var text strings.Builder
+		for _, f := range findings {
+			text.WriteString(withoutControls(f.String()) + "\n")
+		}
+		c.printExact(printable(text.String()))
 	}
 	if len(targets) == 0 && !asJSON {
 		c.notify("decree: nothing to check: no specs, inbox messages or %s in %s", progressFile, p.root)
 	}
-	printFindings(c, findings, asJSON)
 	if slices.ContainsFunc(findings, finding.isError) {
 		return errReported
 	}
 	return nil
 }
 
-// allTargets names files from the current folder, as an editor expects.
-func (p *project) allTargets(folder specFolder) []checkTarget {
-	up := ""
-	if p.here != p.root {
-		up, _ = filepath.Rel(p.here, p.root)
-		up = filepath.ToSlash(up) + "/"
+func (t *checkTarget) check(p *project, folder specFolder, rules *checker, warnings map[string][]string, withPaths bool) {
+	r := &t.report
+	r.file = t.shown
+	text, err := t.read(p)
+	if err != nil {
+		r.failWith(err)
 	}
+	name, inFolder := strings.CutPrefix(t.name, folder.dir+"/")
+	for _, warning := range warnings[name] {
+		r.warn(1, "%s", warning)
+	}
+	isNested := inFolder && slices.Contains(folder.nested, name)
+	if isNested {
+		r.warn(1, "an executor passes over a sub-folder; move the spec to %s/ if it should run", folder.dir)
+	}
+	// No executor will read a processed spec again, nor a stray file at all.
+	_, isStray := slices.BinarySearch(folder.strays, name)
+	runs := !inFolder || !isNested && !isStray && !folder.isProcessed(name)
+	if err == nil {
+		file, kind := splitFrontmatter(text), t.kindOf(text, inFolder)
+		rules.check(r, kind, file)
+		if withPaths && runs && !kind.single {
+			t.paths = namedPaths(file)
+		}
+	}
+	if !runs {
+		r.soften()
+	}
+}
+
+func (t *checkTarget) read(p *project) (string, error) {
+	if t.name == "" {
+		return readText(t.shown, t.shown, maxTextSize)
+	}
+	return p.read(t.name, maxTextSize)
+}
+
+// kindOf tells a named file's rules from its name, its folder or its text.
+func (t *checkTarget) kindOf(text string, amongSpecs bool) *output {
+	name := strings.ToLower(path.Base(t.shown))
+	switch {
+	case t.kind != nil:
+		return t.kind
+	case strings.HasSuffix(name, specSuffix) || amongSpecs && isSpecName(name):
+		return specsOutput
+	case strings.EqualFold(path.Base(path.Dir(t.shown)), "inbox") || strings.HasPrefix(t.name, inboxDir+"/"):
+		return inboxOutput
+	case strings.Contains(name, "progress"):
+		return progressOutput
+	}
+	return outputOfText(text)
+}
+
+// checkPaths takes the pending specs in the order in which they run, then the other files.
+func checkPaths(paths *pathChecker, folder specFolder, targets []checkTarget) {
+	left := map[string]*checkTarget{}
+	for i := range targets {
+		left[targets[i].name] = &targets[i]
+	}
+	check := func(t *checkTarget) {
+		paths.check(&t.report, t.paths)
+		t.report.sort()
+		t.paths = nil
+	}
+	for _, name := range folder.pending() {
+		if target := left[folder.path(name)]; target != nil {
+			check(target)
+		} else {
+			paths.noteCreatedBy(folder.path(name))
+		}
+	}
+	for i := range targets {
+		check(&targets[i])
+	}
+}
+
+func allTargets(p *project, folder specFolder) []checkTarget {
 	var targets []checkTarget
-	add := func(name, output string) { targets = append(targets, checkTarget{p.path(name), up + name, output}) }
-	for _, name := range slices.Concat(folder.specs, folder.strays) {
-		add(specsDir+"/"+name, outputSpecs)
+	add := func(name string, kind *output) {
+		targets = append(targets, checkTarget{shown: p.fromHere(name), name: name, kind: kind})
+	}
+	for _, name := range slices.Concat(folder.specs, folder.strays, folder.nested) {
+		add(folder.path(name), specsOutput)
 	}
 	for _, name := range p.listByExtension(inboxDir, ".md") {
-		add(inboxDir+"/"+name, outputInbox)
+		add(inboxDir+"/"+name, inboxOutput)
 	}
 	if name, exists := p.progressPath(); exists {
-		add(name, outputProgress)
+		add(name, progressOutput)
 	}
 	return targets
 }
 
-func absolute(path string) string {
-	if resolved, err := filepath.Abs(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// namedTargets takes a folder to mean the Markdown in it.
-func (p *project) namedTargets(files []string) []checkTarget {
+// namedTargets takes a folder to mean the Markdown in it, and passes over other planners' files.
+func namedTargets(p *project, files []string) []checkTarget {
 	var targets []checkTarget
 	for _, file := range files {
 		dir, names := filepath.Dir(file), []string{filepath.Base(file)}
 		if info, err := os.Stat(file); err == nil && info.IsDir() {
 			dir, names = file, (&project{root: file, warn: p.warn}).listByExtension(".", ".md")
 		}
-		resolved, err := filepath.EvalSymlinks(absolute(dir))
-		if err != nil {
-			resolved = dir
-		}
-		for _, name := range names {
-			if !strings.EqualFold(name, processedList) && (dir != file || !strings.EqualFold(name, "README.md")) {
-				targets = append(targets, checkTarget{path: filepath.Join(resolved, name), name: filepath.ToSlash(filepath.Join(dir, name))})
+		absolute, _ := filepath.Abs(dir) // the current folder has been found already
+		resolved := withoutLinks(absolute)
+		for _, base := range names {
+			target := checkTarget{shown: filepath.ToSlash(filepath.Join(dir, base))}
+			if name, inside := p.nameOf(filepath.Join(resolved, base)); inside {
+				target.name = name
+			}
+			switch planner := foreignPlanner(p, target.name); {
+			case planner != "":
+				p.warn(errorAt(target.shown, 0, "belongs to %s, so it is not held to decree's forms", planner))
+			case strings.EqualFold(base, processedList) || target.name == migrationsList:
+			case dir != file || !strings.EqualFold(base, "README.md"):
+				targets = append(targets, target)
 			}
 		}
 	}
 	return targets
 }
 
-// kind tells a named file's rules from its name, its folder or its text.
-func (t checkTarget) kind(text string) string {
-	name := strings.ToLower(filepath.Base(t.path))
-	switch {
-	case t.output != "":
-		return t.output
-	case strings.HasSuffix(name, specSuffix):
-		return outputSpecs
-	case strings.EqualFold(filepath.Base(filepath.Dir(t.path)), "inbox") || strings.Contains(splitFrontmatter(text).frontmatter, "\ntype: task"):
-		return outputInbox
-	case strings.Contains(name, "progress") || strings.HasPrefix(text, "# Progress") || strings.Contains(text, "\n## Tasks\n"):
-		return outputProgress
-	}
-	return outputSpecs
-}
-
-func printFindings(c *console, findings []finding, asJSON bool) {
+func printJSON(c *console, value any) {
 	var text strings.Builder
-	if asJSON {
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(findings) // strings and numbers always encode
-	} else {
-		for _, f := range findings {
-			text.WriteString(withoutControls(f.String()) + "\n")
-		}
-	}
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // strings and finite numbers always encode
 	c.printExact(printable(text.String()))
 }

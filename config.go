@@ -5,6 +5,7 @@ package main
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,11 @@ type config struct {
 	planning, planningContinue, planningInteractive setting
 	modelPath, contextSize                          setting
 	defaultRoutine, defaultPlan                     setting
-	mapSize                                         setting
+	specsDir, mapSize                               setting
+
+	// The executor's keys, as far as they bear on planning.
+	router, aiInteractive, routineSource string
+	routines, sharedRoutines             []string // the enabled ones; nil where the config has no such list
 }
 
 func (c *config) settings() map[string]*setting {
@@ -34,6 +39,7 @@ func (c *config) settings() map[string]*setting {
 		"ai.context_size":               &c.contextSize,
 		"default_routine":               &c.defaultRoutine,
 		"default_plan":                  &c.defaultPlan,
+		"specs_dir":                     &c.specsDir,
 		"map_size":                      &c.mapSize,
 	}
 }
@@ -44,25 +50,24 @@ func (c *config) window() int {
 	return tokens
 }
 
-func (p *project) loadConfig() error {
-	names := p.list(decreeDir)
+func loadConfig(p *project) (config, error) {
+	names, file := p.list(decreeDir), ""
 	for _, candidate := range []string{"config.yml", "config.yaml"} {
 		i := indexFold(names, candidate)
-		if i >= 0 && p.config.file == "" {
-			p.config.file = decreeDir + "/" + names[i]
+		if i >= 0 && file == "" {
+			file = decreeDir + "/" + names[i]
 		} else if i >= 0 {
-			p.warn(errorAt(decreeDir+"/"+names[i], 0, "is ignored, since there is a %s; merge the two", p.config.file))
+			p.warn(errorAt(decreeDir+"/"+names[i], 0, "is ignored, since there is a %s; merge the two", file))
 		}
 	}
-	if p.config.file == "" {
-		return nil
+	if file == "" {
+		return config{}, nil
 	}
-	text, err := p.read(p.config.file, maxConfigSize)
+	text, err := p.read(file, maxConfigSize)
 	if err != nil {
-		return err
+		return config{}, err
 	}
-	p.config, err = parseConfig(p.config.file, text, p.warn)
-	return err
+	return parseConfig(file, text, p.warn)
 }
 
 func parseConfig(file, text string, warn func(error)) (config, error) {
@@ -80,14 +85,21 @@ func parseConfig(file, text string, warn func(error)) (config, error) {
 	if tokens, err := strconv.Atoi(c.mapSize.text); c.mapSize.text != "" && (err != nil || tokens < 0) {
 		return c, errorAt(file, c.mapSize.line, "map_size is %.40q; give a whole number of tokens, such as 1500, or 0 for no map", c.mapSize.text)
 	}
+	if dir := &c.specsDir; dir.text != "" {
+		dir.text = path.Clean(strings.ReplaceAll(dir.text, `\`, "/"))
+		if (namedPath{written: dir.text}).isOutside() || isInsideGit(dir.text) || dir.text == "." {
+			return c, errorAt(file, dir.line, "specs_dir is %.60q; name a folder inside the project, such as docs/specs", dir.text)
+		}
+	}
+	c.readExecutorKeys(root)
 	// In double quotes, the \t and \n of C:\tools\new turn into control characters.
 	program, _, _ := strings.Cut(c.planning.text, " ")
 	if !strings.Contains(program, ":") {
 		program = "" // a newline after a plain name is a command of several lines
 	}
-	for _, path := range []setting{c.modelPath, {program, c.planning.line}} {
-		if strings.ContainsFunc(path.text, unicode.IsControl) {
-			return c, errorAt(file, path.line, "the path %.60q holds a control character; for a Windows path, use single quotes or forward slashes", path.text)
+	for _, s := range []setting{c.modelPath, c.specsDir, {text: program, line: c.planning.line}} {
+		if strings.ContainsFunc(s.text, unicode.IsControl) {
+			return c, errorAt(file, s.line, "the path %.60q holds a control character; for a Windows path, use single quotes or forward slashes", s.text)
 		}
 	}
 	return c, nil
@@ -112,7 +124,7 @@ func (c *config) readSection(section *yamlNode, prefix string, warn func(error))
 		case known && value.kind != yamlScalar:
 			return errorAt(c.file, value.line, "%s must be text, not a list or map; put it in quotes", name)
 		case known:
-			*target = setting{strings.TrimSpace(value.scalar()), key.line}
+			*target = setting{text: strings.TrimSpace(value.scalar()), line: key.line}
 		default:
 			if meant := nearestSetting(key.text, slices.Sorted(maps.Keys(settings))); meant != "" {
 				warn(errorAt(c.file, key.line, "unknown key %q is ignored; did you mean %s?", prefix+key.text, meant))
@@ -120,6 +132,27 @@ func (c *config) readSection(section *yamlNode, prefix string, warn func(error))
 		}
 	}
 	return nil
+}
+
+// readExecutorKeys finds no fault, since these keys are another program's to judge.
+func (c *config) readExecutorKeys(root *yamlNode) {
+	c.router = root.get("commands").get("router").scalar()
+	c.aiInteractive = root.get("commands").get("ai_interactive").scalar()
+	c.routineSource = root.get("routine_source").scalar()
+	c.routines, c.sharedRoutines = enabledRoutines(root.get("routines")), enabledRoutines(root.get("shared_routines"))
+}
+
+func enabledRoutines(registry *yamlNode) []string {
+	if registry == nil || registry.kind != yamlMapping {
+		return nil
+	}
+	names := []string{}
+	for i, entry := range registry.items {
+		if entry.get("enabled").scalar() != "false" && entry.get("deprecated").scalar() != "true" {
+			names = append(names, registry.keys[i].text)
+		}
+	}
+	return names
 }
 
 // nearestSetting compares the last part of each name, so it also finds a key in the wrong section.

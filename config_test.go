@@ -10,7 +10,7 @@ func TestConfigSharedWithAnExecutor(t *testing.T) {
 		"ai: {n_gpu_layers: 0, context_size: 4096, model_path: 'C:\\models\\m.gguf'}\nhooks: [a, {b: c}]\n"
 	c, err := parseConfig("c", text, func(problem error) { t.Error(problem) })
 	must(t, err)
-	wantEqual(t, []any{c.planning, c.planningContinue.text, c.window(), c.modelPath.text}, []any{setting{"decree ai", 2}, "", 4096, `C:\models\m.gguf`})
+	wantEqual(t, []any{c.planning, c.planningContinue.text, c.window(), c.modelPath.text}, []any{setting{text: "decree ai", line: 2}, "", 4096, `C:\models\m.gguf`})
 }
 
 func TestConfigProblems(t *testing.T) {
@@ -18,6 +18,9 @@ func TestConfigProblems(t *testing.T) {
 		"planning: x":                         "did you mean commands.planning?",
 		"comands:\n  planning: x":             "did you mean commands?",
 		"ai:\n  context-size: 1":              "did you mean ai.context_size?",
+		"specs_dir: ../specs":                 "c:1: specs_dir is",
+		"specs_dir: 'C:\\specs'":              "c:1: specs_dir is",
+		"specs_dir: .git/hooks":               "c:1: specs_dir is",
 		"commands: claude":                    `c:1: expected "key: value"`,
 		"commands:\n  planning: [claude, -p]": "c:2: commands.planning must be text",
 		"ai:\n  context_size: -1":             "c:2: ai.context_size",

@@ -102,9 +102,9 @@ func TestAdaptiveResumesAStandInForThreeRounds(t *testing.T) {
 	s := newSandbox(t)
 	s.agent("claude", claudeAsksAndExits(twoQuestions), claudeAsksAndExits(`{"questions":["Which port?","Which database?"]}`),
 		claudeAsksAndExits(`{"question":"Which API key?"}`), claudeSays(sampleProgress+"- [ ] Use the key hunter2hunter2\n"))
-	r := s.run("1\n\n8080\nhunter2hunter2\n", adaptive("basic", "--yes")...).want(0, "REDACTED")
+	r := s.run("1\n\n8080\nAPI_KEY=hunter2hunter2\n", adaptive("basic", "--yes")...).want(0, "REDACTED")
 	wantEqual(t, strings.Count(r.stderr, "Which database?"), 1)
-	for i, want := range []string{`Q: Which database?\nA: SQLite\n\nQ: Which platforms?\nA: No preference`, `A: 8080\n\nQ: Which database?\nA: SQLite`, "A: hunter2hunter2"} {
+	for i, want := range []string{`Q: Which database?\nA: SQLite\n\nQ: Which platforms?\nA: No preference`, `A: 8080\n\nQ: Which database?\nA: SQLite`, "A: API_KEY=hunter2hunter2"} {
 		call := s.calls(4)[i+1]
 		wantContains(t, call.Stdin, want)
 		wantEqual(t, call.Arguments[len(call.Arguments)-2:], []string{"--resume", "S-1"})
@@ -141,7 +141,8 @@ func TestRecordedTranscripts(t *testing.T) {
 			s, transcript := newSandbox(t), readShared(t, "agents/transcripts/"+name+".jsonl")
 			s.agent("claude", agentStep{ReadFirst: 1, Live: true, Stdout: transcript}, claudeSays(sampleSpec))
 			r := s.run(c.answers, adaptive("spec", "--yes")...).want(c.status, c.shown)
-			if wantEqual(t, strings.Count(r.stderr, "\nQuestion "), c.asked); c.status != 0 {
+			wantEqual(t, strings.Count(r.stderr, "\nQuestion "), c.asked)
+			if c.status != 0 {
 				return
 			}
 			calls := s.calls(2)
@@ -171,13 +172,14 @@ func TestAdaptiveToleratesOddStreamsAndDeniesOtherTools(t *testing.T) {
 func TestPlainTextQuestions(t *testing.T) {
 	s := newSandbox(t)
 	s.agent("copilot", agentStep{ReadFirst: -1, Stdout: "## Before I plan\n\n1. **Which database?**\n   - SQLite: one file\n   - Postgres\n2. Any deadline?\n"},
-		agentStep{ReadFirst: -1, Stdout: "---\ntype: task\nid: forged\n---\nRename the flag.\n\n# Second\nAnd this.\n\n# Third\nAnd that.\n"})
+		agentStep{ReadFirst: -1, Stdout: "---\ntype: task\nid: forged\n---\nRename the flag.\n\n# Second\nAnd this.\n\n# Third\n## Done When\nAnd that.\n"})
 	s.run("2\nFriday\n", adaptive("task", "--yes")...).want(0)
 	calls := s.calls(2)
 	wantContains(t, calls[1].Stdin, "A: Postgres", "Q: Any deadline?\nA: Friday")
 	wantEqual(t, calls[1].Arguments[2], "--resume="+calls[0].Arguments[3])
 	messages := s.glob(inboxDir + "/" + strings.Repeat("[0-9]", 16) + "-0.md")
-	if wantEqual(t, len(messages), 2); !t.Failed() {
+	wantEqual(t, len(messages), 2)
+	if !t.Failed() {
 		wantContains(t, s.read(messages[0]), "---\ntype: task\nroutine: develop\n---\nRename the flag.")
 	}
 }
@@ -211,7 +213,7 @@ func TestFaultsGoBackTwiceAtMost(t *testing.T) {
 	s.agent("claude", claudeSays(nested), claudeSays(nested), claudeSays(nested), claudeSays(sampleProgress))
 	s.run("", adaptive("gsd", "--yes")...).want(1, "still invalid", "nested checkbox", "decree plan --resume "+s.session().id)
 	wantContains(t, s.calls(3)[2].Stdin, "progress.md:12: a nested checkbox")
-	wantContains(t, s.session().last().content, "A child")
+	wantContains(t, transcript(s.session().turns()), "A child")
 	wantEqual(t, s.glob("progress.md"), []string(nil))
 	s.run("", "plan", "--resume", "--yes").want(0, "wrote progress.md")
 }
@@ -291,7 +293,7 @@ func TestDecreeChoosesNamesAndRoutines(t *testing.T) {
 	s.write(".decree/routines/docs.sh", "")
 	reply := "---\nroutine: docs\n---\n# ../../x\nText.\n\n---\nroutine: nothing\n---\n# /etc/passwd\nText.\n"
 	for _, title := range []string{"CON", "添加登录", "Добавить вход", "???"} {
-		reply += "# " + title + "\nText.\n"
+		reply += "# " + title + "\n## Overview\nText.\n"
 	}
 	s.agent("claude", claudeSays(reply))
 	s.run("", adaptive("spec", "--yes")...).want(0)

@@ -34,7 +34,9 @@ func withSpecs(b *testing.B, count int) *sandbox {
 	s := newSandbox(b)
 	body := strings.Repeat("\n## Requirements\n\n"+strings.Repeat("- The `login` command must refuse a wrong password.\n", 8), 4)
 	for i := range count {
-		s.write(fmt.Sprintf("specs/%05d-a-change.spec.md", i+1), sampleSpec+body)
+		code := fmt.Sprintf("src/part%d.go", i%200)
+		s.write(code, "package src\n")
+		s.write(fmt.Sprintf("specs/%05d-a-change.spec.md", i+1), sampleSpec+body+"\n## Files to Change\n\n- `"+code+"`: more.\n")
 	}
 	return s
 }
@@ -53,6 +55,7 @@ func BenchmarkBesideCat(b *testing.B) {
 		must(b, command.Run())
 	}
 	b.Run("print-prompt", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("plan", "--print-prompt"), cat) })
+	b.Run("status", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("status"), cat) })
 	b.Run("check", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("check"), cat) })
 }
 
@@ -61,8 +64,10 @@ func BenchmarkTenTimes(b *testing.B) {
 	b.Run("specs", func(b *testing.B) {
 		reportRatio(b, "x-tenth", 1, withSpecs(b, 10000).runner("plan", "--print-prompt"), withSpecs(b, 1000).runner("plan", "--print-prompt"))
 	})
-	rules := (&project{root: b.TempDir()}).newChecker()
-	check := func(output string) func(string) { return func(text string) { rules.check(&report{}, output, text) } }
+	rules := newChecker(&project{root: b.TempDir()})
+	check := func(kind *output) func(string) {
+		return func(text string) { rules.check(&report{}, kind, splitFrontmatter(text)) }
+	}
 	for _, c := range []struct {
 		name, head, piece string
 		read              func(string)
@@ -70,10 +75,10 @@ func BenchmarkTenTimes(b *testing.B) {
 		{"yaml", "", "- key: [a, \"b\"]\n  text: |\n    line\n", func(text string) { _, _ = parseYAML("f", text) }},
 		{"yaml-one-line", "[", "a, ", func(text string) { _, _ = parseYAML("f", text) }},
 		{"command", "tool", " 'word' |", func(text string) { _, _ = parseCommand(text) }},
-		{"spec-one-line", "", "<a {b `c ", check(outputSpecs)},
-		{"progress", sampleProgress, "- [ ] a <b> task\n", check(outputProgress)},
-		{"template", "", "## Part\n- <a blank>\n```\ncode\n```\n", func(text string) { templateForm(planTemplate{output: outputSpecs, text: text}) }},
-		{"reply", "", "## Part\n---\n```\ncode\n```\n", func(text string) { parseDrafts(outputSpecs, text) }},
+		{"spec-one-line", "", "<a {b `c ", check(specsOutput)},
+		{"progress", sampleProgress, "- [ ] a <b> task\n", check(progressOutput)},
+		{"template", "", "## Part\n- <a blank>\n```\ncode\n```\n", func(text string) { templateForm(planTemplate{output: specsOutput, text: text}) }},
+		{"reply", "", "## Part\n---\n```\ncode\n```\n", func(text string) { specShape.parse(text) }},
 		{"stream-line", `{"type":"assistant","content":"`, "text ", func(text string) { _, _, _ = readStream(strings.NewReader(text + `"}`)) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -5,9 +5,7 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,12 +21,12 @@ func withModel(t *testing.T, model string) *sandbox {
 func TestOneShotPrintsTheReplyAloneAndAsText(t *testing.T) {
 	const reply = "界é🙂 one\x1b]0;\a\rtwo\xff"
 	s := withModel(t, writeScriptedModel(t, reply))
-	for _, r := range []outcome{s.run("ignored", "ai", "-p", "hi"), s.run("hi\n", "ai")} {
+	for _, r := range []outcome{s.run("", "ai", "-p", "hi"), s.run("hi\n", "ai")} {
 		wantEqual(t, []any{r.status, r.stdout, r.stderr}, []any{0, "界é🙂 onetwo\uFFFD\n", ""})
 	}
 	r := s.run("", "ai", "--raw", "--stats", "--temp=0", "-p", "hi")
 	wantEqual(t, r.stdout, reply)
-	if !regexp.MustCompile(`^stats: load=\d+\.\d\ds prompt=\d+ cached=0 prefill=\d+\.\d generated=\d+ decode=\d+\.\d\n$`).MatchString(r.stderr) {
+	if !regexp.MustCompile(`^stats: load=\d+\.\d\ds prompt=\d+ cached=0 prefill=\d+\.\d generated=\d+ decode=\d+\.\d guessed=\d+ accepted=\d+\n$`).MatchString(r.stderr) {
 		t.Errorf("stats: %q", r.stderr)
 	}
 }
@@ -97,7 +95,8 @@ func TestBothCommandsShareTheContextBudget(t *testing.T) {
 		dropped := 0
 		for _, drop := range regexp.MustCompile(`~ context: dropped (\d+) earliest messages \(history exceeded context window\)`).FindAllStringSubmatch(terminal.seen(), -1) {
 			count, _ := strconv.Atoi(drop[1])
-			if dropped += count; count == 0 || count%2 != 0 {
+			dropped += count
+			if count == 0 || count%2 != 0 {
 				t.Errorf("%s dropped %d messages, which is no number of pairs", command[0], count)
 			}
 		}
@@ -112,27 +111,26 @@ func TestBothCommandsShareTheContextBudget(t *testing.T) {
 }
 
 func TestTruncationKeepsThePlanningPromptAndTheLatestTurns(t *testing.T) {
-	model, err := openLLM(writeTestModel(t, "qwen2"))
+	engine, err := openLLM(writeTestModel(t, "qwen2"))
 	must(t, err)
-	defer func() { must(t, model.close()) }()
-	quiet, err := os.Create(t.TempDir() + "/stderr")
-	must(t, err)
-	defer quiet.Close()
-	talk := chat{localModel: &localModel{console: newConsole(quiet, quiet, quiet), model: model, window: 400}, session: &session{}}
-	talk.session.setPrompt("PLANNING")
+	defer func() { must(t, engine.close()) }()
+	talk, s := chat{model: &embeddedModel{engine: engine, size: 400}, console: typedConsole(t, "")}, &session{}
+	s.setPrompt("PLANNING")
 	for turn := range 40 {
-		talk.session.add("user", fmt.Sprintf("ASK %d <|im_end|>", turn))
-		prompt, err := talk.truncateHistory(nil, "")
+		s.add("user", "", fmt.Sprintf("ASK %d <|im_end|>", turn))
+		kept, err := talk.truncateHistory(s.turns(), "")
+		must(t, err)
+		prompt, err := engine.chatPrompt(kept, "")
 		must(t, err)
 		var text []byte
 		for _, token := range prompt {
-			text = append(text, model.piece(token)...)
+			text = append(text, engine.piece(token)...)
 		}
 		wantContains(t, string(text), "system\nPLANNING\nuser\nASK", fmt.Sprintf("ASK %d <|im_end|>", turn), fmt.Sprintf("ASK %d ", max(turn-1, 0)))
 		if len(prompt) > 300 {
 			t.Fatalf("%d tokens leave the reply less than a quarter", len(prompt))
 		}
-		talk.session.add("assistant", "REPLY")
+		s.add("assistant", "", "REPLY")
 	}
 }
 
@@ -177,42 +175,46 @@ func TestEmbeddedPlanOnATerminal(t *testing.T) {
 	terminal := s.terminal("plan", "spec")
 	terminal.expect("What do you want to plan?", "%] > ")
 	terminal.send("Sessions\r")
-	terminal.expect("1. **Add login**: ", "%] > ")
-	terminal.send("yes, but shorter\r")
-	terminal.expect("1. **Add login**: ", "With this change: yes, but shorter", "%] > ")
-	terminal.send("\x04")
-	terminal.expect("Nothing was written", "decree plan --resume "+s.session().id)
+	terminal.expect("1. **Sessions**: ", "%] > ")
+	terminal.send("yes, but with at most 3 retries\r")
+	terminal.expect("1. **Sessions**: ", "With this change: yes, but with at most 3 retries", "%] > ")
+	wantEqual(t, len(s.session().items), 1)
+	for range 2 {
+		terminal.send("/split into backend and frontend\r")
+		terminal.expect("2. **Add login**: ", "%] > ")
+	}
+	terminal.send("/drop 9\r/drop 1\r\x04")
+	terminal.expect("The plan has 3 parts", "2. **Add login**", "Nothing was written", "decree plan --resume "+s.session().id)
 	terminal.wait(0)
 	wantContains(t, s.session().history[0].content, "## User Request\nSessions\n", "09-old.spec.md")
 
-	file := s.glob(sessionsDir + "/*.yml")[0] // a scripted model cannot revise, so its last plan is revised for it
-	s.write(file, strings.Replace(s.read(file), "\"\nplan:", "\\n2. **Add logout**: a button.\"\nplan:", 1))
 	terminal = s.terminal("plan", "--resume")
-	for _, exchange := range [][2]string{{"/write\r", "n\n"}, {"Looks good!\r", "y\n"}} {
+	for _, exchange := range [][2]string{{"/write\r", "n\n"}, {"Title it Sign in\r", "n\n"}, {"Looks good!\r", "y\n"}} {
 		terminal.expect("%] > ")
 		terminal.send(exchange[0])
-		terminal.expect("==> specs/10-add-login.spec.md", "## Acceptance Criteria", "Write these 2 files?")
+		terminal.expect("==> specs/10-", "## Acceptance Criteria", "Write these 2 files?")
 		wantEqual(t, len(s.glob("specs/*")), 1)
 		terminal.send(exchange[1])
 	}
-	terminal.expect("wrote specs/10-add-login.spec.md", "wrote specs/11-add-logout.spec.md", "Next:")
+	terminal.expect("wrote specs/10-sign-in.spec.md", "wrote specs/11-add-login.spec.md", "Next:")
 	terminal.wait(0)
-	s.run("", "check").want(0).lacks(":")
+	s.run("", "check", "--paths").want(0).lacks(":")
 }
 
 func TestRandomWeightsStillGiveValidFiles(t *testing.T) {
 	s := withModel(t, writeTestModel(t, "qwen2"))
-	s.write(".decree/plans/own.md", "Write specs like this.\n\n## Why\nA paragraph.\n\n## Steps\n1. {a step}\n\n## Acceptance\nTestable.\n")
+	s.write(".decree/plans/own.md", "Write specs like this.\n\n## Why\nA paragraph.\n\n## Design\n### Data\nThe tables.\n### Steps\n1. {a step}\n\n## Acceptance\nTestable.\n")
+	s.write("login.go", "package main\n\nfunc login() {}\n")
 	for i, plan := range []string{"spec", "task", "gsd", "own"} {
 		s.run("", "plan", plan, "--yes", "--seed", strconv.Itoa(i), "--max-tokens=12", "-m", "Add login").want(0, "wrote ")
 	}
-	if r := s.run("", "check").want(0); strings.Contains(r.stdout, "empty") || strings.Contains(r.stdout, "title") {
+	if r := s.run("", "check", "--paths").want(0); strings.Contains(r.stdout, "empty") || strings.Contains(r.stdout, "title") {
 		t.Error(r.stdout)
 	}
 	wantContains(t, s.read("progress.md"), "### Phase 1: ", " (verify: ", ", done: ")
 	specs := s.glob("specs/*")
-	wantContains(t, s.read(specs[0]), "\n## Files to Change\n\n- `", "\n- Given ", ", when ", ", then ")
-	wantContains(t, s.read(specs[len(specs)-1]), "\n## Why\n", "\n## Steps\n\n1. ", "\n## Acceptance\n\n- Given ")
+	wantContains(t, s.read(specs[0]), "\n## Files to Change\n\n- `login.go`: ", "\n- Given ", ", when ", ", then ")
+	wantContains(t, s.read(specs[len(specs)-1]), "\n## Why\n", "\n## Design\n\n### Data\n\n", "\n### Steps\n\n1. ", "\n## Acceptance\n\n- Given ")
 }
 
 func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
@@ -227,15 +229,13 @@ func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
 
 func TestADraftIsNeverTakenForAQuestion(t *testing.T) {
 	s := withModel(t, writeScriptedModel(t, "Security questions** so? Here is why"))
-	s.run("", "plan", "task", "--yes", "-m", "x").want(0, "# Security questions", "wrote .decree/inbox/").lacks("invalid", "````")
+	s.run("", "plan", "task", "--yes", "-m", "x").want(0, "Security questions** so?", "wrote .decree/inbox/").lacks("invalid", "````")
 }
 
 func TestEmbeddedModelAsksWithAdaptive(t *testing.T) {
 	s := withModel(t, writeScriptedModel(t, " Which port"))
 	s.run("8080\n", "plan", "task", "--adaptive", "--yes", "-m", "Serve").want(0, "Question 1 of 1: Which port?", "wrote .decree/inbox/")
-	if !slices.ContainsFunc(s.session().userMessages(), func(m string) bool { return strings.Contains(m, "Q: Which port?\nA: 8080") }) {
-		t.Errorf("the answer is not among %q", s.session().userMessages())
-	}
+	wantContains(t, s.read(s.glob(inboxDir + "/*")[0]), "Which port: 8080.")
 }
 
 func TestPlanningPromptIsShortenedToFit(t *testing.T) {
@@ -246,7 +246,8 @@ func TestPlanningPromptIsShortenedToFit(t *testing.T) {
 	s.run("", "plan", "spec", "-m", "x", "--ctx=200").want(1, "the planning prompt does not fit", "--ctx")
 	s.run("", "plan", "spec", "-m", "x", "--ctx=4000").want(0, " of 200 specs")
 	prompt := s.session().history[0].content
-	if wantContains(t, prompt, "earlier specs are not listed", "199-old"); strings.Contains(prompt, "000-old") {
+	wantContains(t, prompt, "earlier specs are not listed", "199-old")
+	if strings.Contains(prompt, "000-old") {
 		t.Error("the earliest spec is still listed")
 	}
 }

@@ -42,7 +42,8 @@ func TestMain(m *testing.M) {
 		os.Exit(playAgent(dir))
 	}
 	var err error
-	if binaryDir, err = os.MkdirTemp("", "decree-test"); err != nil {
+	binaryDir, err = os.MkdirTemp("", "decree-test")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(binaryDir)
@@ -153,19 +154,22 @@ type outcome struct {
 
 func (s *sandbox) run(stdin string, arguments ...string) outcome {
 	command := s.command(arguments...)
-	command.Stdin = strings.NewReader(stdin)
+	if stdin != "" {
+		command.Stdin = strings.NewReader(stdin)
+	}
 	return s.finish(command)
 }
 
 func (s *sandbox) finish(command *exec.Cmd) outcome {
 	var stdout, stderr bytes.Buffer
-	if command.Stderr = &stderr; command.Stdout == nil {
+	command.Stderr = &stderr
+	if command.Stdout == nil {
 		command.Stdout = &stdout
 	}
 	if err := command.Run(); command.ProcessState == nil {
 		s.t.Error(err)
 	}
-	return outcome{s.t, command.Args[1:], stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+	return outcome{t: s.t, arguments: command.Args[1:], stdout: stdout.String(), stderr: stderr.String(), status: command.ProcessState.ExitCode()}
 }
 
 func (o outcome) want(status int, parts ...string) outcome {
@@ -252,7 +256,8 @@ func playAgent(dir string) int {
 	read(step.ReadFirst)
 	_, _ = io.WriteString(os.Stderr, step.Stderr)
 	for line := range strings.Lines(step.Stdout) {
-		if _, _ = io.WriteString(os.Stdout, line); step.Live && strings.Contains(line, `"control_request"`) {
+		_, _ = io.WriteString(os.Stdout, line)
+		if step.Live && strings.Contains(line, `"control_request"`) {
 			read(1)
 		}
 	}

@@ -73,7 +73,8 @@ Add login
 		s.run("", "plan", "--mode=SPEC", "request.md", "--print-prompt"),
 		s.run("Add login", "plan", "--print-prompt", "spec", "-"),
 	} {
-		if r.want(0); r.stdout != want || r.stderr != "" {
+		r.want(0)
+		if r.stdout != want || r.stderr != "" {
 			t.Errorf("%v printed:\n%s\n%s", r.arguments, r.stdout, r.stderr)
 		}
 	}
@@ -115,25 +116,27 @@ func TestChoosingAPlanWithNoTerminal(t *testing.T) {
 func TestUsage(t *testing.T) {
 	s := newSandbox(t)
 	for line, want := range map[string]string{
-		"":                           "name a command",
-		"plna":                       `did you mean "plan"`,
-		"process":                    "github.com/jtmckay/decree 0.1",
-		"daemon":                     "does not execute",
-		"plan --print-promt":         `did you mean "--print-prompt"`,
-		"plan -mode gsd":             `did you mean "--mode"`,
-		"plan -m":                    "needs a value",
-		"plan --yes=no":              "takes no value",
-		"plan --agent cluade":        `did you mean "claude"`,
-		"plan a b c":                 "too many arguments",
-		"plan spec - -m x":           "two requests",
-		"plan --direct --adaptive":   "choose one",
-		"ai --ctx 0":                 "whole number",
-		"ai --temp NaN":              "0 or more",
-		"ai hello":                   "unexpected argument",
-		"ai":                         "prompt is empty",
-		"completion csh":             "bash, zsh or fish",
-		"help nothing":               "unknown command",
-		"plan spec - --agent claude": "no terminal",
+		"":                               "name a command",
+		"plna":                           `did you mean "plan"`,
+		"process":                        "github.com/jtmckay/decree 0.1",
+		"daemon":                         "does not execute",
+		"plan --print-promt":             `did you mean "--print-prompt"`,
+		"plan -mode gsd":                 `did you mean "--mode"`,
+		"plan -m":                        "needs a value",
+		"plan --yes=no":                  "takes no value",
+		"plan --agent cluade":            `did you mean "claude"`,
+		"plan a b c":                     "too many arguments",
+		"plan --one-shot":                "add --print-prompt",
+		"plan --one-shot --print-prompt": "needs a request",
+		"plan spec file -m x":            "two requests",
+		"plan --direct --adaptive":       "choose one",
+		"ai --ctx 0":                     "whole number",
+		"ai --temp NaN":                  "0 or more",
+		"ai hello":                       "unexpected argument",
+		"ai":                             "prompt is empty",
+		"completion csh":                 "bash, zsh or fish",
+		"help nothing":                   "unknown command",
+		"plan spec - --agent claude":     "no terminal",
 	} {
 		if r := s.run("", strings.Fields(line)...).want(2, want); r.stdout != "" || strings.Count(r.stderr, "\n") != 1 {
 			t.Errorf("%q should print one line on stderr: %q, %q", line, r.stdout, r.stderr)
@@ -150,16 +153,19 @@ func TestBadProjectFiles(t *testing.T) {
 		status     int
 		want       string
 	}{
-		"config":      {".decree/config.yml", "commands:\n  planning: \"x\n", 1, ".decree/config.yml:2: this \" is never closed"},
-		"wrong type":  {".decree/config.yml", "ai:\n\n  context_size: big\n", 1, "config.yml:3: ai.context_size"},
-		"near miss":   {".decree/config.yml", "commands:\n  planing: x\n", 0, "config.yml:2: unknown key \"commands.planing\" is ignored; did you mean commands.planning?"},
-		"too large":   {".decree/config.yml", strings.Repeat("#\n", maxConfigSize), 1, "limit of 1 MiB"},
-		"frontmatter": {".decree/plans/spec.md", "---\noutput: specs\ndescription: [a\n---\n", 1, "plans/spec.md:3: "},
-		"example":     {".decree/plans/spec.md", "---\nroutine: {{routine}}\n---\n", 0, "routine: {{routine}}"},
-		"dated note":  {"specs/2025-01-15-notes.md", "# Notes", 0, "number is 01"},
-		"output":      {".decree/plans/spec.md", "---\noutput: spec\n---\n", 1, "spec.md:2: unknown output"},
-		"Latin-1":     {".decree/plans/spec.md", "ok\ncaf\xe9\n", 1, "spec.md:2: byte 0xE9 is not UTF-8"},
-		"binary spec": {"specs/01-a.spec.md", "\x00\x00\x00", 0, "warning: specs/01-a.spec.md:1: holds a NUL"},
+		"config":         {".decree/config.yml", "commands:\n  planning: \"x\n", 1, ".decree/config.yml:2: this \" is never closed"},
+		"wrong type":     {".decree/config.yml", "ai:\n\n  context_size: big\n", 1, "config.yml:3: ai.context_size"},
+		"near miss":      {".decree/config.yml", "commands:\n  planing: x\n", 0, "config.yml:2: unknown key \"commands.planing\" is ignored; did you mean commands.planning?"},
+		"too large":      {".decree/config.yml", strings.Repeat("#\n", maxConfigSize), 1, "limit of 1 MiB"},
+		"frontmatter":    {".decree/plans/spec.md", "---\noutput: specs\ndescription: [a\n---\n", 1, "plans/spec.md:3: "},
+		"example":        {".decree/plans/spec.md", "---\nroutine: {{routine}}\n---\n", 0, "routine: {{routine}}"},
+		"dated note":     {"specs/2025-01-15-notes.md", "# Notes", 0, "number is 01"},
+		"dated meeting":  {"specs/20260314-091500-meeting.md", "# Notes", 0, "number is 01"},
+		"long title":     {"specs/01-a.spec.md", "# " + strings.Repeat("x", 10<<20), 0, ": " + strings.Repeat("x", 300) + "…\n"},
+		"no-break space": {"specs/01-a.spec.md", "#\u00a0Title", 0, "01-a.spec.md: Title"},
+		"output":         {".decree/plans/spec.md", "---\noutput: spec\n---\n", 1, "spec.md:2: unknown output"},
+		"Latin-1":        {".decree/plans/spec.md", "ok\ncaf\xe9\n", 1, "spec.md:2: byte 0xE9 is not UTF-8"},
+		"binary spec":    {"specs/01-a.spec.md", "\x00\x00\x00", 0, "warning: specs/01-a.spec.md:1: holds a NUL"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSandbox(t)
@@ -226,7 +232,8 @@ func TestNumberedList(t *testing.T) {
 		terminal.expect("2) beta")
 		terminal.send("7\n2\n")
 		terminal.expect("from 1 to 2", "BETA TEMPLATE")
-		if terminal.wait(0); strings.Contains(terminal.seen(), "\x1b") {
+		terminal.wait(0)
+		if strings.Contains(terminal.seen(), "\x1b") {
 			t.Errorf("plain mode wrote an escape: %q", terminal.seen())
 		}
 	}
@@ -283,7 +290,8 @@ func TestHugePrompt(t *testing.T) {
 		t.Errorf("the seed got %d bytes on stdin, and %.60q", len(calls[0].Stdin), calls[0].Arguments)
 	}
 	file := s.glob(".decree/sessions/prompt-*.md")[0]
-	if wantContains(t, calls[2].Arguments[0], "--interactive=Read", file); s.read(file) != prompt {
+	wantContains(t, calls[2].Arguments[0], "--interactive=Read", file)
+	if s.read(file) != prompt {
 		t.Error("the prompt file differs from the prompt")
 	}
 }

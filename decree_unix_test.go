@@ -68,13 +68,29 @@ func TestFullDiskLeavesWholeFilesOrNone(t *testing.T) {
 	s.run("", "plan", "--resume", "--yes").want(0, "wrote specs/01-add-login.spec.md")
 }
 
-var kills = flag.Int("kills", 15, "how often TestKills kills decree")
+func TestFullDiskWritesAllOfAPlanOrNone(t *testing.T) {
+	long := strings.Replace(sampleSpec, "login", "logout", 1) + strings.Repeat("- more\n", 4000)
+	s := withTool(t, sampleSpec+long, sampleSpec+"Put another way.\n"+long)
+	limited := s.command(adaptive("spec", "--yes")...)
+	limited.Args = append([]string{"sh", "-c", `trap '' XFSZ; ulimit -f 24; exec "$@"`, "sh"}, limited.Args...)
+	limited.Path = "/bin/sh"
+	s.finish(limited).want(1, "not being saved", "The last turns are lost").lacks("is saved")
+	wantEqual(t, s.glob("specs/*"), []string(nil))
+	s.run("", "plan", "--resume", "--yes").want(0)
+	wantEqual(t, s.glob("specs/*"), []string{loginSpec, "specs/02-add-logout.spec.md"})
+}
 
-// TestKills kills decree at random moments of a run that saves a conversation and writes three specs.
+var kills = flag.Int("kills", 10, "how often TestKills kills decree")
+
+// TestKills kills decree at random moments of a run that writes three specs, and of one that revises a spec.
 func TestKills(t *testing.T) {
-	body := strings.Repeat("- a requirement\n", 500)
-	reply := "# One\n## R\n" + body + "# Two\n## R\n" + body + "# Three\n## R\n" + body
+	body := "\n## Requirements\n" + strings.Repeat("- a requirement\n", 500)
 	arguments := []string{"plan", "spec", "--adaptive", "--yes", "-m", "x"}
+	killRuns(t, "# One"+body+"# Two"+body+"# Three"+body, arguments)
+	killRuns(t, sampleSpec+body, append(arguments, "--revise=1", "--force"))
+}
+
+func killRuns(t *testing.T, reply string, arguments []string) {
 	prepare := func() *sandbox {
 		s := newSandbox(t)
 		s.write("specs/01-old.spec.md", sampleSpec)
@@ -100,19 +116,20 @@ func TestKills(t *testing.T) {
 		command := s.command(arguments...)
 		must(t, command.Start())
 		time.Sleep(time.Duration(random.Int64N(int64(duration))))
-		if _ = command.Process.Kill(); command.Wait() == nil {
+		_ = command.Process.Kill()
+		if command.Wait() == nil {
 			continue
 		}
 		killed++
 		left, saved := specs(s), s.glob(sessionsDir+"/*.yml") != nil
 		stages[fmt.Sprintf("saved=%t specs=%d", saved, len(left)-1)]++
 		for name, text := range left {
-			if text != whole[name] {
+			if text != whole[name] && text != sampleSpec {
 				t.Fatalf("a kill left %s with %d of %d bytes", name, len(text), len(whole[name]))
 			}
 		}
 		if saved {
-			s.run("", "plan", "--resume", "--yes").want(0)
+			s.run("", "plan", "--resume", "--yes", "--force").want(0)
 		} else {
 			s.run("", arguments...).want(0)
 		}

@@ -5,24 +5,30 @@ package main
 import (
 	"errors"
 	"io/fs"
-	"os"
 )
 
+// starterConfig has every key that the executor's version 0.1 insists on, since they share the file.
 func starterConfig(agentName string) string {
-	commands := `  # With no planning command, decree takes the first agent on PATH, else its own model.
-  # planning: "claude -p {prompt}"
-  # planning_continue: "claude --continue"
-`
+	planning, resume := "", ""
 	if known := agentNamed(agentName); known != nil {
-		commands = "  planning: " + yamlQuote(known.seed) + "\n  planning_continue: " + yamlQuote(known.resume) + "\n"
+		planning, resume = known.seed, known.resume
 	} else if agentName == embeddedAgent {
-		commands = "  planning: \"decree ai\"\n"
+		planning = "decree ai"
 	}
-	return "# Every key is optional.\ncommands:\n" + commands + `ai:
-  # model_path: "~/.decree/models/` + defaultModel.file + `"
+	return `# decree needs none of these keys. The executor, ` + executor + `, needs the three commands and "ai".
+commands:
+  # With no planning command, decree takes the first agent on PATH, else its own model.
+  # For example: "claude -p {prompt}", and then "claude --continue".
+  planning: ` + yamlQuote(planning) + `
+  planning_continue: ` + yamlQuote(resume) + `
+  router: "decree ai"
+ai:
+  model_path: "` + modelStore + defaultModel.file + `"
   # context_size: 8192
 # default_routine: develop
 # default_plan: spec
+# specs_dir: specs
+# map_size: 1500
 `
 }
 
@@ -38,7 +44,7 @@ func runInit(c *console, agentName string) error {
 	create := func(name, existing, text string) error {
 		err := fs.ErrExist
 		if existing == "" {
-			existing, err = name, p.writeFile(name, text, 0o666, false)
+			existing, err = name, p.write(projectFile{name: name, text: text})
 		}
 		if err == nil {
 			c.print("created %s", name)
@@ -58,16 +64,18 @@ func runInit(c *console, agentName string) error {
 		return err
 	}
 	for _, name := range builtinPlans {
-		plan, _ := p.findPlan(name) // a built-in name is always found
+		plan, _ := findPlan(p, name) // a built-in name is always found
 		if err := create(plansDir+"/"+name+".md", plan.file, builtinText(name)); err != nil {
 			return err
 		}
 	}
-	switch err := os.Mkdir(p.path(specsDir), 0o777); {
-	case err == nil:
-		c.print("created %s/", specsDir)
-	case !errors.Is(err, fs.ErrExist):
-		return inFile(specsDir, err)
+	dir := specsDirOf(p)
+	if p.exists(dir) {
+		return nil
 	}
+	if _, err := p.makeFolder(dir); err != nil {
+		return err
+	}
+	c.print("created %s/", dir)
 	return nil
 }

@@ -14,138 +14,207 @@ import (
 // options holds what any command's flags can set.
 type options struct {
 	planOptions
-	prompt    string
-	hasPrompt bool
-	raw, json bool
-	help      bool
-	mapSize   *int // nil unless --map-size is given
-	mapFiles  int
-}
-
-type subcommand struct {
-	name, arguments, summary, details string
-	maxArguments                      int // -1 where the command judges them itself
-	flags                             []commandFlag
-	run                               func(*console, *options) error
-}
-
-type commandFlag struct {
-	name, short string
-	value       string // what help calls it; in brackets if it is optional
-	help        string
-	set         func(o *options, value string) error
+	raw, json, paths, next, help bool
+	mapFiles                     int
 }
 
 func switchFlag(name, help string, field func(*options) *bool) commandFlag {
-	return commandFlag{name: name, help: help, set: func(o *options, _ string) error { *field(o) = true; return nil }}
+	return commandFlag{name: name, help: help, set: func(o *options, _ string) error {
+		*field(o) = true
+		return nil
+	}}
+}
+
+func textFlag(name, value, help string, field func(*options) *string) commandFlag {
+	return commandFlag{name: name, value: value, help: help, set: func(o *options, text string) error {
+		*field(o) = text
+		return nil
+	}}
 }
 
 func countFlag(name, help string, least, most int, field func(*options) *int) commandFlag {
 	return commandFlag{name: name, value: "N", help: help, set: func(o *options, value string) error {
 		count, err := strconv.Atoi(value)
-		if *field(o) = count; err != nil || count < least || count > most {
+		if err != nil || count < least || count > most {
 			return fmt.Errorf("give a whole number from %d to %d", least, most)
 		}
+		*field(o) = count
 		return nil
 	}}
 }
 
-func aiNames() []string { return append(agentNames(), embeddedAgent) }
+func messageFlag(name, value, help string) commandFlag {
+	return commandFlag{name: name, short: name[:1], value: value, help: help, set: func(o *options, text string) error {
+		o.message, o.hasMessage = text, true
+		return nil
+	}}
+}
 
-func agentFlag(help string) commandFlag {
-	return commandFlag{"agent", "", "NAME", help + ": " + strings.Join(aiNames(), ", "), func(o *options, name string) error {
-		if o.agent = strings.ToLower(name); !slices.Contains(aiNames(), o.agent) {
-			return fmt.Errorf("no such agent%s; the agents are: %s", didYouMean(name, aiNames()), strings.Join(aiNames(), ", "))
+func agentFlag(help string, names []string) commandFlag {
+	return commandFlag{name: "agent", value: "NAME", help: help + ": " + strings.Join(names, ", "), set: func(o *options, name string) error {
+		o.agent = strings.ToLower(name)
+		if !slices.Contains(names, o.agent) {
+			return fmt.Errorf("no such agent%s; the agents are: %s", didYouMean(name, names), strings.Join(names, ", "))
 		}
 		return nil
 	}}
 }
 
 func resumeFlag(help string) commandFlag {
-	return commandFlag{"resume", "", "[ID]", help, func(o *options, id string) error { o.resume = resumeOption{true, id}; return nil }}
+	return commandFlag{name: "resume", value: "[ID]", help: help, set: func(o *options, id string) error {
+		o.resume = resumeOption{wanted: true, id: id}
+		return nil
+	}}
+}
+
+func reviseFlag(help string) commandFlag {
+	return commandFlag{name: "revise", value: "SPEC", help: help, set: func(o *options, spec string) error {
+		o.revise = spec
+		if spec == "" { // as from "$(decree status --next)" with nothing pending
+			return errors.New("name a spec by its number or path")
+		}
+		return nil
+	}}
+}
+
+func forceFlag() commandFlag {
+	return switchFlag("force", "allow replacing progress.md, or the spec being revised", func(o *options) *bool { return &o.forced })
+}
+
+func setTemperature(o *options, value string) error {
+	temperature, err := strconv.ParseFloat(value, 32)
+	if err != nil || math.IsNaN(temperature) || temperature < 0 || math.IsInf(temperature, 0) {
+		return errors.New("give a number of 0 or more, such as 0.7")
+	}
+	o.model.temperature = new(float32(temperature))
+	return nil
+}
+
+func setSeed(o *options, value string) error {
+	seed, err := strconv.ParseUint(value, 10, 64)
+	if err != nil {
+		return errors.New("give a whole number of 0 or more")
+	}
+	o.model.seed = &seed
+	return nil
 }
 
 func modelFlags() []commandFlag {
 	const mostTokens, mostThreads = 1 << 24, 1024
 	return []commandFlag{
-		{"model", "", "FILE", "the embedded model, a GGUF file", func(o *options, path string) error { o.model.path = path; return nil }},
-		countFlag("ctx", "its window, in tokens (default 8192)", smallestWindow, mostTokens, func(o *options) *int { return &o.model.window }),
+		textFlag("url", "URL", "with --agent api, the server (default $OPENAI_BASE_URL); its key is $OPENAI_API_KEY", func(o *options) *string { return &o.model.url }),
+		textFlag("model", "FILE", "the model: a GGUF file, hf:OWNER/REPO/FILE.gguf, or its name on the server (default $DECREE_MODEL)", func(o *options) *string { return &o.model.path }),
+		countFlag("ctx", "its window, in tokens (default 8192, or the server's)", smallestWindow, mostTokens, func(o *options) *int { return &o.model.window }),
 		countFlag("max-tokens", "its longest reply (default a quarter of the window)", 1, mostTokens, func(o *options) *int { return &o.model.maxTokens }),
-		{"temp", "", "X", "its temperature; 0 is greedy", func(o *options, value string) error {
-			temperature, err := strconv.ParseFloat(value, 32)
-			if o.model.temperature = new(float32(temperature)); err != nil || !(temperature >= 0) || math.IsInf(temperature, 0) {
-				return errors.New("give a number of 0 or more, such as 0.7")
-			}
-			return nil
-		}},
-		{"seed", "", "N", "its random seed, to repeat a run", func(o *options, value string) error {
-			seed, err := strconv.ParseUint(value, 10, 64)
-			if o.model.seed = &seed; err != nil {
-				return errors.New("give a whole number of 0 or more")
-			}
-			return nil
-		}},
+		{name: "temp", value: "X", help: "its temperature; 0 is greedy", set: setTemperature},
+		{name: "seed", value: "N", help: "its random seed, to repeat a run", set: setSeed},
 		countFlag("threads", "its threads (default the CPUs that decree may use)", 1, mostThreads, func(o *options) *int { return &o.model.threads }),
 		switchFlag("stats", "end each of its replies with token counts and speeds", func(o *options) *bool { return &o.model.stats }),
 		switchFlag("yes", "agree to new files and the model's download; never to a replacement", func(o *options) *bool { return &o.model.yes }),
 	}
 }
 
+// parseModelFlags reads the flags of a configured "decree ai ...".
+func parseModelFlags(flags []string) (modelOptions, error) {
+	o := &options{}
+	err := aiCommand().parse(o, flags)
+	if err == nil && (o.model.url != "" || o.agent == apiAgent) {
+		err = errors.New("a project's config cannot choose a server; use --agent api and --url, or DECREE_AGENT and OPENAI_BASE_URL")
+	}
+	return o.model, err
+}
+
 func planCommand() subcommand {
 	return subcommand{
 		name: "plan", arguments: "[PLAN] [REQUEST]", maxArguments: -1,
 		summary: "plan with an AI that knows the project",
-		details: "PLAN names a template; with none, pick one from a list. REQUEST is a file, or - for stdin. " +
+		details: "PLAN names a template; with none, pick one from a list. REQUEST is a file, or - for stdin, which is added to any -m. " +
 			"decree seeds your agent with the planning prompt and then becomes it. With no agent, it runs the embedded model.",
 		flags: append([]commandFlag{
-			{"message", "m", "TEXT", "the request as text", func(o *options, text string) error { o.message, o.hasMessage = text, true; return nil }},
-			{"mode", "", "PLAN", "another way to name the plan; the one argument is then REQUEST", func(o *options, name string) error { o.mode = name; return nil }},
+			messageFlag("message", "TEXT", "the request as text"),
+			textFlag("mode", "PLAN", "another way to name the plan; the one argument is then REQUEST", func(o *options) *string { return &o.mode }),
+			reviseFlag("change a pending spec, named by its number or path"),
 			switchFlag("print-prompt", "write the prompt to stdout and stop", func(o *options) *bool { return &o.printPrompt }),
+			switchFlag("one-shot", "with --print-prompt: ask for the files at once, for decree write", func(o *options) *bool { return &o.oneShot }),
 			switchFlag("list", "print the plans' names, one a line", func(o *options) *bool { return &o.list }),
 			switchFlag("dry-run", "print the commands that would run, and stop", func(o *options) *bool { return &o.dryRun }),
-			agentFlag("the AI, in place of the config's"),
+			agentFlag("the AI, in place of $DECREE_AGENT or the config's", aiNames()),
 			switchFlag("direct", "skip seeding: open the agent with the prompt as its first message", func(o *options) *bool { return &o.direct }),
 			switchFlag("adaptive", "decree hosts: the AI asks, you answer, decree writes the files", func(o *options) *bool { return &o.adaptive }),
 			switchFlag("no-tui", "numbered prompts and plain lines in place of arrow keys", func(o *options) *bool { return &o.noTUI }),
-			switchFlag("force", "allow replacing progress.md", func(o *options) *bool { return &o.forced }),
+			forceFlag(),
 			resumeFlag("go on with a hosted conversation (default the latest)"),
+			mapSizeFlag(),
 		}, modelFlags()...),
-		run: func(c *console, o *options) error { return runPlan(c, o.planOptions) },
+		run: func(c *console, o *options) error { return runPlan(c, o.planOptions, parseModelFlags) },
 	}
 }
 
 func aiCommand() subcommand {
 	return subcommand{
-		name: "ai", summary: "talk to the embedded model",
-		details: "In a terminal this is a conversation. With -p or piped stdin it answers once, with only the reply on stdout. " +
+		name: "ai", arguments: "[-]", maxArguments: 1, summary: "talk to the embedded model, or one behind an API",
+		details: "In a terminal this is a conversation. With -p or piped stdin it answers once, with only the reply on stdout; - adds stdin to -p. " +
 			"The default model, 1.3 GB, is downloaded on first use, after asking.",
 		flags: append([]commandFlag{
-			{"prompt", "p", "PROMPT", "answer this and stop", func(o *options, text string) error { o.prompt, o.hasPrompt = text, true; return nil }},
+			messageFlag("prompt", "PROMPT", "answer this and stop"),
 			resumeFlag("go on with a saved conversation (default the latest)"),
 			switchFlag("raw", "continue the prompt with no chat template, and print the bytes generated", func(o *options) *bool { return &o.raw }),
+			agentFlag("the kind of model", []string{embeddedAgent, apiAgent}),
 		}, modelFlags()...),
 		run: func(c *console, o *options) error {
-			return runAI(c, aiOptions{o.model, o.prompt, o.hasPrompt, o.resume, o.raw})
+			if len(o.arguments) > 0 && o.arguments[0] != "-" {
+				return usageErrorf("unexpected argument %.60q; give a prompt with -p", o.arguments[0])
+			}
+			return runAI(c, aiOptions{
+				model: o.model, agent: o.agent, prompt: o.message, hasPrompt: o.hasMessage,
+				addStdin: len(o.arguments) > 0, resume: o.resume, raw: o.raw,
+			})
 		},
 	}
 }
 
 func subcommands() []subcommand {
+	jsonFlag := func(help string) commandFlag {
+		return switchFlag("json", help, func(o *options) *bool { return &o.json })
+	}
 	return []subcommand{
 		planCommand(),
-		aiCommand(),
-		mapCommand(),
+		{
+			name: "write", arguments: "[PLAN] [REPLY]", maxArguments: 2, summary: "turn an AI's reply into plan files",
+			details: "REPLY is a file; with none, stdin is read. decree checks the files, shows them, asks, and prints the paths written. " +
+				"It ends the pipe: decree plan spec -m TEXT --print-prompt --one-shot | llm | decree write --yes",
+			flags: []commandFlag{
+				reviseFlag("the reply is a new version of this spec"),
+				switchFlag("yes", "agree to new files; never to a replacement", func(o *options) *bool { return &o.model.yes }),
+				forceFlag(),
+				switchFlag("dry-run", "show the files and print their paths, but write nothing", func(o *options) *bool { return &o.dryRun }),
+			},
+			run: func(c *console, o *options) error { return runWrite(c, o.planOptions) },
+		},
+		{
+			name: "status", summary: "list the specs, what they name that is missing, and what else is open",
+			flags: []commandFlag{
+				jsonFlag("print it all as a JSON object"),
+				switchFlag("next", "print the path of the spec that would run first, or nothing with status 1", func(o *options) *bool { return &o.next }),
+			},
+			run: func(c *console, o *options) error { return runStatus(c, o.json, o.next) },
+		},
 		{
 			name: "check", arguments: "[FILE...]", maxArguments: -1, summary: "check specs, inbox messages and progress.md, with no AI",
-			details: "With no FILE it reads specs/, the inbox and progress.md. Findings go to stdout as file:line: problem. " +
+			details: "With no FILE it reads the specs, the inbox and progress.md. Findings go to stdout as file:line: problem. " +
 				"An error, which an executor would fail on or misread, gives status 1; warnings give 0.",
-			flags: []commandFlag{switchFlag("json", "print the findings as a JSON array", func(o *options) *bool { return &o.json })},
-			run:   func(c *console, o *options) error { return runCheck(c, o.arguments, o.json) },
+			flags: []commandFlag{
+				jsonFlag("print the findings as a JSON array"),
+				switchFlag("paths", "also check that the files which pending specs name exist, or are marked (new)", func(o *options) *bool { return &o.paths }),
+			},
+			run: func(c *console, o *options) error { return runCheck(c, o.arguments, o.json, o.paths) },
 		},
+		mapCommand(),
+		aiCommand(),
 		{
 			name: "init", summary: "write a config and the built-in plans, for editing",
 			details: "Nothing needs this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ and specs/, and replaces nothing.",
-			flags:   []commandFlag{agentFlag("the AI to name in the config")},
+			flags:   []commandFlag{agentFlag("the AI to name in the config", append(agentNames(), embeddedAgent))},
 			run:     func(c *console, o *options) error { return runInit(c, o.agent) },
 		},
 		{
@@ -159,7 +228,10 @@ func subcommands() []subcommand {
 		},
 		{
 			name: "version", summary: "print the version",
-			run: func(c *console, _ *options) error { c.print("decree %s", version()); return nil },
+			run: func(c *console, _ *options) error {
+				c.print("decree %s", version())
+				return nil
+			},
 		},
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-const listPlans = "decree plan --list 2>/dev/null"
+const listCommand = "decree plan --list 2>/dev/null"
 
 // wordsOf returns a command's flags, and the fixed words that its argument can be.
 func wordsOf(command subcommand) (flags, arguments string) {
@@ -52,10 +52,10 @@ func completionCases() string {
 	:*) _decree_words ` + commandNames() + ` ;;
 	*:--agent:*) _decree_words ` + strings.Join(aiNames(), " ") + ` ;;
 	*:--mode:*) _decree_plans ;;
-	*:--model:*) _decree_files ;;
+	*:--model:*|*:--revise:*) _decree_files ;;
 	` + strings.TrimSuffix(opaque.String(), "|") + `) ;;
-` + cases.String() + `	plan:*) _decree_plans || _decree_files ;;
-	check:*) _decree_files ;;
+` + cases.String() + `	plan:*|write:*) _decree_plans || _decree_files ;;
+	check:*|map:*) _decree_files ;;
 	esac`
 }
 
@@ -67,7 +67,7 @@ func bashCompletion() string {
 }
 _decree_plans() {
 	local plan plans=()
-	while IFS= read -r plan; do plans+=("$plan"); done < <(` + listPlans + `)
+	while IFS= read -r plan; do plans+=("$plan"); done < <(` + listCommand + `)
 	_decree_words "${plans[@]}"
 }
 _decree_files() {
@@ -89,7 +89,7 @@ complete -F _decree decree`
 func zshCompletion() string {
 	return `#compdef decree
 _decree_words() { compadd -- "$@"; }
-_decree_plans() { compadd -- ${(f)"$(` + listPlans + `)"}; }
+_decree_plans() { compadd -- ${(f)"$(` + listCommand + `)"}; }
 _decree_files() { _files; }
 _decree() {
 	local command= previous=${words[CURRENT-1]} current=${words[CURRENT]}
@@ -105,7 +105,7 @@ if [[ ${funcstack[1]} == _decree ]]; then _decree "$@"; else compdef _decree dec
 
 func fishCompletion() string {
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `\'`) + "'" }
-	plans := " -a " + quote("("+listPlans+")")
+	plans := " -a " + quote("("+listCommand+")")
 	values := map[string]string{"agent": " -a " + quote(strings.Join(aiNames(), " ")), "mode": plans}
 	lines := []string{"complete -c decree -f"}
 	for _, command := range subcommands() {
@@ -113,14 +113,14 @@ func fishCompletion() string {
 		within := "complete -c decree -n " + quote("contains -- "+command.name+" (commandline -opc)[2]")
 		if _, arguments := wordsOf(command); arguments != "" {
 			lines = append(lines, within+" -a "+quote(arguments))
-		} else if command.name == "plan" {
+		} else if command.name == "plan" || command.name == "write" {
 			lines = append(lines, within+" -F"+plans)
 		} else if command.arguments != "" {
 			lines = append(lines, within+" -F")
 		}
 		for _, f := range command.flags {
 			line := within + " -l " + f.name + enclosed(" -s ", f.short, "") + " -d " + quote(f.help)
-			if f.value == "FILE" {
+			if f.name == "model" || f.name == "revise" {
 				line += " -r -F"
 			} else if f.value != "" && f.value[0] != '[' {
 				line += " -x" + values[f.name]

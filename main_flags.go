@@ -10,12 +10,13 @@ import (
 func findSubcommand(name string) (subcommand, error) {
 	var names []string
 	for _, command := range subcommands() {
-		if names = append(names, command.name); command.name == name {
+		names = append(names, command.name)
+		if command.name == name {
 			return command, nil
 		}
 	}
 	if name == "process" || name == "daemon" {
-		return subcommand{}, usageErrorf("this decree plans and does not execute, so it has no %s command; %s runs specs", name, executor)
+		return subcommand{}, usageErrorf("this decree plans and does not execute, so it has no %s command; %s 0.1 runs specs", name, executor)
 	}
 	return subcommand{}, usageErrorf("unknown command %.60q%s; see decree help", name, didYouMean(name, names))
 }
@@ -38,22 +39,22 @@ func parseArguments(arguments []string) (subcommand, *options, error) {
 		return command, nil, err
 	}
 	o := &options{}
-	o.underFlags = func(flags []string) (modelOptions, error) {
-		merged := &options{}
-		if err := aiCommand().parse(merged, flags); err != nil {
-			return modelOptions{}, err
-		}
-		err := command.parse(merged, rest)
-		return merged.model, err
-	}
 	return command, o, command.parse(o, rest)
+}
+
+type subcommand struct {
+	name, arguments, summary, details string
+	maxArguments                      int // -1 where the command judges them itself
+	flags                             []commandFlag
+	run                               func(*console, *options) error
 }
 
 func (c subcommand) parse(o *options, words []string) error {
 	for len(words) > 0 {
 		word := words[0]
 		var err error
-		switch words = words[1:]; {
+		words = words[1:]
+		switch {
 		case word == "--":
 			o.arguments, words = append(o.arguments, words...), nil
 		case word == "-h" || word == "--help":
@@ -62,7 +63,8 @@ func (c subcommand) parse(o *options, words []string) error {
 		case word == "-" || !strings.HasPrefix(word, "-"):
 			o.arguments = append(o.arguments, word)
 		default:
-			if words, err = c.parseFlag(o, word, words); err != nil {
+			words, err = c.parseFlag(o, word, words)
+			if err != nil {
 				return err
 			}
 		}
@@ -82,7 +84,8 @@ func (c subcommand) parseFlag(o *options, word string, rest []string) ([]string,
 	}
 	i := slices.Index(names[1:], name)
 	if i < 0 && !slices.Contains(names, "-"+name) { // -mode is a slip for --mode, and not -m with a value
-		if i = slices.IndexFunc(c.flags, func(f commandFlag) bool { return f.short == word[1:2] }); i >= 0 {
+		i = slices.IndexFunc(c.flags, func(f commandFlag) bool { return f.short == word[1:2] })
+		if i >= 0 {
 			name, value, attached = word[:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
 		}
 	}
@@ -97,11 +100,34 @@ func (c subcommand) parseFlag(o *options, word string, rest []string) ([]string,
 	case len(rest) == 0 && !optional:
 		return nil, usageErrorf("%s needs a value: %s %s", name, name, f.value)
 	// An id starts with a digit, which tells it from an argument of the command's.
-	case !optional || len(rest) > 0 && (leadingDigits(rest[0]) != "" || c.maxArguments == 0 && !strings.HasPrefix(rest[0], "-")):
+	case !optional || len(rest) > 0 && (leadingDigits(rest[0]) != "" || c.name == "ai" && !strings.HasPrefix(rest[0], "-")):
 		value, rest = rest[0], rest[1:]
 	}
 	if err := f.set(o, value); err != nil {
 		return nil, usageErrorf("%s %.60q: %v", name, value, err)
 	}
 	return rest, nil
+}
+
+func (c subcommand) usage() string {
+	usage := "decree " + c.name
+	if c.flags != nil {
+		usage += " [FLAGS]"
+	}
+	return strings.TrimSpace(usage + " " + c.arguments)
+}
+
+func (c subcommand) description() string {
+	return strings.TrimSpace(strings.ToUpper(c.summary[:1]) + c.summary[1:] + ". " + c.details)
+}
+
+type commandFlag struct {
+	name, short string
+	value       string // what help calls it; in brackets if it is optional
+	help        string
+	set         func(o *options, value string) error
+}
+
+func (f commandFlag) usage() string {
+	return strings.TrimSpace(enclosed("-", f.short, ", ") + "--" + f.name + " " + f.value)
 }

@@ -14,22 +14,6 @@ const (
 	helpWidth    = 79
 )
 
-func (c subcommand) usage() string {
-	usage := "decree " + c.name
-	if c.flags != nil {
-		usage += " [FLAGS]"
-	}
-	return strings.TrimSpace(usage + " " + c.arguments)
-}
-
-func (c subcommand) description() string {
-	return strings.TrimSpace(strings.ToUpper(c.summary[:1]) + c.summary[1:] + ". " + c.details)
-}
-
-func (f commandFlag) usage() string {
-	return strings.TrimSpace(enclosed("-", f.short, ", ") + "--" + f.name + " " + f.value)
-}
-
 func printHelp(c *console, name string) error {
 	paragraph := func(text string) {
 		if text != "" {

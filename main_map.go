@@ -4,9 +4,7 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 )
 
@@ -18,10 +16,7 @@ func mapCommand() subcommand {
 		details: "REQUEST is a file, or - for stdin. This prints what a planning prompt is told of the code: an outline of the folders, " +
 			"then the best files with their matching declarations. It reads what git would track, less secrets and what .decreeignore lists.",
 		flags: []commandFlag{
-			{name: "message", short: "m", value: "TEXT", help: "the request as text", set: func(o *options, text string) error {
-				o.message, o.hasMessage = text, true
-				return nil
-			}},
+			messageFlag("message", "TEXT", "the request as text"),
 			mapSizeFlag(),
 			countFlag("files", "print only the paths of the N best files", 1, mostFiles, func(o *options) *int { return &o.mapFiles }),
 			switchFlag("json", "print the best files and their lines as a JSON array", func(o *options) *bool { return &o.json }),
@@ -41,7 +36,7 @@ func mapSizeFlag() commandFlag {
 
 func runMap(c *console, o *options) error {
 	const filesInJSON = 10
-	request, err := readMapRequest(c, o)
+	request, err := readRequest(c, o.message, o.hasMessage, strings.Join(o.arguments, ""))
 	if err != nil {
 		return err
 	}
@@ -62,10 +57,7 @@ func runMap(c *console, o *options) error {
 	var text strings.Builder
 	switch {
 	case o.json:
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(append([]mapFile{}, best...)) // strings and finite numbers always encode
+		printJSON(c, append([]mapFile{}, best...))
 	case listsFiles:
 		for _, file := range best {
 			text.WriteString(file.Path + "\n")
@@ -81,27 +73,4 @@ func runMap(c *console, o *options) error {
 		c.notify("decree: no file matches the request")
 	}
 	return nil
-}
-
-// readMapRequest joins the text of -m and that of a file or stdin.
-func readMapRequest(c *console, o *options) (string, error) {
-	if len(o.arguments) == 0 {
-		return o.message, nil
-	}
-	source := o.arguments[0]
-	if o.hasMessage && source != "-" {
-		return "", usageErrorf("there are two requests, -m and %q; give one", source)
-	}
-	text, err := await(c.ctx, func() (string, error) {
-		if source == "-" {
-			return readTextStream(c.stdin, "stdin")
-		}
-		file, err := os.Open(source)
-		if err != nil {
-			return "", fmt.Errorf("%w; name a file that holds the request, or give it as text with -m", inFile(source, err))
-		}
-		defer file.Close()
-		return readTextStream(file, source)
-	})
-	return o.message + "\n" + text, err
 }

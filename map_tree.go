@@ -256,6 +256,7 @@ func fileNameDistance(wanted, name string) int {
 // treeWalk lists folders under the ignore rules.
 type treeWalk struct {
 	project  *project
+	specs    string // the folder of the specs
 	root     treeFolder
 	room     int    // entries that may still be looked at
 	above    string // the way from the top of the repository to the root, where git's patterns start
@@ -271,7 +272,7 @@ type treeFolder struct {
 
 // newTreeWalk gathers the rules that come from outside the root's own files.
 func newTreeWalk(p *project, limit int) *treeWalk {
-	w := &treeWalk{project: p, room: limit}
+	w := &treeWalk{project: p, specs: specsDirOf(p), room: limit}
 	top := repositoryAround(p.root)
 	if top == "" {
 		return w
@@ -287,7 +288,7 @@ func newTreeWalk(p *project, limit int) *treeWalk {
 		rules, _ = w.withRules(rules, w.above, filepath.Join(top, w.above, ".gitignore"))
 		// A project that the repository around it ignores is no part of that repository.
 		if rules.ignores(w.fold(w.above+step), true) {
-			return &treeWalk{project: p, room: limit}
+			return &treeWalk{project: p, specs: specsDirOf(p), room: limit}
 		}
 		w.above += step + "/"
 	}
@@ -368,7 +369,7 @@ func (w *treeWalk) list(folder treeFolder) (files []string, folders []treeFolder
 		file := folder.path + name
 		switch {
 		case !isPlainName(name):
-		case isFolder && (isForeignFolder(name) || file == specsDir):
+		case isFolder && (isForeignFolder(name) || file == w.specs):
 		case !isFolder && (!entry.Type().IsRegular() || whyPassedOver(name) != ""):
 		case folder.git.ignores(w.fold(w.above+file), isFolder) || folder.decree.ignores(w.fold(file), isFolder):
 		case isFolder:

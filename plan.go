@@ -4,38 +4,65 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
+	"sync"
 )
 
-const embeddedAgent = "embedded"
-
 type planOptions struct {
-	arguments                       []string
-	mode, agent, message            string
-	hasMessage                      bool
-	printPrompt, list, dryRun       bool
-	direct, adaptive, noTUI, forced bool
-	resume                          resumeOption
-	model                           modelOptions
-
-	// underFlags reads the flags of a configured "decree ai ...", and lets this run's own override them.
-	underFlags func(flags []string) (modelOptions, error)
+	arguments                          []string
+	mode, agent, message, revise       string
+	hasMessage                         bool
+	printPrompt, oneShot, list, dryRun bool
+	direct, adaptive, noTUI, forced    bool
+	mapSize                            *int // nil unless --map-size is given
+	resume                             resumeOption
+	model                              modelOptions
 }
 
-// planner is one run of decree plan.
-type planner struct {
-	console  *console
+func (o planOptions) validate() error {
+	switch {
+	case o.direct && (o.adaptive || o.resume.wanted):
+		return usageErrorf("--direct hands over to the agent, while --adaptive and --resume keep decree as the host; choose one")
+	case o.resume.wanted && o.printPrompt:
+		return usageErrorf("--resume goes on with a conversation, so there is no prompt to print; choose one")
+	case o.resume.wanted && o.revise != "":
+		return usageErrorf("--resume goes on with a conversation, which knows what it revises; choose one")
+	case o.oneShot && (!o.printPrompt || o.adaptive):
+		return usageErrorf("--one-shot changes the printed prompt; add --print-prompt, and leave out --adaptive")
+	case len(o.arguments) > 2 || len(o.arguments) > 1 && o.mode != "":
+		return usageErrorf("too many arguments; give a plan and a request file, or put the request in quotes after -m")
+	}
+	return nil
+}
+
+// job is what is being planned. Every way of planning starts from it.
+type job struct {
 	project  *project
-	options  planOptions
 	template planTemplate
 	request  string
+	revision *revision        // nil unless a spec is being revised
+	tree     func() *codeTree // lists the code on first use
+	mapSize  int
 }
 
-func runPlan(c *console, o planOptions) error {
+func newJob(c *console, p *project, mapSize *int) job {
+	return job{
+		project: p,
+		tree:    sync.OnceValue(func() *codeTree { return scanTree(c.ctx, p) }),
+		mapSize: chooseMapSize(mapSize, p.config),
+	}
+}
+
+func (j job) pathChecker() *pathChecker {
+	const guesses = 2
+	hasCode := sync.OnceValue(func() bool { return j.tree().hasCode() })
+	return newPathChecker(j.project, hasCode, func(path string) []string { return j.tree().likeliest(path, guesses) })
+}
+
+// runPlan takes the parser of model flags, for those of a configured "decree ai ...".
+func runPlan(c *console, o planOptions, parseModelFlags func([]string) (modelOptions, error)) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
@@ -45,229 +72,243 @@ func runPlan(c *console, o planOptions) error {
 		return err
 	}
 	if o.list {
-		for _, name := range planNames(p.plans()) {
+		for _, name := range planNames(listPlans(p)) {
 			c.print("%s", oneLine(name))
 		}
 		return nil
 	}
-	pl := &planner{console: c, project: p, options: o}
-	name, source, err := pl.readArguments()
+	name, source, err := splitArguments(p, o.mode, o.arguments, "request")
 	if err != nil {
 		return err
 	}
+	j := newJob(c, p, o.mapSize)
+	var s *session
 	if o.resume.wanted {
-		return pl.resume(name, source)
+		if source != "" || o.hasMessage {
+			return usageErrorf("--resume takes no new request; resume, then say what to change")
+		}
+		j, s, err = resumeJob(j, o.resume.id, name)
+	} else {
+		j, err = startJob(c, j, o, name, source)
 	}
-	if err := pl.chooseTemplate(name); err != nil {
-		return err
-	}
-	if err := pl.readRequest(source); err != nil {
+	if err != nil {
 		return err
 	}
 	if o.printPrompt {
-		instructions := agentInstructions
-		if o.adaptive {
-			instructions = hostedInstructions
+		if source != "-" {
+			warnOfUnreadStdin(c)
 		}
-		c.printExact(pl.prompt(instructions(pl.template.output), !o.adaptive).String())
+		c.printExact(newBrief(c.ctx, j, printedFor(o)).String())
 		return nil
 	}
-	commands, err := pl.chooseAgent(o.agent)
+	ai, err := chooseAI(c, p, o.agent, s)
 	if err != nil {
 		return err
 	}
-	_, embedded := commands.embeddedFlags()
+	o.model, err = ai.withConfiguredFlags(p, o.model, parseModelFlags)
+	if err != nil {
+		return err
+	}
+	hosted := ai.isModel() || o.adaptive || s != nil
 	hasTerminal := source != "-" || o.dryRun || c.useTerminalForInput()
 	switch {
-	case embedded && o.direct:
-		return usageErrorf("--direct opens an agent, and the AI here is the embedded model; drop it, or name one with --agent")
-	case !hasTerminal && (!embedded && !o.adaptive || !o.model.yes):
+	case ai.isModel() && o.direct:
+		return usageErrorf("--direct opens an agent, and the AI here is the %s model; drop it, or name one with --agent", ai.name)
+	case !ai.isModel() && o.model.url != "":
+		return usageErrorf("--url names a server, and the AI here is %s; add --agent api", ai.name)
+	case !hasTerminal && (!hosted || !o.model.yes):
 		return usageErrorf("the request took stdin, and there is no terminal to go on with; use --print-prompt, or give the request with -m or a file")
-	case embedded || o.adaptive:
-		return pl.host(commands, newSession(p))
+	case !hosted:
+		return handOff(c, j, ai, o, source != "-")
+	case source != "-" && s == nil && o.model.yes && !o.adaptive:
+		warnOfUnreadStdin(c)
 	}
-	return pl.handOff(commands)
+	return hostPlan(c, j, ai, cmp.Or(s, newSession(p)), o)
 }
 
-func (o planOptions) validate() error {
+func printedFor(o planOptions) audience {
 	switch {
-	case o.direct && (o.adaptive || o.resume.wanted):
-		return usageErrorf("--direct hands over to the agent, while --adaptive and --resume keep decree as the host; choose one")
-	case o.resume.wanted && o.printPrompt:
-		return usageErrorf("--resume goes on with a conversation, so there is no prompt to print; choose one")
-	case len(o.arguments) > 2 || len(o.arguments) > 1 && o.mode != "":
-		return usageErrorf("too many arguments; give a plan and a request file, or put the request in quotes after -m")
+	case o.oneShot:
+		return oneShotReader
+	case o.adaptive:
+		return hostedAgentReader
 	}
-	return nil
+	return writingAgent
 }
 
-// readArguments tells the plan's name from the source of the request: a file, or "-".
-func (pl *planner) readArguments() (name, source string, err error) {
-	o := pl.options
-	switch name = o.mode; {
-	case len(o.arguments) == 2:
-		name, source = o.arguments[0], o.arguments[1]
-	case len(o.arguments) == 1 && name == "" && o.arguments[0] != "-":
-		name = o.arguments[0]
-		if _, unknown := pl.project.findPlan(name); unknown != nil {
-			if info, err := os.Stat(name); err == nil && !info.IsDir() {
-				name, source = "", name
-			} else if strings.Contains(name, " ") {
-				return "", "", fmt.Errorf("%w (to give a request as text, use -m)", unknown)
-			} else if strings.ContainsAny(name, `./\`) {
-				return "", "", fmt.Errorf("%w (and there is no such file to read a request from)", unknown)
-			}
+// splitArguments tells the plan's name from the source of a text: a file, or "-". what names that text in errors.
+func splitArguments(p *project, mode string, arguments []string, what string) (name, source string, err error) {
+	switch {
+	case len(arguments) == 0:
+		return mode, "", nil
+	case len(arguments) == 2:
+		return arguments[0], arguments[1], nil
+	case mode != "" || arguments[0] == "-":
+		return mode, arguments[0], nil
+	}
+	name = arguments[0]
+	_, unknown := findPlan(p, name)
+	info, err := os.Stat(name)
+	switch {
+	case unknown == nil:
+	case err == nil && !info.IsDir():
+		return "", name, nil
+	case strings.Contains(name, " ") && what == "request":
+		return "", "", fmt.Errorf("%w (to give a request as text, use -m)", unknown)
+	case strings.ContainsAny(name, `./\`):
+		return "", "", fmt.Errorf("%w (and there is no such file to read a %s from)", unknown, what)
+	}
+	return name, "", nil
+}
+
+// readRequest joins the text of -m and that of a file or stdin.
+func readRequest(c *console, message string, hasMessage bool, source string) (string, error) {
+	switch {
+	case source == "":
+		return message, nil
+	case source == "-":
+		return withStdin(c, message)
+	case hasMessage:
+		return "", usageErrorf("there are two requests, -m and %q; give one", source)
+	}
+	return readNamedFile(c, source, "name a file that holds the request, or give it as text with -m")
+}
+
+// readNamedFile also takes a FIFO, which is how a shell passes <(command).
+func readNamedFile(c *console, name, remedy string) (string, error) {
+	return await(c.ctx, func() (string, error) {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", fmt.Errorf("%w; %s", inFile(name, err), remedy)
 		}
-	case len(o.arguments) == 1:
-		source = o.arguments[0]
-	}
-	if source != "" && o.hasMessage {
-		return "", "", usageErrorf("there are two requests, -m and %q; give one", source)
-	}
-	return name, source, nil
+		defer file.Close()
+		return readTextStream(file, name)
+	})
 }
 
-func (pl *planner) chooseTemplate(name string) error {
-	p := pl.project
-	plans, preferred := p.plans(), p.config.defaultPlan
+func startJob(c *console, j job, o planOptions, name, source string) (_ job, err error) {
+	if o.revise != "" {
+		j.revision, j.template, err = openRevision(j.project, o.revise, name)
+	} else {
+		j.template, err = chooseTemplate(c, j.project, name, o)
+	}
+	if err != nil {
+		return j, err
+	}
+	j.request, err = readRequest(c, o.message, o.hasMessage, source)
+	if j.revision != nil && strings.TrimSpace(j.request) == "" {
+		j.request = j.revision.driftRequest(j.pathChecker())
+	}
+	if err == nil && o.oneShot && strings.TrimSpace(j.request) == "" {
+		err = usageErrorf("--one-shot leaves no room to ask, so it needs a request; give one with -m or a file")
+	}
+	return j, err
+}
+
+func chooseTemplate(c *console, p *project, name string, o planOptions) (planTemplate, error) {
 	var plan planFile
 	var err error
 	switch {
 	case name != "":
-		plan, err = p.findPlan(name)
-	case pl.console.interactive():
-		plan, err = pl.selectPlan(plans)
-	case !pl.options.printPrompt:
-		err = usageErrorf("name a plan, since there is no terminal to pick one in; the plans are: %s", strings.Join(planNames(plans), ", "))
-	case preferred.text != "":
-		if plan, err = p.findPlan(preferred.text); err != nil {
-			err = &fileError{p.config.file, preferred.line, err}
-		}
-	case len(plans) == 1:
-		plan = plans[0]
+		plan, err = findPlan(p, name)
+	case c.interactive():
+		plan, err = selectPlan(c, p, o)
+	case o.printPrompt:
+		plan, err = defaultPlan(p)
 	default:
-		plan, err = p.findPlan("spec")
+		err = usageErrorf("name a plan, since there is no terminal to pick one in; the plans are: %s", strings.Join(planNames(listPlans(p)), ", "))
 	}
-	if err == nil {
-		pl.template, err = p.loadPlan(plan)
+	if err != nil {
+		return planTemplate{}, err
 	}
-	return err
+	return loadPlan(p, plan)
 }
 
-func (pl *planner) selectPlan(plans []planFile) (planFile, error) {
+func defaultPlan(p *project) (planFile, error) {
+	preferred := p.config.defaultPlan
+	if plans := listPlans(p); preferred.text == "" && len(plans) == 1 {
+		return plans[0], nil
+	}
+	plan, err := findPlan(p, cmp.Or(preferred.text, "spec"))
+	if err != nil {
+		return plan, &fileError{file: p.config.file, line: preferred.line, problem: err}
+	}
+	return plan, nil
+}
+
+// templateFor loads the named plan. With no name, it takes the default one if that ends in kind, else the plainest that does.
+func templateFor(p *project, name string, kind *output) (planTemplate, error) {
+	plan, err := defaultPlan(p)
+	if name != "" {
+		plan, err = findPlan(p, name)
+	}
+	if err != nil {
+		return planTemplate{}, err
+	}
+	template, err := loadPlan(p, plan)
+	if err != nil || name != "" || template.output == kind {
+		return template, err
+	}
+	return templateFor(p, kind.builtin, kind)
+}
+
+func selectPlan(c *console, p *project, o planOptions) (planFile, error) {
+	plans := listPlans(p)
 	choices := make([]choice, len(plans))
-	inParallel(len(plans), func(i int) {
-		template, err := pl.project.loadPlan(plans[i])
+	for i, plan := range plans {
+		template, err := loadPlan(p, plan)
+		choices[i] = choice{label: plan.name, description: cmp.Or(template.description, splitFrontmatter(template.text).title())}
 		if err != nil {
-			template.description = err.Error()
-		} else if template.description == "" {
-			template.description = splitFrontmatter(template.text).title()
+			choices[i].description = err.Error()
 		}
-		choices[i] = choice{plans[i].name, template.description}
-	})
-	start := indexFold(planNames(plans), cmp.Or(pl.project.config.defaultPlan.text, "spec"))
-	chosen, err := pl.console.choose("Plan", choices, max(start, 0))
+	}
+	if o.agent == "" && os.Getenv("DECREE_AGENT") == "" && !o.printPrompt {
+		for _, line := range describeCommands(p.config) {
+			showAboveList(c, "A choice runs "+line)
+		}
+	}
+	start := indexFold(planNames(plans), cmp.Or(p.config.defaultPlan.text, "spec"))
+	chosen, err := c.choose("Plan", choices, max(start, 0))
 	return plans[chosen], err
 }
 
-// readRequest also takes a FIFO, which is how a shell passes <(command).
-func (pl *planner) readRequest(source string) (err error) {
-	if pl.request = pl.options.message; source == "" {
-		return nil
+// showAboveList writes where the selector draws, which is the terminal even when stderr is not.
+func showAboveList(c *console, line string) {
+	if isTerminal(c.stderr) {
+		c.notify("%s", line)
+	} else {
+		c.write(openTerminalOutput(c.stdin), printable(line)+"\n")
 	}
-	pl.request, err = await(pl.console.ctx, func() (string, error) {
-		if source == "-" {
-			return readTextStream(pl.console.stdin, "stdin")
-		}
-		file, err := os.Open(source)
-		if err != nil {
-			return "", fmt.Errorf("%w; name a file that holds the request, or give it as text with -m", inFile(source, err))
-		}
-		defer file.Close()
-		return readTextStream(file, source)
-	})
-	return err
 }
 
-func commandsFor(name string) agentCommands {
-	if known := agentNamed(name); known != nil {
-		return known.defaultCommands()
-	}
-	return agentCommands{planning: mustParseCommand("decree ai")}
-}
-
-// chooseAgent takes the named agent, else the config's, else the first that is installed.
-func (pl *planner) chooseAgent(name string) (agentCommands, error) {
-	if name != "" {
-		return commandsFor(name), nil
-	}
-	configured, err := configuredCommands(pl.project.config)
-	if err != nil || configured.planning != nil {
-		return configured, err
-	}
-	found := installedAgent()
-	if found == nil {
-		pl.console.notify("decree: using the embedded model, since none of %s is on PATH", strings.Join(agentNames(), ", "))
-		return commandsFor(embeddedAgent), nil
-	}
-	pl.console.notify("decree: using %s, found on PATH (--agent chooses another)", found.name)
-	commands := found.defaultCommands()
-	if configured.resume.call().agent == found {
-		commands.resume = configured.resume
-	}
-	commands.interactive = configured.interactive
-	return commands, nil
-}
-
-// resume goes on with the plan and the AI that a conversation began with.
-func (pl *planner) resume(name, source string) error {
-	if source != "" || pl.options.hasMessage {
-		return usageErrorf("--resume takes no new request; resume, then say what to change")
-	}
-	p := pl.project
-	s, err := loadSession(p, pl.options.resume.id, true)
+// resumeJob goes on with the plan that a conversation began with.
+func resumeJob(j job, id, name string) (job, *session, error) {
+	p := j.project
+	s, err := loadSession(p, id, true)
 	if err != nil {
-		return err
+		return j, nil, err
 	}
 	if name != "" && s.plan != "" && !strings.EqualFold(name, s.plan) {
-		return usageErrorf("conversation %s uses the plan %q, not %q; leave the name out", s.id, s.plan, name)
+		return j, nil, usageErrorf("conversation %s uses the plan %q, not %q; leave the name out", s.id, s.plan, name)
 	}
-	plan, err := p.findPlan(cmp.Or(s.plan, name, p.config.defaultPlan.text, "spec"))
-	if err != nil && slices.Contains(outputs, s.output) { // the template is gone, but the prompt that held it is saved
-		plan, err = planFile{name: builtinFor(s.output)}, nil
-	}
-	if err == nil {
-		pl.template, err = p.loadPlan(plan)
+	kind := outputNamed(s.output)
+	plan, err := findPlan(p, cmp.Or(s.plan, name, p.config.defaultPlan.text, "spec"))
+	if err != nil && kind != nil { // the template is gone, but the prompt that held it is saved
+		plan, err = planFile{name: kind.builtin}, nil
 	}
 	if err != nil {
-		return err
+		return j, nil, err
 	}
-	if slices.Contains(outputs, s.output) {
-		pl.template.output = s.output
+	j.template, err = loadPlan(p, plan)
+	if err != nil {
+		return j, nil, err
 	}
-	configured, err := configuredCommands(p.config)
-	agent, saved := pl.options.agent, cmp.Or(s.agent, embeddedAgent)
-	switch {
-	case agent != "":
-	case err != nil:
-		return err
-	case configured.planning != nil && configured.name() == saved:
-		return pl.host(configured, s)
-	case saved != embeddedAgent && agentNamed(saved) == nil:
-		return errors.New("this conversation was held with " + saved + ", which commands.planning no longer runs; choose an AI with --agent")
+	j.template.output, j.request = cmp.Or(kind, j.template.output), s.request
+	if s.revises != "" {
+		j.revision, err = readRevision(p, s.revises)
 	}
-	return pl.host(commandsFor(cmp.Or(agent, saved)), s)
-}
-
-// name is what a saved conversation calls the AI.
-func (c agentCommands) name() string {
-	if _, embedded := c.embeddedFlags(); embedded {
-		return embeddedAgent
+	if j.revision != nil && s.written == "" {
+		j.revision.hash = s.revisesHash
 	}
-	return newHostedAgent(c.planning).name
-}
-
-// enterRoot moves to where agents start. Some of them trust $PWD over the real folder.
-func (pl *planner) enterRoot() error {
-	return cmp.Or(os.Chdir(pl.project.root), os.Setenv("PWD", pl.project.root))
+	return j, s, err
 }

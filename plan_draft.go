@@ -1,129 +1,339 @@
-// Drafting files with the embedded model: one for each line of the plan, a section at a time.
+// Drafting one file with a small model. It is shown a worked example and the code that the map
+// finds, and decree supplies what need not be guessed: the title, the paths and the user's own words.
 
 package main
 
 import (
-	"cmp"
+	"context"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 )
 
-func (e *embeddedPlanner) draft() (string, error) {
-	s := e.chat.session
-	plans, items := e.plans(), []string{"the change that the user asked for"}
-	if len(plans) > 0 {
-		items = plans[len(plans)-1]
+const draftingRules = "You are a senior engineer. You write short, exact specs for changes to a code base. " +
+	"You use the names and values of the request and of the code shown, and you invent none."
+
+const exampleRequest = "shop/cart.py:\n```\nclass Cart:\n    def add_item(self, product, quantity):\n" +
+	"        self.items[product.id] = self.items.get(product.id, 0) + quantity\n        self.save()\n```\n\n" +
+	"Request: Reject quantities above 99 when adding to the cart\n\nWrite the spec."
+
+const exampleSpec = "# Reject quantities above 99 when adding to the cart\n\n## Overview\n\n" +
+	"Today `add_item` accepts any quantity. After this change, it rejects a quantity above 99.\n\n## Requirements\n\n" +
+	"- `add_item` raises an error when `quantity` is above 99.\n- Quantities up to 99 are added as before.\n\n## Files to Change\n\n" +
+	"- `shop/cart.py`: In `add_item`, compare `quantity` with 99 before `self.items` is updated.\n\n## Acceptance Criteria\n\n" +
+	"- Given an empty cart, when `add_item` is called with a quantity of 100, then it raises an error and the cart stays empty.\n" +
+	"- Given an empty cart, when `add_item` is called with a quantity of 99, then the cart holds 99 of the product."
+
+// subject is what one file is about.
+type subject struct {
+	title, request string
+	wishes         []string // what the user added later
+	scope          string   // the part of the request that this file covers, if not all
+}
+
+// isLong holds for a request that is a text of its own, such as a bug report.
+func (s subject) isLong() bool {
+	return len(s.request) > longestRepeat/2 || strings.Contains(strings.TrimSpace(s.request), "\n")
+}
+
+// statements are the user's own sentences, as far as the title does not say them.
+func (s subject) statements() []string {
+	var all []string
+	if request := oneLine(s.request); !s.isLong() && s.scope == "" {
+		all = sentences(request)
 	}
-	wasSplit := slices.ContainsFunc(plans, func(plan []string) bool { return len(plan) > 1 })
-	ctx, release := e.stoppable()
-	defer release()
-	defer e.chat.reportStats()
-	form, unit := templateForm(e.template), unitOf(s.output)
-	if s.output == outputProgress {
-		e.console.notify("Drafting %s", progressFile)
-		d := drafter{ctx: ctx, chat: e.chat, preface: e.wishes() + "Now write the progress file for your plan, part by part."}
-		return d.fillForm(form, items)
+	for _, wish := range s.wishes {
+		all = append(all, sentences(shortened(oneLine(wish), longestRepeat))...)
 	}
-	var files strings.Builder
-	for i, item := range items {
-		e.console.notify("Drafting %s %d of %d: %s", unit, i+1, len(items), itemTitle(item))
-		d := drafter{ctx: ctx, chat: e.chat, preface: e.wishes() + "Now write the " + unit + " for all of that, part by part."}
-		if wasSplit {
-			d.preface = e.wishes() + fmt.Sprintf("Now write only %s %d of your plan, part by part: %s", unit, i+1, item)
+	return slices.DeleteFunc(all, func(statement string) bool {
+		words := contentWords(statement)
+		isElsewhere := s.scope != "" && sharedWords(s.scope, words) == 0
+		return isElsewhere || wantedTitle(statement) != "" || keepsNames(s.title, statement) && sharedWords(s.title, words) >= len(words)-1
+	})
+}
+
+type drafter struct {
+	filler
+	job     job
+	subject subject
+	offered []string // the paths that the model may name, best first
+	tests   []string // those of them that test the best
+	known   string   // in lower case, all the text that its names may come from
+}
+
+func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
+	own := *t // the example may leave this file's window without the conversation losing a turn
+	own.dropped = 0
+	d := &drafter{filler: filler{ctx: ctx, chat: &own, cached: 3}, job: j, subject: about}
+	d.show, d.path = showDrafted(t.console), d.choosePath
+	d.isKnown = func(name string) bool { return isKnownName(d.known, name) }
+	wanted := strings.Join(append([]string{shortened(strings.TrimSpace(about.request), min(1500, t.room()))}, about.wishes...), "\n")
+	if about.scope != "" {
+		wanted += "\n\nCover only this part of it: " + about.scope
+	}
+	d.known = strings.ToLower(about.request + "\n" + wanted + "\n" + j.template.text)
+	prompt := d.findCode(ctx, t.room()/4) + "Request: " + wanted + "\n\n" + d.formHint()
+	d.messages = []llmMessage{
+		{role: "system", content: draftingRules},
+		{role: "user", content: exampleRequest},
+		{role: "assistant", content: exampleSpec},
+		{role: "user", content: prompt},
+	}
+	return d
+}
+
+// showDrafted prints each line as it is finished, so that the wait is never blank.
+func showDrafted(c *console) func(string) {
+	return func(line string) {
+		if c.canDraw() {
+			c.write(c.stderr, styled(styleDim, "  "+printable(line))+"\n")
 		}
-		form[0] = []string{"# " + itemTitle(item)}
-		text, err := d.fillForm(form, nil)
+	}
+}
+
+// isKnownName takes a name such as a.b(c) apart, since the code need not have it in one piece.
+func isKnownName(known, name string) bool {
+	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 0x80 && !isKeyByte(byte(r)) })
+	return !slices.ContainsFunc(parts, func(part string) bool { return len(part) > 2 && hasWord(part) && !containsWord(known, part) })
+}
+
+// findCode chooses the paths to offer, and returns the passages of them that match the request.
+func (d *drafter) findCode(ctx context.Context, tokens int) string {
+	const mostFiles, closeScore, firstLines, otherLines = 3, 0.8, 36, 16
+	if d.job.mapSize == 0 {
+		return ""
+	}
+	about, tree := d.subject, d.job.tree()
+	code := tree.rank(ctx, strings.TrimSpace(about.scope+"\n"+about.request+"\n"+strings.Join(about.wishes, "\n")))
+	tokens = min(tokens, d.job.mapSize)
+	var shown strings.Builder
+	for i, file := range code.files[:min(len(code.files), mostFiles)] {
+		if file.Score < closeScore*code.files[0].Score || !tree.hasCode() {
+			break
+		}
+		lines := otherLines
+		if i == 0 {
+			lines, d.tests = firstLines, file.tests[:min(len(file.tests), 1)]
+		}
+		excerpt := firstLinesWithin(dedented(code.excerpt(file.Path, lines)), tokens*2/3)
+		tokens -= roughTokens(excerpt)
+		fmt.Fprintf(&shown, "%s:\n```\n%s```\n\n", file.Path, strings.ReplaceAll(excerpt, "```", "'''"))
+		text, _ := tree.read(file.Path) // the map has just read it
+		d.offered, d.known = append(d.offered, file.Path), d.known+"\n"+strings.ToLower(file.Path+"\n"+text)
+	}
+	d.tests = slices.DeleteFunc(slices.Clone(d.tests), func(test string) bool { return slices.Contains(d.offered, test) })
+	d.known += "\n" + strings.ToLower(strings.Join(d.tests, "\n"))
+	if stack := d.job.project.stack(); d.offered == nil && stack != nil {
+		return "The project is written in " + strings.Join(stack, " and ") + ".\n\n"
+	}
+	return shown.String()
+}
+
+// dedented removes blank lines and the indent that the rest share, which cost tokens and say nothing.
+func dedented(code string) string {
+	lines := slices.DeleteFunc(splitLines(code), func(line string) bool { return strings.TrimSpace(line) == "" })
+	if len(lines) == 0 {
+		return ""
+	}
+	indent := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], " \t"))]
+	for i, line := range lines {
+		lines[i] = strings.TrimPrefix(line, indent)
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// formHint shows the form, unless the example has shown it.
+func (d *drafter) formHint() string {
+	if slices.Equal(templateSections(d.job.template.text), markdown{body: exampleSpec}.sections()) {
+		return "Write the spec."
+	}
+	hint := "Write it in this form:\n"
+	for _, section := range templateForm(d.job.template) {
+		hint += "\n" + strings.TrimSpace(section.heading+"\n"+strings.Join(section.lines, "\n"))
+	}
+	return hint
+}
+
+func (d *drafter) isNamed(file string) bool {
+	return strings.Contains(d.text, "- `"+file+"`") || strings.Contains(d.text, ". `"+file+"`")
+}
+
+// choosePath takes the map's best file first. After that the model picks another that is
+// offered, or names a new one beside them.
+func (d *drafter) choosePath(line string) (file string, isNew bool, err error) {
+	const longest = 32 // tokens
+	choices := slices.DeleteFunc(slices.Concat(d.offered, d.tests), d.isNamed)
+	if len(d.offered) > 0 && !d.isNamed(d.offered[0]) {
+		return d.offered[0], false, nil
+	}
+	reply, err := d.complete(line, completion{
+		limit: longest, choices: choices,
+		allow: func(text, piece string, stop bool) bool {
+			name, _, closed := strings.Cut(text+piece, "`")
+			isOffered := slices.ContainsFunc(choices, func(choice string) bool { return choice == name || !closed && strings.HasPrefix(choice, name) })
+			return !stop && piece != "" && (isOffered || d.mayCreate(name, closed))
+		},
+		ends: func(text, _ string) bool { return strings.Contains(text, "`") },
+	})
+	file, _, _ = strings.Cut(strings.TrimLeft(reply.text, "`"), "`")
+	file = strings.TrimSpace(file)
+	switch {
+	case err != nil || slices.Contains(choices, file):
+		return file, false, err
+	case d.mayCreate(file, true) && !d.isNamed(file) && (d.offered == nil || !d.job.project.exists(file)):
+		return file, !d.job.project.exists(file), nil
+	}
+	return "", false, nil
+}
+
+// mayCreate judges the name of a new file, or the start of one. In a project with code, its folder must exist.
+func (d *drafter) mayCreate(name string, whole bool) bool {
+	if strings.ContainsFunc(name, func(r rune) bool { return r >= 0x80 || !isKeyByte(byte(r)) && r != '.' && r != '/' }) {
+		return false
+	}
+	dir, base := path.Split(name)
+	dir = strings.TrimSuffix(dir, "/")
+	if strings.HasPrefix(name, "/") || strings.Contains(name, "..") || dir != "" && (!fs.ValidPath(dir) || isInsideGit(dir)) {
+		return false
+	}
+	if dir != "" && d.job.mapSize > 0 && d.job.tree().hasCode() && !d.job.project.isFolder(dir) {
+		return false
+	}
+	written, _ := cutPath("`" + name + "`")
+	return !whole || written == name && hasWord(base) && !isInsideGit(base) && !d.job.project.isFolder(name)
+}
+
+// spec writes a spec or a task.
+func (d *drafter) spec() (string, error) {
+	form := templateForm(d.job.template)
+	d.add("# " + d.subject.title)
+	statements := d.subject.statements()
+	namesFiles := slices.ContainsFunc(form, func(s formSection) bool { return slices.ContainsFunc(s.lines, hasPathBlank) })
+	requirements := 2
+	for _, section := range form {
+		if section.heading != "" {
+			if _, err := d.fillLines(section.heading, 1, 1); err != nil {
+				return "", err
+			}
+		}
+		for i, line := range section.lines {
+			// A list of one item stands for several.
+			isAlone := isListLine(line) && !slices.ContainsFunc(slices.Delete(slices.Clone(section.lines), i, i+1), isListLine)
+			var err error
+			switch {
+			case isAlone && hasPathBlank(line):
+				err = d.fillFiles(line)
+			case isAlone && section.mentions("requirement"):
+				requirements, err = d.fillRequirements(line, statements)
+				statements = nil
+			case isAlone && (section.mentions("criteria") || section.mentions("acceptance")):
+				_, err = d.fillLines(line, requirements, requirements)
+			case isAlone:
+				_, err = d.fillLines(line, 1, 3)
+			case !namesFiles && d.offered != nil && strings.IndexAny(line, "<{") == 0:
+				_, err = d.fillLines("In `"+d.offered[0]+"`, "+line, 1, 1)
+				namesFiles = true
+			default:
+				_, err = d.fillLines(line, 1, 1)
+			}
+			if err != nil {
+				return "", err
+			}
+		}
+	}
+	return d.withUsersWords(statements), nil
+}
+
+// fillRequirements starts with the user's own sentences, and returns how many there are in all.
+func (d *drafter) fillRequirements(pattern string, statements []string) (int, error) {
+	const mostCriteria = 5
+	before, _, after := cutPlaceholder(pattern)
+	for _, statement := range statements {
+		if hasBlank(after) {
+			before = "- "
+		}
+		d.add(before + asSentence(statement))
+		before, pattern = nextItem(before+"x"), nextItem(pattern)
+		before = strings.TrimSuffix(before, "x")
+	}
+	lines, err := d.fillLines(pattern, max(2-len(statements), 1), max(3-len(statements), 1))
+	return min(len(statements)+len(lines), mostCriteria), err
+}
+
+// fillFiles names the files that the map offers, then the model's own choice, then the test beside the best.
+func (d *drafter) fillFiles(pattern string) error {
+	lines, err := d.fillLines(pattern, 1, 3)
+	if err == nil && lines == nil {
+		d.add("- None is known yet.")
+	}
+	before, _, after := cutPlaceholder(pattern)
+	for _, test := range d.tests {
+		if err == nil && !d.isNamed(test) && hasBlank(after) {
+			d.add(strings.TrimSuffix(before, "`") + "`" + test + "`: Add a test for each acceptance criterion.")
+		}
+	}
+	return err
+}
+
+// withUsersWords puts what the form had no place for ahead of the second section: the statements
+// that are left, and a long request whole, since its details are what a small model loses.
+func (d *drafter) withUsersWords(statements []string) string {
+	const longestQuote = 8000
+	words := ""
+	for _, statement := range statements {
+		words += asSentence(statement) + " "
+	}
+	words = enclosed("\n", words, "\n")
+	if d.subject.isLong() {
+		quoted := splitLines(printable(shortened(strings.TrimSpace(d.subject.request), longestQuote)))
+		words += "\nAs requested:\n\n"
+		for _, line := range quoted {
+			words += strings.TrimRight("> "+line, " \t") + "\n"
+		}
+	}
+	_, firstText, _ := strings.Cut(strings.TrimPrefix(d.text, "# "+d.subject.title+"\n\n"), "\n")
+	end := strings.Index(firstText, "\n## ")
+	if end < 0 {
+		return d.text + words
+	}
+	end += len(d.text) - len(firstText)
+	return d.text[:end] + words + d.text[end:]
+}
+
+// progress writes the progress file, with a phase for each item of the plan.
+func (d *drafter) progress(items []string) (string, error) {
+	d.path = nil
+	d.add("# Progress: " + strings.ReplaceAll(d.subject.title, "`", ""))
+	for _, section := range templateForm(d.job.template) {
+		if section.heading == "" {
+			continue // rslph drops text outside a section
+		}
+		d.add(section.heading)
+		var err error
+		switch section.heading {
+		case "## " + tasksSection:
+			for i := 0; i < len(items) && err == nil; i++ {
+				d.add(fmt.Sprintf("### Phase %d: %s", i+1, strings.ReplaceAll(itemTitle(items[i]), "`", "")))
+				_, err = d.fillLines(section.lines[0], 2, 4)
+			}
+		case "## Analysis":
+			for _, statement := range d.subject.statements() {
+				d.add("- " + asSentence(statement))
+			}
+			if d.offered != nil {
+				d.add("- The code is in `" + strings.Join(d.offered, "`, `") + "`.")
+			}
+			fallthrough
+		default:
+			for i := 0; i < len(section.lines) && err == nil; i++ {
+				_, err = d.fillLines(section.lines[i], 1, max(1, 4-2*len(section.lines)))
+			}
+		}
 		if err != nil {
 			return "", err
 		}
-		// With frontmatter and a fence, no title or sentence can make it look like a remark.
-		files.WriteString("````markdown\n---\nroutine:\n---\n" + text + "````\n")
 	}
-	return files.String(), nil
-}
-
-// wishes repeats what the user has said, latest last, since a plan's line leaves out details.
-func (e *embeddedPlanner) wishes() string {
-	text := ""
-	for _, message := range slices.Backward(e.chat.session.userMessages()) {
-		if len(text)+len(message) <= min(longestRepeat, e.chat.window/8) {
-			text = message + "\n" + text
-		}
-	}
-	if text == "" {
-		return ""
-	}
-	return "I asked for this, and every detail counts:\n" + text + "\n"
-}
-
-// itemTitle is the part of a plan's line before its description.
-func itemTitle(item string) string {
-	const longest = 100
-	for {
-		label, rest, found := strings.Cut(item, ":")
-		if !found || !hasWord(rest) || indexFold([]string{"", "title", "spec", "task", "phase", "step"}, strings.TrimRight(label, " 0123456789")) < 0 {
-			break
-		}
-		item = rest
-	}
-	for _, separator := range []string{": ", "：", " - ", ". ", "。"} {
-		if title, _, _ := strings.Cut(item, separator); hasWord(title) {
-			item = title
-		}
-	}
-	lines := wrap(strings.Trim(strings.Map(withoutBrackets, item), ` .:"#`), longest, 2)
-	return cmp.Or(append(lines, "")[0], "Untitled")
-}
-
-func withoutBrackets(r rune) rune {
-	if strings.ContainsRune("<>{}", r) {
-		return -1
-	}
-	return r
-}
-
-// fillForm writes one file. Each section is a turn of its own, since a small model
-// follows the instruction that it read last far better than one at the top.
-func (d *drafter) fillForm(form [][]string, phases []string) (string, error) {
-	var file strings.Builder
-	for _, section := range form {
-		parts := [][]string{section}
-		if section[0] == "## "+tasksSection && phases != nil {
-			parts = [][]string{section[:1]}
-			for i, phase := range phases {
-				parts = append(parts, []string{fmt.Sprintf("### Phase %d: %s", i+1, strings.ReplaceAll(itemTitle(phase), "`", "")), section[1]})
-			}
-		}
-		for _, part := range parts {
-			if err := d.fillSection(part); err != nil {
-				return "", err
-			}
-			file.WriteString(d.text + "\n")
-		}
-	}
-	return file.String(), nil
-}
-
-func (d *drafter) fillSection(lines []string) error {
-	if d.text = ""; !slices.ContainsFunc(lines, hasBlank) {
-		d.text = strings.Join(lines, "\n\n") + "\n"
-		return nil
-	}
-	instruction := "Fill in these blanks. Be specific, use my exact names and numbers, and do not repeat yourself.\n\n" + strings.Join(lines, "\n")
-	if len(d.turns) == 0 {
-		instruction = d.preface + "\n" + instruction
-	}
-	d.turns = append(d.turns, llmMessage{role: "user", content: instruction})
-	for i, line := range lines {
-		least, most := 1, 1
-		if isListLine(line) && (i+1 == len(lines) || !isListLine(lines[i+1])) && (i == 0 || !isListLine(lines[i-1])) {
-			least, most = 2, 4 // a list of one item stands for several
-		}
-		if err := d.fillLines(line, least, most); err != nil {
-			return err
-		}
-	}
-	d.turns = append(d.turns, llmMessage{role: "assistant", content: strings.TrimSpace(d.text)})
-	return nil
+	return d.text, nil
 }

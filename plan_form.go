@@ -1,89 +1,237 @@
-// The form of a template: the lines of a finished file, with <blanks> where a model writes.
+// The planner for a small model. It drifts from formats, so its questions, its plan and its
+// files are all forms whose blanks it fills.
 
 package main
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
 
-// templateForm takes the example in a template's code fence or, failing that, the template
-// itself. It returns the title, then the lines of each section, with blanks to fill.
-func templateForm(template planTemplate) [][]string {
-	lines := formLines(template.text)
-	hasSection := func(name string) bool {
-		return slices.ContainsFunc(lines, func(l markdownLine) bool { return l.level == 2 && (name == "" || l.heading == name) })
-	}
-	if !hasSection("") || template.output == outputProgress && !hasSection(tasksSection) {
-		lines = formLines(splitFrontmatter(builtinText(builtinFor(template.output))).body)
-	}
-	form := [][]string{{"# <title>"}}
-	if template.output == outputProgress {
-		form[0][0] = "# Progress: <a short name for the plan>"
-	}
-	for start, end := 0, 0; start < len(lines); start = end {
-		for end++; end < len(lines) && lines[end].level != 2; {
-			end++
-		}
-		if section := sectionForm(lines[start:end], template.output); section != nil {
-			form = append(form, section)
-		}
-	}
-	return form
+// longestRepeat bounds, in bytes, the words of the user's that are said to the model a second time.
+const longestRepeat = 1000
+
+type formPlanner struct {
+	chat *chat
+	job  job
+	yes  bool
 }
 
-// formLines returns the example's lines, without its frontmatter, title, comments and code.
-func formLines(template string) []markdownLine {
-	example, fenced := template, strings.Builder{}
-	for line := range (markdown{body: template}).lines() {
-		if line.code && !line.fence {
-			fenced.WriteString(line.text + "\n")
-		} else if strings.Contains("\n"+fenced.String(), "\n## ") {
-			example = fenced.String()
-			break
-		} else {
-			fenced.Reset()
-		}
+// allowance is small because the model reads slowly. When it drafts, it is shown the code that matters.
+func (f *formPlanner) allowance() int                { return min(400, f.chat.model.window()/8) }
+func (f *formPlanner) inputPrompt(s *session) string { return f.chat.usagePrompt(talkOf(s)) }
+func (f *formPlanner) close()                        { f.chat.model.close() }
+
+// talkOf is the conversation without its files, which are drafted apart from it.
+func talkOf(s *session) []llmMessage { return s.turns(kindWrite, kindRepair, kindFiles, kindEdited) }
+
+func (f *formPlanner) open(ctx context.Context, j job, s *session) error {
+	// A small model attends to what it read last, so the request is said again as the first message.
+	opening := message{llmMessage: llmMessage{role: "user", content: strings.TrimSpace(j.request)}}
+	if len(opening.content) > longestRepeat || opening.content == "" {
+		opening.content, opening.kind = planTheRequest, kindNote
 	}
-	return slices.DeleteFunc(slices.Collect(splitFrontmatter(example).lines()), func(l markdownLine) bool {
-		return l.code || l.blank() || l.level == 1
-	})
+	j.mapSize = min(j.mapSize, f.allowance())
+	return openWithinWindow(f.chat, newBrief(ctx, j, formFiller), s, opening)
 }
 
-// sectionForm keeps the lines that have blanks. A section that only describes itself gets blanks to suit.
-func sectionForm(lines []markdownLine, output string) []string {
-	var blanks []string
-	var described strings.Builder
+func (f *formPlanner) next(ctx context.Context, s *session, _ map[string]string) (turn, error) {
+	ctx, release := stoppable(ctx, f.chat.console, f.yes)
+	defer release()
+	defer f.chat.model.reportStats()
+	last := s.last()
+	hasSpoken := slices.ContainsFunc(s.history, func(m message) bool { return m.role == "assistant" })
+	switch {
+	case last.kind == kindSplit:
+		return f.plan(ctx, s)
+	case f.job.revision != nil || s.drafts != nil && last.kind == "":
+		return f.revise(ctx, s)
+	case s.adaptive && !hasSpoken:
+		return f.ask(ctx, s)
+	case s.items != nil && (last.kind == kindWrite || last.kind == kindRepair):
+		return f.draft(ctx, s)
+	}
+	return f.plan(ctx, s)
+}
+
+// inTalk starts a reply to the conversation.
+func (f *formPlanner) inTalk(ctx context.Context, s *session, opening string) *filler {
+	talk := &filler{ctx: ctx, chat: f.chat, messages: talkOf(s), text: opening + "\n"}
+	if len(talk.messages) <= 2 {
+		talk.cached = len(talk.messages)
+	}
+	return talk
+}
+
+func (f *formPlanner) ask(ctx context.Context, s *session) (turn, error) {
+	const mostQuestions = 3
+	talk := f.inTalk(ctx, s, "Before I plan this, I have some questions for you:")
+	lines, err := talk.fillLines("1. <a question>?", 1, mostQuestions)
+	if err != nil {
+		return turn{}, err
+	}
+	t := turn{text: strings.TrimSpace(talk.text)}
 	for _, line := range lines {
-		if described.WriteString(strings.ToLower(line.text) + "\n"); line.level != 2 && hasBlank(line.text) {
-			blanks = append(blanks, strings.TrimRight(line.text, " \t"))
+		_, question := cutListMarker(line)
+		t.questions = append(t.questions, agentQuestion{Question: question})
+	}
+	return t, nil
+}
+
+// plan proposes the parts. Left to itself, a small model makes a file of each step or
+// remark, so only /split changes how many specs there are.
+func (f *formPlanner) plan(ctx context.Context, s *session) (turn, error) {
+	const mostPhases, mostParts = 4, 9
+	c, kind, last := f.chat.console, f.job.template.output, s.last()
+	opening, least, most := "Here is the whole plan again, with that change:", len(s.items), len(s.items)
+	title := titleOf(s.request)
+	switch {
+	case last.kind == kindSplit:
+		least = min(max(len(s.items), 1)+1, mostParts)
+		opening, most = "Here is the plan, split into "+kind.unit+"s that do not overlap:", min(least+1, mostParts)
+	case s.items == nil && kind.single:
+		opening, least, most = "I would add this to the existing project in these phases:", 2, mostPhases
+	case s.items == nil && (f.yes || s.adaptive): // nobody would read a summary before the file
+		return turn{text: "1. **" + title + "**", items: []string{title + "\n"}}, nil
+	case s.items == nil:
+		opening, least, most = "One "+kind.unit+" covers all that you asked for:", 1, 1
+	case len(s.items) == 1:
+		title = itemTitle(s.items[0])
+		for _, clause := range clauses(last.content) {
+			if wanted := wantedTitle(clause); wanted != "" {
+				title = wanted
+			}
 		}
 	}
-	heading := lines[0]
-	if heading.level != 2 {
-		return blanks
-	}
-	mentions := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(described.String(), word) })
-	}
-	switch progress := output == outputProgress; {
-	case progress && heading.heading == "Status":
-		blanks = []string{"In Progress"}
-	case progress && heading.heading == tasksSection:
-		task := "- [ ] <one small task>"
-		if i := slices.IndexFunc(blanks, func(line string) bool { return strings.HasPrefix(line, "- [ ] ") }); i >= 0 {
-			task = blanks[i]
+	talk := f.inTalk(ctx, s, opening)
+	var items []string
+	for more := true; len(items) < most && (more || len(items) < least); {
+		start := fmt.Sprintf("%d. **", len(items)+1)
+		var err error
+		if most > 1 { // the bold type draws a short title from the model
+			title, _, err = talk.fillBlank(talk.gapBefore(start)+start, "**: <text>", maxItemTokens, 0)
+			if err != nil {
+				return turn{}, err
+			}
+			title = titleOf(title)
 		}
-		blanks = []string{task} // decree adds a phase heading for each item of the plan
-	case progress && !slices.Contains(proseSections, heading.heading):
-		return nil // rslph drops it, or fills it in itself
-	case blanks != nil:
-	case mentions("given", "acceptance"):
-		blanks = []string{"- Given <a starting state>, when <an action>, then <a result>."}
-	case progress || mentions("\n- ", "\n* ", "\n1. ", "list", "requirement", "files"):
-		blanks = []string{"- <one point>"}
-	default:
-		blanks = []string{"<two or three sentences>"}
+		start += title + "**: This change "
+		var what string
+		what, more, err = talk.fillBlank(talk.gapBefore(start)+start, ".", maxItemTokens, 0)
+		if err != nil {
+			return turn{}, err
+		}
+		talk.add(start + what + ".")
+		c.print("%s", start+what+".")
+		items = append(items, title+"\nThis change "+what+".")
 	}
-	return append([]string{"## " + heading.heading}, blanks...)
+	// A small model often copies its last plan. Each draft is told the change anyway, so the plan says so.
+	if last.kind == "" && s.items != nil && (slices.Equal(items, s.items) || !keepsNames(talk.text, last.content)) {
+		note := "   With this change: " + truncate(oneLine(last.content), longestRepeat/4)
+		talk.text += note
+		c.print("%s", note)
+	}
+	return turn{text: strings.TrimSpace(talk.text), items: items}, nil
+}
+
+func itemTitle(item string) string {
+	title, _, _ := strings.Cut(item, "\n")
+	return title
+}
+
+func formatItems(items []string) string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		title, what, _ := strings.Cut(item, "\n")
+		lines[i] = fmt.Sprintf("%d. **%s**%s", i+1, title, enclosed(": ", what, ""))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// planItems reads a numbered plan as format 1 saved it. A list of questions is no plan.
+func planItems(reply string) []string {
+	var items []string
+	for line := range strings.Lines(reply) {
+		marker, item := cutListMarker(oneLine(strings.ReplaceAll(line, "**", "")))
+		title, what, _ := strings.Cut(item, ": ")
+		if leadingDigits(marker) != "" && hasWord(item) && !strings.HasSuffix(item, "?") {
+			items = append(items, titleOf(title)+"\n"+what)
+		}
+	}
+	return items
+}
+
+// wishesOf returns what the user has said since the request, and then their answers.
+func wishesOf(s *session) []string {
+	var wishes []string
+	for _, text := range s.userMessages() {
+		if strings.TrimSpace(text) == strings.TrimSpace(s.request) {
+			wishes = nil
+		} else {
+			wishes = append(wishes, text)
+		}
+	}
+	for _, a := range s.answers {
+		question, _, _ := strings.Cut(a.question, optionsMark)
+		if a.answer != "" {
+			wishes = append(wishes, strings.TrimRight(question, "?？")+": "+a.answer)
+		}
+	}
+	return wishes
+}
+
+func (f *formPlanner) draft(ctx context.Context, s *session) (turn, error) {
+	c, kind := f.chat.console, f.job.template.output
+	whole := subject{title: titleOf(s.request), request: s.request, wishes: wishesOf(s)}
+	if kind.single {
+		c.notify("Drafting %s", progressFile)
+		body, err := newDrafter(ctx, f.chat, f.job, whole).progress(s.items)
+		return turn{text: "", drafts: []draft{{body: body}}}, err
+	}
+	wasSplit := slices.ContainsFunc(s.history, func(m message) bool { return m.kind == kindSplit })
+	var t turn
+	for i, item := range s.items {
+		part := whole
+		part.title = itemTitle(item)
+		if wasSplit || len(s.items) > 1 {
+			part.scope = strings.Replace(item, "\n", ". ", 1)
+		}
+		c.notify("Drafting %s %d of %d: %s", kind.unit, i+1, len(s.items), part.title)
+		body, err := newDrafter(ctx, f.chat, f.job, part).spec()
+		if err != nil {
+			return turn{}, err
+		}
+		t.drafts = append(t.drafts, draft{body: body})
+	}
+	return t, nil
+}
+
+// revise edits the drafts that there are, or else the spec under revision.
+func (f *formPlanner) revise(ctx context.Context, s *session) (turn, error) {
+	texts, change := slices.Clone(s.drafts), s.request
+	if typed := s.userMessages(); texts != nil && typed != nil {
+		change = typed[len(typed)-1]
+	} else {
+		texts, change = []string{f.job.revision.text}, strings.Join(append([]string{change}, wishesOf(s)...), "\n")
+	}
+	target := 0
+	for i, text := range texts {
+		if words := contentWords(change); sharedWords(text, words) > sharedWords(texts[target], words) {
+			target = i
+		}
+	}
+	e := newEditor(ctx, f.chat, f.job, texts[target])
+	if strings.HasPrefix(change, driftOpening) && f.job.revision != nil {
+		e.followMoves(f.job.revision.drift(f.job.pathChecker()))
+	} else if err := e.apply(change); err != nil {
+		return turn{}, err
+	}
+	texts[target] = e.text()
+	var t turn
+	for _, text := range texts {
+		t.drafts = append(t.drafts, draft{body: text, final: true})
+	}
+	return t, nil
 }

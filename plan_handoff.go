@@ -5,6 +5,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 )
 
 // handedOver is how a program ended after it had the terminal. It has spoken for itself.
@@ -12,23 +14,39 @@ type handedOver struct{ error }
 
 func (e handedOver) Unwrap() error { return e.error }
 
-func (pl *planner) handOff(commands agentCommands) error {
-	c := pl.console
-	h := newHandoff(pl.project, commands, pl.prompt(agentInstructions(pl.template.output), true).String())
-	h.dryRun = pl.options.dryRun
-	if err := pl.enterRoot(); err != nil {
+// launcher carries out a hand-off, and tells the user how it goes.
+type launcher struct {
+	console     *console
+	handoff     *handoff
+	name        string
+	stdinUnread bool // decree has not read stdin
+}
+
+func handOff(c *console, j job, ai chosenAI, o planOptions, stdinUnread bool) error {
+	h := newHandoff(j.project, ai.commands, newBrief(c.ctx, j, writingAgent).String())
+	h.dryRun = o.dryRun
+	if err := enterRoot(j.project); err != nil {
 		return err
 	}
-	if pl.options.direct || commands.resume == nil {
-		return pl.openDirectly(h)
+	if !o.dryRun {
+		ai.announce(c, j.project, false)
 	}
+	l := launcher{console: c, handoff: h, name: ai.name, stdinUnread: stdinUnread}
+	if o.direct || ai.commands.resume == nil {
+		return l.openDirectly()
+	}
+	return l.seedThenResume()
+}
+
+func (l launcher) seedThenResume() error {
+	c, h := l.console, l.handoff
 	seed, resume := h.pinned()
 	missing := seed.checkProgram()
 	if missing != nil && !h.dryRun {
 		return missing
 	}
 	if err := resume.checkProgram(); err != nil && missing == nil {
-		return pl.fallBack(h, err)
+		return l.fallBack(err)
 	}
 	run, err := h.seedRun(seed)
 	if err != nil {
@@ -36,10 +54,10 @@ func (pl *planner) handOff(commands agentCommands) error {
 	}
 	if h.dryRun {
 		c.print("%s", h.describe(run.arguments, run.input))
-		return pl.open(h, resume, "")
+		return l.open(resume, "")
 	}
 
-	known, name := seed.call().agent, commands.name()
+	known, name := seed.call().agent, l.name
 	stdout, stderr := c.stream(c.stdout), c.stream(c.stderr)
 	stop := c.working("seeding " + name + " with the planning prompt; Ctrl-C cancels")
 	printed, err := run.run(c.ctx, stdout, stderr)
@@ -48,47 +66,49 @@ func (pl *planner) handOff(commands agentCommands) error {
 	stderr.flush()
 	c.endLine()
 	if exit, ok := errors.AsType[agentExit](err); ok && known != nil && exit.status == known.untrusted {
-		return pl.fallBack(h, errors.New(name+" must be open to ask whether you trust this folder"))
+		return l.fallBack(errors.New(name + " must be open to ask whether you trust this folder"))
 	} else if ok {
 		return fmt.Errorf("%w while being seeded; fix what it reports, or skip seeding with --direct", err)
 	} else if err != nil {
 		return err
 	}
 	if run.readEvent != nil {
-		if h.session = printed; printed == "" {
-			return pl.fallBack(h, errors.New(name+" printed no session id to resume"))
+		h.session = printed
+		if printed == "" {
+			return l.fallBack(errors.New(name + " printed no session id to resume"))
 		}
 	}
 
 	if resume.call().agent == nil || !resume.holds(sessionMark) {
-		c.notify("decree: starting %s; if it fails or has lost the conversation, run again with --direct", programName(resume[0].text))
+		c.notify("decree: starting %s; if it fails or has lost the conversation, run again with --direct; if it only prints text, with --adaptive", programName(resume[0].text))
 	}
-	err = pl.open(h, resume, "")
+	err = l.open(resume, "")
 	if _, ok := errors.AsType[notStarted](err); ok {
-		return pl.fallBack(h, err)
+		return l.fallBack(err)
 	}
 	return err
 }
 
-func (pl *planner) fallBack(h *handoff, reason error) error {
+func (l launcher) fallBack(reason error) error {
 	if missing, ok := errors.AsType[missingProgram](reason); ok {
 		reason = errors.New(missing.problem())
 	}
-	pl.console.notify("decree: %v; opening %s directly instead", reason, h.name())
-	return pl.openDirectly(h)
+	l.console.notify("decree: %v; opening %s directly instead", reason, l.name)
+	return l.openDirectly()
 }
 
-func (pl *planner) openDirectly(h *handoff) error {
-	launch, piped := h.directLaunch()
-	return pl.open(h, launch, piped)
+func (l launcher) openDirectly() error {
+	launch, piped := l.handoff.directLaunch()
+	return l.open(launch, piped)
 }
 
-func (pl *planner) open(h *handoff, launch command, piped string) error {
-	c := pl.console
+func (l launcher) open(launch command, piped string) error {
+	c, h := l.console, l.handoff
 	missing := launch.checkProgram()
 	if h.dryRun {
 		arguments, err := h.arguments(launch)
-		if c.print("%s", h.describe(arguments, piped)); missing != nil {
+		c.print("%s", h.describe(arguments, piped))
+		if missing != nil {
 			c.warn(missing)
 		}
 		return err
@@ -96,11 +116,32 @@ func (pl *planner) open(h *handoff, launch command, piped string) error {
 	if err := errors.Join(missing, c.ctx.Err()); err != nil {
 		return err
 	}
+	if l.stdinUnread && piped == "" {
+		warnOfUnreadStdin(c)
+	}
+	before := planFilesStamp(h.project)
 	_, release := c.interruptible() // where decree must wait for the program, Ctrl-C is the program's alone
 	defer release()
 	err := h.open(c.ctx, launch, piped, c.stdin)
+	if err == nil && launch.call().agent == nil && planFilesStamp(h.project) == before {
+		c.notify("decree: %s wrote no plan file; if it only prints text, add --adaptive, and decree writes the files", l.name)
+	}
 	if _, exited := errors.AsType[agentExit](err); exited {
-		return handedOver{err}
+		return handedOver{error: err}
 	}
 	return err
+}
+
+// planFilesStamp changes whenever a spec, a message or the progress file does.
+func planFilesStamp(p *project) string {
+	var stamp strings.Builder
+	for _, kind := range outputs {
+		dir := kind.folder(p)
+		for _, name := range p.listByExtension(dir, ".md") {
+			if info, err := os.Lstat(p.path(dir + "/" + name)); err == nil {
+				fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return stamp.String()
 }

@@ -4,7 +4,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -43,56 +45,85 @@ func TestGoldenPrintedAndHostedPrompts(t *testing.T) {
 	}
 }
 
-// promptLog shows of each prompt only the lines from where it parts from the one before.
-type promptLog struct {
-	text     strings.Builder
-	previous string
+func TestGoldenPromptsForRevisionAndPipes(t *testing.T) {
+	s := goldenProject(t)
+	wantGolden(t, "one-shot", s.run("", "plan", "--print-prompt", "--one-shot", "-m", goldenRequest).want(0).stdout)
+	wantGolden(t, "printed-revise", s.run("", "plan", "--print-prompt", "--revise=1", "-m", goldenRequest).want(0).stdout)
+	s.write(".decree/config.yml", "commands:\n  planning: tool")
+	s.agent("tool", agentStep{ReadFirst: -1, Status: 1})
+	s.run("", "plan", "--adaptive", "--revise=1", "--force", "-m", goldenRequest).want(1)
+	wantGolden(t, "toolless-revise", s.calls(1)[0].Stdin)
 }
 
-func (l *promptLog) add(messages []llmMessage, lead string) {
+// recordingModel fills every blank with new words, and logs of each prompt the lines from where it parts from the one before.
+type recordingModel struct {
+	log      strings.Builder
+	previous string
+	calls    int
+}
+
+func (m *recordingModel) name() string                   { return "recorder" }
+func (m *recordingModel) window() int                    { return defaultWindow }
+func (m *recordingModel) count([]llmMessage, string) int { return 0 }
+func (m *recordingModel) reportStats()                   {}
+func (m *recordingModel) close()                         {}
+
+func (m *recordingModel) complete(_ context.Context, request completion) (modelReply, error) {
 	prompt := ""
-	for _, message := range messages {
+	for _, message := range request.messages {
 		prompt += "[" + message.role + "]\n" + message.content + "\n"
 	}
-	prompt += "[assistant]\n" + lead + "▮\n"
+	prompt += "[assistant]\n" + request.lead + "▮\n"
 	same := 0
-	for same < len(prompt)-1 && same < len(l.previous) && prompt[same] == l.previous[same] {
+	for same < len(prompt)-1 && same < len(m.previous) && prompt[same] == m.previous[same] {
 		same++
 	}
 	same = strings.LastIndexByte(prompt[:same], '\n') + 1
-	fmt.Fprintf(&l.text, "======== after %d lines as before\n%s", strings.Count(prompt[:same], "\n"), prompt[same:])
-	l.previous = prompt
+	fmt.Fprintf(&m.log, "======== after %d lines as before\n%s", strings.Count(prompt[:same], "\n"), prompt[same:])
+	m.previous = prompt
+	m.calls++
+	return modelReply{text: fmt.Sprintf(" answer %d\n", m.calls)}, nil
+}
+
+// typedConsole reads typed, and prints to a file.
+func typedConsole(t *testing.T, typed string) *console {
+	dir := t.TempDir()
+	must(t, os.WriteFile(dir+"/typed", []byte(typed), 0o666))
+	stdin, err := os.Open(dir + "/typed")
+	must(t, err)
+	output, err := os.Create(dir + "/output")
+	must(t, err)
+	t.Cleanup(func() {
+		stdin.Close()
+		output.Close()
+	})
+	return newConsole(stdin, output, output)
 }
 
 func TestGoldenEmbeddedPrompts(t *testing.T) {
-	model := writeScriptedModel(t, " Some words")
 	for name, c := range map[string]struct {
 		plan, typed string
 		adaptive    bool
 	}{
-		"spec":     {plan: "spec", typed: "For an hour\n/write\nn\n"},
+		"spec":     {plan: "spec", typed: "For an hour\n/write\nn\nAdd a criterion that admins are told. Make the lock last 2 hours\nn\n"},
+		"split":    {plan: "task", typed: "/split by layer\n/drop 1\n/write\nn\n"},
 		"task":     {plan: "task", typed: "/write\nn\n"},
 		"gsd":      {plan: "gsd", typed: "/write\nn\n"},
 		"adaptive": {plan: "task", typed: "For an hour\nn\n", adaptive: true},
 	} {
-		s := goldenProject(t)
-		s.write(".git/typed", c.typed)
-		stdin, err := os.Open(s.path(".git/typed"))
-		must(t, err)
-		quiet, err := os.Create(s.path(".git/output"))
-		must(t, err)
+		s, console, recorder := goldenProject(t), typedConsole(t, c.typed), &recordingModel{}
 		p := &project{root: s.root, here: s.root, warn: func(err error) { t.Error(err) }}
-		pl := &planner{console: newConsole(stdin, quiet, quiet), project: p, request: goldenRequest}
-		pl.options.underFlags = func([]string) (modelOptions, error) { return modelOptions{path: model}, nil }
-		must(t, pl.chooseTemplate(c.plan))
-		h := &host{planner: pl, session: newSession(p), embedded: true}
-		h.session.output, h.session.adaptive = pl.template.output, c.adaptive
-		h.ai, err = newEmbeddedPlanner(pl, commandsFor(embeddedAgent), h.session)
+		j := newJob(console, p, nil)
+		template, err := templateFor(p, c.plan, nil)
 		must(t, err)
-		var log promptLog
-		h.ai.(*embeddedPlanner).chat.record = log.add
-		_ = h.converse(true)
-		h.ai.close()
-		wantGolden(t, "embedded-"+name, log.text.String())
+		j.template, j.request = template, goldenRequest
+		h := &host{
+			console: console, job: j, session: newSession(p),
+			stage:   &stage{console: console, job: j, preview: console.stdout},
+			planner: &formPlanner{chat: &chat{model: recorder, console: console}, job: j},
+		}
+		h.session.adaptive = c.adaptive
+		wantEqual(t, h.converse(), io.EOF)
+		wantGolden(t, "embedded-"+name, recorder.log.String())
 	}
 }

@@ -6,6 +6,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,8 +15,9 @@ const questionMark, severalMark = "QUESTION:", "QUESTION (several):"
 // undecorated strips the heading marks, list marker and emphasis that AIs put around a line.
 func undecorated(line string) (marker, text string) {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimLeft(line, "#> \t"), "**", ""))
-	if marker, text = cutListMarker(text); marker == "" && len(text) > 3 && text[2] == ' ' &&
-		(text[1] == ')' || text[1] == '.') && text[0]|0x20 >= 'a' && text[0]|0x20 <= 'f' {
+	marker, text = cutListMarker(text)
+	isLettered := len(text) > 3 && strings.Contains("abcdefABCDEF", text[:1]) && (text[1:3] == ") " || text[1:3] == ". ")
+	if marker == "" && isLettered {
 		return text[:2], text[3:]
 	}
 	return marker, text
@@ -62,7 +64,8 @@ func passages(reply string) []passage {
 			if text == nil {
 				all = append(all, passage{offset: offset, style: listStyle(line.text, marker), heading: line.level > 0, code: line.code})
 			}
-			if text = append(text, words); line.code || line.level > 0 || marked {
+			text = append(text, words)
+			if line.code || line.level > 0 || marked {
 				finish()
 			}
 		}
@@ -87,8 +90,13 @@ func listStyle(line, marker string) string {
 // With loosely, any passage that asks is a question. A list right under a question is its options.
 func parseQuestions(reply string, loosely bool) (before string, questions []agentQuestion) {
 	before = reply
+	if !loosely && !strings.Contains(reply, "QUESTION") {
+		return before, nil
+	}
+	const longest = 256 << 10 // questions come last, and a reply can be very long
 	open, style, inFile := false, "", false
-	for _, p := range passages(reply) {
+	for _, p := range passages(reply[max(len(reply)-longest, 0):]) {
+		p.offset += max(len(reply)-longest, 0)
 		question, marked := cutQuestionMark(p.text)
 		if !marked {
 			question = agentQuestion{Question: p.text}
@@ -117,7 +125,7 @@ func parseQuestions(reply string, loosely bool) (before string, questions []agen
 func parseOption(text string) agentOption {
 	for _, separator := range []string{" -- ", ": ", " — ", " – ", " - "} {
 		if label, description, found := strings.Cut(text, separator); found && label != "" {
-			return agentOption{strings.TrimSpace(label), strings.TrimSpace(description)}
+			return agentOption{Label: strings.TrimSpace(label), Description: strings.TrimSpace(description)}
 		}
 	}
 	return agentOption{Label: text}
@@ -138,8 +146,8 @@ func formatQuestions(questions []agentQuestion) string {
 	return text.String()
 }
 
-// identity is the question and its options, as the saved answers name it.
-func (q agentQuestion) identity() string {
+// questionIdentity is the question and its options, as the saved answers name it.
+func questionIdentity(q agentQuestion) string {
 	_, text := undecorated(oneLine(q.Question))
 	labels := make([]string, len(q.Options))
 	for i, option := range q.Options {
@@ -155,13 +163,15 @@ func isSameQuestion(a, b string) bool {
 	return a == b || strings.HasPrefix(a, b+optionsMark) || strings.HasPrefix(b, a+optionsMark)
 }
 
-func (q agentQuestion) form() formQuestion {
+func questionAsForm(q agentQuestion) formQuestion {
 	question := formQuestion{header: q.Header, text: q.Question, multiple: q.MultiSelect}
 	for _, option := range q.Options {
-		question.options = append(question.options, choice{option.Label, option.Description})
+		question.options = append(question.options, choice{label: option.Label, description: option.Description})
 	}
 	return question
 }
+
+const noPreference = "No preference. Choose, and state the assumption."
 
 // formatAnswers pairs each answer with its question, as a message and as a map.
 func formatAnswers(questions []agentQuestion, answerTo func(agentQuestion) string) (string, map[string]string) {
@@ -170,9 +180,25 @@ func formatAnswers(questions []agentQuestion, answerTo func(agentQuestion) strin
 	answers := map[string]string{}
 	for _, q := range questions {
 		if _, repeated := answers[q.Question]; !repeated {
-			answers[q.Question] = cmp.Or(answerTo(q), "No preference. Choose, and state the assumption.")
+			answers[q.Question] = cmp.Or(answerTo(q), noPreference)
 			fmt.Fprintf(&message, "\nQ: %s\nA: %s\n", q.Question, answers[q.Question])
 		}
 	}
 	return message.String(), answers
+}
+
+func findAnswer(answers []answered, q agentQuestion) int {
+	return slices.IndexFunc(answers, func(a answered) bool { return isSameQuestion(a.question, questionIdentity(q)) })
+}
+
+// unanswered returns each question that has no answer yet, once.
+func unanswered(answers []answered, questions []agentQuestion) []agentQuestion {
+	var open []agentQuestion
+	for _, q := range questions {
+		isRepeat := slices.ContainsFunc(open, func(other agentQuestion) bool { return isSameQuestion(questionIdentity(other), questionIdentity(q)) })
+		if findAnswer(answers, q) < 0 && !isRepeat {
+			open = append(open, q)
+		}
+	}
+	return open
 }

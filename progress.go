@@ -33,12 +33,15 @@ type progressReader struct {
 	inTable             bool
 }
 
-func checkProgress(r *report, file markdown) {
+func checkProgress(_ *checker, r *report, file markdown) {
 	p := &progressReader{report: r, itemIndent: -1}
 	if file.frontmatter != "" || file.unclosed {
 		r.fail(1, "rslph reads frontmatter as headings and text; remove it")
 	}
 	for line := range file.lines() {
+		if line.noBreak {
+			r.fail(line.number, "a no-break space (U+00A0) stands in this line's marker, so rslph loses the line; retype it as a plain space")
+		}
 		switch {
 		case line.blank():
 		case line.code:
@@ -126,7 +129,8 @@ func (p *progressReader) readTask(number int, box, task string, nested bool, ind
 	case task == "":
 		p.fail(number, "the task has no text; write it or remove it")
 	default:
-		if p.tasks++; box == "[ ]" {
+		p.tasks++
+		if box == "[ ]" {
 			p.openTasks++
 		}
 		if !p.inPhase {
@@ -152,12 +156,14 @@ func (p *progressReader) readTasksText(number int, bullet, nested bool, text str
 
 func (p *progressReader) readProse(number int, text string) {
 	if p.section == "Status" {
-		if p.hasStatus = true; strings.Contains(text, doneMarker) {
+		p.hasStatus = true
+		if strings.Contains(text, doneMarker) {
 			p.doneLine = number
 		}
 	}
 	wasTable := p.inTable && p.afterText
-	if p.inTable = text[0] == '|'; !p.inTable {
+	p.inTable = text[0] == '|'
+	if !p.inTable {
 		p.checkInline(number, text, p.itemIndent >= 0)
 	} else if !wasTable {
 		p.warn(number, "a table in %s is lost; use bullets", p.section)
@@ -200,4 +206,24 @@ func (p *progressReader) finish() {
 	if !p.hasStatus {
 		p.warn(1, "no status; add \"## Status\" and \"In Progress\"")
 	}
+}
+
+// countTasks counts the checkboxes under Tasks.
+func countTasks(file markdown) (done, total int) {
+	section := ""
+	for line := range file.lines() {
+		if line.level == 2 {
+			section = line.heading
+		}
+		marker, item := cutListMarker(strings.TrimSpace(line.text))
+		box, _ := cutCheckbox(item)
+		if section != tasksSection || line.code || marker == "" || box == "" {
+			continue
+		}
+		total++
+		if box != "[ ]" {
+			done++
+		}
+	}
+	return done, total
 }

@@ -1,8 +1,11 @@
-// The project: its root, and what its folders say about it.
+// The project's root, and all reading and writing below it. Every path goes through an
+// os.Root, so no link leads out, and a file appears whole or not at all.
 
 package main
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Paths inside a project are relative to its root and written with slashes.
@@ -21,15 +25,22 @@ const (
 	routinesDir  = ".decree/routines"
 	inboxDir     = ".decree/inbox"
 	sessionsDir  = ".decree/sessions"
-	specsDir     = "specs"
 	progressFile = "progress.md"
 )
+
+var errLeavesRoot = errors.New("is reached through a link that escapes the project, so decree does not follow it; put a copy there")
 
 type project struct {
 	root   string
 	here   string // the folder that decree was started in, with links resolved
+	marked bool   // the root has a .git or a .decree
 	config config
 	warn   func(error) // receives problems that planning can go on with
+
+	opening sync.Once
+	files   *os.Root
+	openErr error
+	exposed sync.Once // warns that git may see the saved conversations
 }
 
 // openProject finds the project around the current folder and reads its config.
@@ -39,40 +50,67 @@ func openProject(warn func(error)) (*project, error) {
 		return nil, inFile("the current folder", err)
 	}
 	// Through a link, the folders above are those above its target, as for git.
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	p := &project{root: findRoot(dir), here: dir, warn: warn}
-	return p, p.loadConfig()
+	p := &project{here: withoutLinks(dir), warn: warn}
+	p.root, p.marked = findRoot(p.here)
+	p.config, err = loadConfig(p)
+	return p, err
 }
 
-func findRoot(start string) string {
-	for dir := start; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if info, err := os.Stat(filepath.Join(dir, decreeDir)); err == nil && info.IsDir() && !isModelStore(info) {
-			return dir
-		}
-		if filepath.Dir(dir) == dir {
-			return start
-		}
-	}
-}
-
-func isModelStore(folder fs.FileInfo) bool {
+// homeProject is the user's own folder, which keeps the chats that belong to no project. It may be nil.
+func homeProject(warn func(error)) *project {
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return false
+		return nil
 	}
-	store, err := os.Stat(filepath.Join(home, decreeDir))
-	return err == nil && os.SameFile(store, folder)
+	return &project{root: withoutLinks(home), warn: warn}
+}
+
+func withoutLinks(name string) string {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return name
+	}
+	return resolved
+}
+
+// findRoot passes over the home folder, whose .git holds dotfiles and whose .decree holds models.
+func findRoot(start string) (root string, marked bool) {
+	home := homeProject(nil)
+	for dir := start; ; dir = filepath.Dir(dir) {
+		_, gitErr := os.Lstat(filepath.Join(dir, ".git"))
+		info, err := os.Stat(filepath.Join(dir, decreeDir))
+		isMarked := gitErr == nil || err == nil && info.IsDir()
+		isHome := home != nil && isSameFile(dir, home.root)
+		if isMarked && (!isHome || dir == start) {
+			return dir, true
+		}
+		if filepath.Dir(dir) == dir {
+			return start, false
+		}
+	}
+}
+
+func isSameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (p *project) path(name string) string { return filepath.Join(p.root, filepath.FromSlash(name)) }
 
-func (p *project) read(name string, limit int) (string, error) {
-	return readText(p.path(name), name, limit)
+// nameOf turns a path of the system's into one from the root.
+func (p *project) nameOf(file string) (name string, inside bool) {
+	name, err := filepath.Rel(p.root, file)
+	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+}
+
+// fromHere names a file of the project from the current folder, as a shell or an editor expects.
+func (p *project) fromHere(name string) string {
+	up, err := filepath.Rel(p.here, p.root)
+	if err != nil || up == "." {
+		return name
+	}
+	return filepath.ToSlash(up) + "/" + name
 }
 
 // resolvePath expands a leading "~" and starts a relative path at the root.
@@ -80,11 +118,7 @@ func (p *project) read(name string, limit int) (string, error) {
 func (p *project) resolvePath(name string) string {
 	name = strings.ReplaceAll(name, `\`, "/")
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			home = p.root
-		}
-		return filepath.Join(home, rest)
+		return cmp.Or(homeProject(nil), p).path(rest)
 	}
 	if filepath.IsAbs(name) || path.IsAbs(name) {
 		return filepath.Clean(name)
@@ -92,21 +126,81 @@ func (p *project) resolvePath(name string) string {
 	return p.path(name)
 }
 
+func (p *project) openRoot() (*os.Root, error) {
+	p.opening.Do(func() { p.files, p.openErr = os.OpenRoot(p.root) })
+	return p.files, p.openErr
+}
+
+// target returns the name that the links in name lead to. Its end need not exist.
+func (p *project) target(name string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(p.path(name))
+	if errors.Is(err, fs.ErrNotExist) && path.Dir(name) != name {
+		dir, err := p.target(path.Dir(name))
+		return path.Join(dir, path.Base(name)), err
+	}
+	if err != nil {
+		return "", err
+	}
+	target, err := filepath.Rel(withoutLinks(p.root), resolved)
+	if err != nil || !filepath.IsLocal(target) {
+		return "", errLeavesRoot
+	}
+	return filepath.ToSlash(target), nil
+}
+
+// open opens a file or folder to read. It never waits on a FIFO.
+func (p *project) open(name string) (*os.File, error) {
+	root, err := p.openRoot()
+	if err != nil {
+		return nil, err
+	}
+	file, err := root.OpenFile(name, readFlags, 0)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	target, err := p.target(name) // an os.Root refuses even those absolute links that stay inside
+	if err != nil {
+		return nil, err
+	}
+	return root.OpenFile(target, readFlags, 0)
+}
+
+func (p *project) readBytes(name string, limit int) ([]byte, error) {
+	file, err := p.open(name)
+	if err != nil {
+		return nil, inFile(name, err)
+	}
+	defer file.Close()
+	return readRegular(file, name, limit)
+}
+
+func (p *project) read(name string, limit int) (string, error) {
+	data, err := p.readBytes(name, limit)
+	if err != nil {
+		return "", err
+	}
+	return decodeText(name, data)
+}
+
+func (p *project) exists(name string) bool {
+	_, err := os.Lstat(p.path(name))
+	return err == nil
+}
+
+func (p *project) isFolder(name string) bool {
+	info, err := os.Stat(p.path(name))
+	return err == nil && info.IsDir()
+}
+
 // list returns the names in a folder, sorted, without hidden files and editors' litter.
 func (p *project) list(dir string) []string {
-	if info, err := os.Stat(p.path(dir)); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err == nil && !info.IsDir() { // opening a FIFO would wait
-		p.warn(errorAt(dir, 0, "is not a folder, so it is skipped"))
-		return nil
-	}
-	folder, err := os.Open(p.path(dir))
+	folder, err := p.open(dir)
 	var names []string
 	if err == nil {
 		defer folder.Close()
 		names, err = folder.Readdirnames(0)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		p.warn(inFile(dir, err))
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.IndexByte(".#~", name[0]) >= 0 })
@@ -119,16 +213,6 @@ func (p *project) listByExtension(dir string, extensions ...string) []string {
 	return slices.DeleteFunc(p.list(dir), func(name string) bool { return indexFold(extensions, path.Ext(name)) < 0 })
 }
 
-// indexFold finds name as it is, or else in another letter case.
-func indexFold(names []string, name string) int {
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
-func trimExtension(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
-
 // progressPath names the progress file, in the letter case it already has.
 func (p *project) progressPath() (name string, exists bool) {
 	names := p.list(".")
@@ -138,52 +222,206 @@ func (p *project) progressPath() (name string, exists bool) {
 	return progressFile, false
 }
 
-// routineFiles are the files in the routines folder. A project with none accepts any routine.
-type routineFiles []string
-
-func (p *project) routines() routineFiles { return p.listByExtension(routinesDir, ".sh", ".ipynb") }
-
-func (r routineFiles) names() []string {
-	names := make([]string, len(r))
-	for i, file := range r {
-		names[i] = trimExtension(file)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (r routineFiles) has(routine string) bool {
-	return slices.ContainsFunc(r, func(file string) bool { return file == routine || trimExtension(file) == routine })
-}
-
-// chooseRoutine returns wanted if the project has it, and otherwise its default.
-func (p *project) chooseRoutine(wanted string) string {
-	routines := p.routines()
-	for _, name := range []string{wanted, p.config.defaultRoutine.text, "develop"} {
-		if routines.has(name) {
-			return name
-		}
-	}
-	switch {
-	case len(routines) > 0:
-		return routines.names()[0]
-	case p.config.defaultRoutine.text != "":
-		return p.config.defaultRoutine.text
-	}
-	return "develop"
-}
-
 // stack names the languages whose manifests are in the root.
 func (p *project) stack() []string {
 	var stack []string
 	for _, manifest := range [][2]string{
 		{"go.mod", "Go"}, {"Cargo.toml", "Rust"}, {"package.json", "Node.js"}, {"pyproject.toml", "Python"},
 	} {
-		if _, err := os.Stat(p.path(manifest[0])); err == nil {
+		if p.exists(manifest[0]) {
 			stack = append(stack, manifest[1]+" ("+manifest[0]+")")
 		}
 	}
 	return stack
+}
+
+// projectFile is a file to write.
+type projectFile struct {
+	name, text string
+	private    bool
+	replace    bool // otherwise an existing file is left alone, and the error is fs.ErrExist
+}
+
+// write stages every file before it publishes any, so that a full disk leaves none of them.
+// It replaces a link, and not what the link leads to.
+func (p *project) write(files ...projectFile) error {
+	// Staged where git does not look, a file cut short by a kill litters nothing. That folder
+	// can be missing or on another file system, so each file's own folder is the second try.
+	err := p.writeFrom(sessionsDir, files)
+	if err != nil {
+		err = p.writeFrom("", files)
+	}
+	return err
+}
+
+func (p *project) writeFrom(staging string, files []projectFile) error {
+	root, err := p.openRoot()
+	if err != nil {
+		return inFile(files[0].name, err)
+	}
+	staged, targets := make([]string, len(files)), make([]string, len(files))
+	defer func() {
+		for _, name := range staged {
+			_ = root.Remove(name) // already gone after a rename
+		}
+	}()
+	for i, file := range files {
+		dir, err := p.makeFolder(path.Dir(file.name))
+		if err != nil {
+			return err
+		}
+		targets[i] = path.Join(dir, path.Base(file.name))
+		staged[i] = path.Join(cmp.Or(staging, dir), "."+rand.Text()+stagedSuffix)
+		if err := writeSynced(root, staged[i], file.text, file.mode(root, targets[i])); err != nil {
+			return inFile(file.name, err)
+		}
+	}
+	for i, file := range files {
+		if err := publish(root, staged[i], targets[i], file.replace); err != nil {
+			for j, earlier := range files[:i] {
+				if !earlier.replace {
+					_ = root.Remove(targets[j])
+				}
+			}
+			return inFile(file.name, err)
+		}
+	}
+	return nil
+}
+
+// makeFolder returns the folder's name with its links resolved.
+func (p *project) makeFolder(dir string) (string, error) {
+	root, err := p.openRoot()
+	if err != nil {
+		return "", inFile(dir, err)
+	}
+	target, err := p.target(dir)
+	if err != nil {
+		return "", inFile(dir, err)
+	}
+	if isInsideGit(target) {
+		return "", errorAt(dir, 0, "leads into .git, where decree writes nothing; remove the link")
+	}
+	if err := root.MkdirAll(target, 0o777); err != nil {
+		return "", errorAt(dir, 0, "cannot write there: %v", errors.Unwrap(inFile(dir, err)))
+	}
+	return target, nil
+}
+
+func isInsideGit(name string) bool { return indexFold(strings.Split(name, "/"), ".git") >= 0 }
+
+// preparePrivateDir makes the sessions folder. It ignores itself, so that git passes over it
+// whatever the project's own .gitignore says. A folder of the user's, reached by a link, is left as it is.
+func (p *project) preparePrivateDir() error {
+	const ignore = sessionsDir + "/.gitignore"
+	text, err := p.read(ignore, maxConfigSize)
+	if slices.Contains(strings.Split(text, "\n"), "*") {
+		return nil
+	}
+	missing := errors.Is(err, fs.ErrNotExist)
+	target, err := p.makeFolder(sessionsDir)
+	if err != nil {
+		return err
+	}
+	if missing && (target == sessionsDir || len(p.list(target)) == 0 && target != ".") {
+		err := p.write(projectFile{name: ignore, text: "*\n"})
+		if errors.Is(err, fs.ErrExist) { // another decree was quicker
+			return nil
+		}
+		return err
+	}
+	p.exposed.Do(func() {
+		p.warn(errorAt(sessionsDir, 0, "has no .gitignore of \"*\", so git may see the conversations saved there; ignore them, or remove the folder or link"))
+	})
+	return nil
+}
+
+// writePrivate saves a file in the sessions folder that only the user can read.
+func (p *project) writePrivate(name, text string, replace bool) error {
+	if err := p.preparePrivateDir(); err != nil {
+		return err
+	}
+	return p.write(projectFile{name: sessionsDir + "/" + name, text: text, private: true, replace: replace})
+}
+
+// removeLeftovers deletes decree's own old staged files and prompt files from the sessions folder.
+func (p *project) removeLeftovers() {
+	const keptFor = 7 * 24 * time.Hour
+	root, err := p.openRoot()
+	if err != nil {
+		return
+	}
+	entries, _ := fs.ReadDir(root.FS(), sessionsDir) // tidying is best effort
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && isPassingFile(entry.Name()) && time.Since(info.ModTime()) > keptFor {
+			_ = root.Remove(sessionsDir + "/" + entry.Name())
+		}
+	}
+}
+
+// lock keeps other decrees from choosing file names until the returned file is closed.
+func (p *project) lock() (*os.File, error) {
+	const name = sessionsDir + "/.lock"
+	if err := p.preparePrivateDir(); err != nil {
+		return nil, err
+	}
+	target, err := p.target(name)
+	if err != nil {
+		return nil, inFile(name, err)
+	}
+	file, err := p.files.OpenFile(target, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, inFile(name, err)
+	}
+	for !tryLock(file) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return file, nil
+}
+
+// mode keeps the permissions of a file that is replaced.
+func (f projectFile) mode(root *os.Root, target string) fs.FileMode {
+	if f.private {
+		return 0o600
+	}
+	if old, err := root.Stat(target); err == nil && f.replace {
+		return old.Mode().Perm()
+	}
+	return 0o666
+}
+
+const stagedSuffix = ".tmp"
+
+// isPassingFile knows the exact names of staged files and prompt files.
+func isPassingFile(name string) bool {
+	matches := func(prefix, letters string, length int, suffix string) bool {
+		middle := strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix)
+		return name == prefix+middle+suffix && len(middle) == length && strings.Trim(middle, letters) == ""
+	}
+	return matches(".", "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 26, stagedSuffix) || matches("prompt-", "0123456789abcdef", 12, ".md")
+}
+
+func writeSynced(root *os.Root, name, text string, mode fs.FileMode) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+func publish(root *os.Root, staged, name string, replace bool) error {
+	if !replace {
+		// A hard link fails rather than replace. Where there are none, look first.
+		if err := root.Link(staged, name); err == nil {
+			return nil
+		}
+		if _, err := root.Lstat(name); err == nil {
+			return fs.ErrExist
+		}
+	}
+	return root.Rename(staged, name)
 }
 
 // inParallel calls work for each index below count, in shares large enough to pay for a thread.

@@ -49,18 +49,6 @@ func (m markdown) fields(file string) (*yamlNode, error) {
 	return parseYAML(file, m.frontmatter)
 }
 
-type markdownLine struct {
-	number  int
-	text    string
-	code    bool // inside a fenced block, or one of its fences
-	fence   bool
-	hidden  bool // an HTML comment, or the underline of a heading
-	level   int  // of a heading; 0 for other lines
-	heading string
-}
-
-func (l markdownLine) blank() bool { return l.hidden || strings.TrimSpace(l.text) == "" }
-
 // lines walks the body.
 func (m markdown) lines() iter.Seq[markdownLine] {
 	return func(yield func(markdownLine) bool) {
@@ -68,12 +56,16 @@ func (m markdown) lines() iter.Seq[markdownLine] {
 		for number, rest := m.bodyLine, m.body; rest != ""; number++ {
 			line := markdownLine{number: number}
 			line.text, rest, _ = strings.Cut(rest, "\n")
+			if openFence == "" {
+				line.text, line.noBreak = withPlainMarker(line.text)
+			}
 			trimmed := strings.TrimSpace(line.text)
 			fence, info := cutFence(trimmed)
 			switch {
 			case openFence != "":
 				line.code = true
-				if line.fence = strings.HasPrefix(fence, openFence) && info == ""; line.fence {
+				line.fence = strings.HasPrefix(fence, openFence) && info == ""
+				if line.fence {
 					openFence = ""
 				}
 			case underline:
@@ -84,10 +76,9 @@ func (m markdown) lines() iter.Seq[markdownLine] {
 				line.code, line.fence, openFence = true, true, fence
 			case trimmed == "" || strings.HasPrefix(line.text, "    ") || line.text[0] == '\t':
 			default:
-				if line.level, line.heading = cutHeading(trimmed); line.level == 0 {
-					if line.level = underlineLevel(trimmed, rest); line.level > 0 {
-						line.heading, underline = trimmed, true
-					}
+				line.level, line.heading = cutHeading(trimmed)
+				if level := underlineLevel(trimmed, rest); line.level == 0 && level > 0 {
+					line.level, line.heading, underline = level, trimmed, true
 				}
 			}
 			if !yield(line) {
@@ -95,6 +86,58 @@ func (m markdown) lines() iter.Seq[markdownLine] {
 			}
 		}
 	}
+}
+
+// title is the first heading that has text, at a length that suits a list.
+func (m markdown) title() string {
+	const longest = 300
+	for line := range m.lines() {
+		if line.heading != "" {
+			return strings.Clone(shortened(line.heading, longest))
+		}
+	}
+	return ""
+}
+
+// sections returns the text of the level-2 headings.
+func (m markdown) sections() []string {
+	var headings []string
+	for line := range m.lines() {
+		if line.level == 2 {
+			headings = append(headings, line.heading)
+		}
+	}
+	return headings
+}
+
+type markdownLine struct {
+	number  int
+	text    string
+	code    bool // inside a fenced block, or one of its fences
+	fence   bool
+	hidden  bool // an HTML comment, or the underline of a heading
+	noBreak bool // a no-break space stood in its marker, and is a plain one in text
+	level   int  // of a heading; 0 for other lines
+	heading string
+}
+
+func (l markdownLine) blank() bool { return l.hidden || strings.TrimSpace(l.text) == "" }
+
+// withPlainMarker mends a heading's or an item's marker that has no-break spaces, as pasted from a web page.
+func withPlainMarker(line string) (plain string, mended bool) {
+	const noBreak = "\u00a0"
+	if !strings.Contains(line, noBreak) {
+		return line, false
+	}
+	rest := strings.TrimLeft(line, "#-*+.)0123456789[]xX \t"+noBreak)
+	marker := line[:len(line)-len(rest)]
+	plain = strings.ReplaceAll(marker, noBreak, " ") + rest
+	level, _ := cutHeading(strings.TrimSpace(plain))
+	bullet, _ := cutListMarker(strings.TrimSpace(plain))
+	if plain == line || level == 0 && bullet == "" {
+		return line, false
+	}
+	return plain, true
 }
 
 // cutFence splits a fence line into its backticks or tildes and its info string.
@@ -134,16 +177,6 @@ func underlineLevel(line, rest string) int {
 		return 0
 	}
 	return 1 + strings.IndexByte("=-", next[0])
-}
-
-// title is the first heading that has text.
-func (m markdown) title() string {
-	for line := range m.lines() {
-		if line.heading != "" {
-			return line.heading
-		}
-	}
-	return ""
 }
 
 func leadingDigits(s string) string {

@@ -1,4 +1,4 @@
-// Plans: the project's templates in .decree/plans, and the built-in ones behind them.
+// Plans: the project's templates in .decree/plans, the built-in ones behind them, and what they end in.
 
 package main
 
@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 //go:embed templates/*.md
@@ -15,27 +17,124 @@ var builtinTemplates embed.FS
 
 var builtinPlans = []string{"spec", "sow", "task", "basic", "gsd"}
 
-// What a plan ends in.
-const (
-	outputSpecs    = "specs"
-	outputInbox    = "inbox"
-	outputProgress = "progress"
-)
+// output is what a plan ends in.
+type output struct {
+	name    string // in a template's frontmatter
+	unit    string // what one line of a numbered plan turns into
+	builtin string // the plainest built-in plan that has it
+	single  bool   // the whole plan is one file with no frontmatter, which a later plan replaces
+	fields  string // the frontmatter that every file starts with
+	rules   func(*checker, *report, markdown)
 
-var outputs = []string{outputSpecs, outputInbox, outputProgress}
+	// folder is where new files go, and namer gives the names of the next ones from their titles.
+	folder func(*project) string
+	namer  func(*project) func(title string) string
+
+	// What an agent that writes the files is told: what it proposes and must wait to generate, and how.
+	proposes, generates, writing string
+}
+
+var specsOutput = &output{
+	name: "specs", unit: "spec", builtin: "spec", rules: (*checker).checkSpec,
+	folder: specsDirOf, namer: specNamer,
+	proposes: "spec files", generates: "spec files", writing: `each spec file using the template format:
+   - Filename: NN-descriptive-name.spec.md
+   - Include YAML frontmatter with ` + "`routine:`" + ` field
+   - Write each file to the {folder}/ directory`,
+}
+
+var inboxOutput = &output{
+	name: "inbox", unit: "task", builtin: "task", fields: "type: task\n", rules: (*checker).checkMessage,
+	folder: func(*project) string { return inboxDir }, namer: messageNamer,
+	proposes: "tasks", generates: "task files", writing: `each task file using the template format:
+   - Filename: CHAIN-0.md, where CHAIN is the current time as
+     YYYYMMDDHHmmss followed by a two-digit counter from 00
+   - Include YAML frontmatter with ` + "`type: task` and a `routine:`" + ` field
+   - Write each file to the {folder}/ directory`,
+}
+
+var progressOutput = &output{
+	name: "progress", unit: "phase", builtin: "basic", single: true, rules: checkProgress,
+	folder: func(*project) string { return "." }, namer: progressNamer,
+	proposes: "phases", generates: "the progress file", writing: `the file using the template format:
+   - Filename: progress.md, in the project root
+   - Include no frontmatter, preamble or enclosing code fence
+   - If progress.md exists, ask before replacing it`,
+}
+
+var outputs = []*output{specsOutput, inboxOutput, progressOutput}
+
+// outputNamed returns nil for an unknown name.
+func outputNamed(name string) *output {
+	for _, o := range outputs {
+		if strings.EqualFold(o.name, name) {
+			return o
+		}
+	}
+	return nil
+}
+
+// outputOfText tells what a file or a reply is from its text alone.
+func outputOfText(text string) *output {
+	switch {
+	case strings.Contains(text, "\ntype: task\n"):
+		return inboxOutput
+	case strings.Contains("\n"+text, "\n# Progress"), strings.Contains(text, "\n## Tasks\n") && !strings.Contains(text, "\nroutine:"):
+		return progressOutput
+	}
+	return specsOutput
+}
+
+func specNamer(p *project) func(string) string {
+	number := readSpecFolder(p).nextNumber()
+	return func(title string) string {
+		name := number.String() + "-" + specName(title) + specSuffix
+		number.value++
+		return name
+	}
+}
+
+func messageNamer(p *project) func(string) string {
+	names, now := p.listByExtension(inboxDir, ".md"), time.Now()
+	return func(string) string {
+		names = append(names, nextChain(names, now)+"-0.md")
+		return names[len(names)-1]
+	}
+}
+
+func progressNamer(p *project) func(string) string {
+	name, _ := p.progressPath()
+	return func(string) string { return name }
+}
+
+const timestampID = "20060102150405"
+
+// nextChain is the time and a two-digit counter, above any chain of the same second.
+func nextChain(messages []string, now time.Time) string {
+	first, _ := strconv.ParseInt(now.Format(timestampID)+"00", 10, 64)
+	chain := first
+	for _, name := range messages {
+		const reach = 10_000 // a counter past 99 runs into the seconds
+		if used, _ := strconv.ParseInt(leadingDigits(name), 10, 64); used >= chain && used < first+reach {
+			chain = used + 1
+		}
+	}
+	return strconv.FormatInt(chain, 10)
+}
 
 type planTemplate struct {
-	name, description, output, text string
+	name, description, text string
+	output                  *output
 }
 
 // planFile is a plan that has not been read yet. A built-in one has no file.
 type planFile struct{ name, file string }
 
-// plans lists the project's plans or, when it has none, the built-in ones.
-func (p *project) plans() []planFile {
+// listPlans lists the project's plans or, when it has none, the built-in ones.
+func listPlans(p *project) []planFile {
 	var plans []planFile
 	for _, file := range p.listByExtension(plansDir, ".md") {
-		plans = append(plans, planFile{trimExtension(file), plansDir + "/" + file})
+		plans = append(plans, planFile{name: trimExtension(file), file: plansDir + "/" + file})
 	}
 	if plans == nil {
 		for _, name := range builtinPlans {
@@ -55,8 +154,8 @@ func planNames(plans []planFile) []string {
 }
 
 // findPlan falls back to the built-in plan of that name. Its error lists the names there are.
-func (p *project) findPlan(name string) (planFile, error) {
-	plans := p.plans()
+func findPlan(p *project, name string) (planFile, error) {
+	plans := listPlans(p)
 	names := planNames(plans)
 	if i := indexFold(names, name); i >= 0 {
 		return plans[i], nil
@@ -72,7 +171,7 @@ func (p *project) findPlan(name string) (planFile, error) {
 	return planFile{}, fmt.Errorf("unknown plan %.80q%s; the plans are: %s", name, didYouMean(name, names), strings.Join(names, ", "))
 }
 
-func (p *project) loadPlan(plan planFile) (planTemplate, error) {
+func loadPlan(p *project, plan planFile) (planTemplate, error) {
 	if plan.file == "" {
 		return parseTemplate(plan, builtinText(plan.name))
 	}
@@ -93,23 +192,25 @@ func builtinText(name string) string {
 }
 
 func parseTemplate(plan planFile, text string) (planTemplate, error) {
-	template := planTemplate{name: plan.name, output: outputSpecs, text: text}
+	template := planTemplate{name: plan.name, output: specsOutput, text: text}
 	file := splitFrontmatter(text)
 	fields, err := file.fields(plan.file)
-	if lower := strings.ToLower(file.frontmatter); err != nil &&
-		(!hasBlank(lower) || strings.Contains(lower, "\noutput:") || strings.Contains(lower, "\ndescription:")) {
-		return template, err // an example with blanks, such as "routine: {{name}}", need not be YAML yet
+	lower := strings.ToLower(file.frontmatter)
+	// An example with blanks, such as "routine: {{name}}", need not be YAML yet.
+	isExample := hasBlank(lower) && !strings.Contains(lower, "\noutput:") && !strings.Contains(lower, "\ndescription:")
+	if err != nil && !isExample {
+		return template, err
 	}
 	output, description := fields.get("output"), fields.get("description")
 	if output == nil && description == nil {
 		return template, nil // it is an example of a spec's frontmatter
 	}
 	if !output.isNull() {
-		i := indexFold(outputs, output.text)
-		if i < 0 {
-			return template, errorAt(plan.file, output.line, "unknown output %.40q%s; use specs, inbox or progress", output.text, didYouMean(output.text, outputs))
+		template.output = outputNamed(output.text)
+		if template.output == nil {
+			guess := didYouMean(output.text, []string{"specs", "inbox", "progress"})
+			return template, errorAt(plan.file, output.line, "unknown output %.40q%s; use specs, inbox or progress", output.text, guess)
 		}
-		template.output = outputs[i]
 	}
 	template.description = strings.Join(strings.Fields(description.scalar()), " ")
 	template.text = strings.TrimLeft(file.body, "\n")
@@ -143,9 +244,4 @@ func cutPlaceholder(line string) (before, placeholder, after string) {
 func hasBlank(line string) bool {
 	_, placeholder, _ := cutPlaceholder(line)
 	return placeholder != ""
-}
-
-// builtinFor names the plainest built-in plan that has an output.
-func builtinFor(output string) string {
-	return map[string]string{outputSpecs: "spec", outputInbox: "task", outputProgress: "basic"}[output]
 }

@@ -11,8 +11,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
+	"slices"
 	"strings"
 	"syscall"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -31,7 +34,7 @@ type fileError struct {
 }
 
 func errorAt(file string, line int, format string, args ...any) *fileError {
-	return &fileError{file, line, fmt.Errorf(format, args...)}
+	return &fileError{file: file, line: line, problem: fmt.Errorf(format, args...)}
 }
 
 func (e *fileError) Error() string {
@@ -53,28 +56,51 @@ func inFile(name string, err error) error {
 	return &fileError{file: name, problem: err}
 }
 
-// readText reads a regular file, calling it name in errors. It never waits on a FIFO.
+// readFlags open a FIFO without waiting for its writer.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+// readText reads a regular file that the user has named, calling it name in errors.
 func readText(path, name string, limit int) (string, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := os.OpenFile(path, readFlags, 0)
 	if err != nil {
 		return "", inFile(name, err)
 	}
 	defer file.Close()
+	data, err := readRegular(file, name, limit)
+	if err != nil {
+		return "", err
+	}
+	return decodeText(name, data)
+}
+
+func readRegular(file *os.File, name string, limit int) ([]byte, error) {
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return "", inFile(name, err)
+		return nil, inFile(name, err)
 	case !info.Mode().IsRegular():
-		return "", errorAt(name, 0, "is not a regular file; move or replace it")
+		return nil, errorAt(name, 0, "is not a regular file; move or replace it")
 	case info.Size() > int64(limit):
-		return "", tooLarge(name, limit)
+		return nil, tooLarge(name, limit)
 	}
 	data := make([]byte, info.Size())
 	n, err := io.ReadFull(file, data)
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return "", inFile(name, err)
+		return nil, inFile(name, err)
 	}
-	return decodeText(name, data[:n])
+	return data[:n], nil
+}
+
+// holdsInput reports whether stdin is a pipe or a file with something in it, without reading any.
+func holdsInput(stdin *os.File) bool {
+	info, err := stdin.Stat()
+	if err != nil {
+		return false
+	}
+	if info.Mode()&fs.ModeNamedPipe != 0 {
+		return !isDrained(stdin)
+	}
+	return info.Mode().IsRegular() && info.Size() > 0
 }
 
 // readTextStream reads a pipe or a file to its end.
@@ -100,11 +126,7 @@ func decodeText(name string, data []byte) (string, error) {
 		if len(data)%2 != 0 {
 			return "", errorAt(name, 0, "is UTF-16 with a byte missing or added; save it as UTF-8")
 		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
+		data = []byte(fromUTF16(data, order))
 	}
 	text := strings.TrimLeft(string(data), "\uFEFF")
 	if strings.Contains(text, "\r") {
@@ -123,6 +145,14 @@ func decodeText(name string, data []byte) (string, error) {
 	}
 	return strings.ToValidUTF8(text, "\uFFFD"),
 		errorAt(name, lineOf(i), "byte 0x%02X is not UTF-8 (Latin-1 or another legacy encoding?); save the file as UTF-8", text[i])
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) string {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return string(utf16.Decode(units))
 }
 
 // utf16Order knows UTF-16 by its byte order mark, or by two ASCII characters in its place.
@@ -145,6 +175,73 @@ func cutSuffixFold(s, suffix string) (string, bool) {
 		return s[:cut], true
 	}
 	return s, false
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+// indexFold finds name as it is, or else in another letter case.
+func indexFold(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+func trimExtension(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+func alphanumericRuns(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })
+}
+
+// replaceWord replaces old wherever it is not part of a longer word or number.
+func replaceWord(text, old, new string) string {
+	var out strings.Builder
+	from := 0
+	for i := indexWord(text, old, 0); i >= 0; i = indexWord(text, old, from) {
+		out.WriteString(text[from:i] + new)
+		from = i + len(old)
+	}
+	return out.String() + text[from:]
+}
+
+func containsWord(text, word string) bool { return indexWord(text, word, 0) >= 0 }
+
+func indexWord(text, word string, from int) int {
+	joins := func(a, b int) bool { return a >= 0 && b < len(text) && isWordByte(text[a]) && isWordByte(text[b]) }
+	for word != "" {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		i += from
+		if !joins(i-1, i) && !joins(i+len(word)-1, i+len(word)) {
+			return i
+		}
+		from = i + 1
+	}
+	return -1
+}
+
+func isWordByte(c byte) bool { return isAlphanumeric(c) || c == '_' }
+
+// withoutControls keeps a file's name or title from breaking out of its line.
+func withoutControls(line string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, line)
+}
+
+// shortened cuts text to about limit bytes, and says so with an ellipsis.
+func shortened(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 // shellQuote writes text as one word of a command that the user may copy.

@@ -36,11 +36,11 @@ type report struct {
 }
 
 func (r *report) fail(line int, format string, args ...any) {
-	r.findings = append(r.findings, finding{r.file, line, severityError, fmt.Sprintf(format, args...)})
+	r.findings = append(r.findings, finding{File: r.file, Line: line, Severity: severityError, Message: fmt.Sprintf(format, args...)})
 }
 
 func (r *report) warn(line int, format string, args ...any) {
-	r.findings = append(r.findings, finding{r.file, line, severityWarning, fmt.Sprintf(format, args...)})
+	r.findings = append(r.findings, finding{File: r.file, Line: line, Severity: severityWarning, Message: fmt.Sprintf(format, args...)})
 }
 
 // failWith records an error from reading or parsing the file.
@@ -52,14 +52,26 @@ func (r *report) failWith(err error) {
 	r.fail(line, "%v", err)
 }
 
+// soften makes every finding a warning.
+func (r *report) soften() {
+	for i := range r.findings {
+		r.findings[i].Severity = severityWarning
+	}
+}
+
+func (r *report) sort() {
+	slices.SortStableFunc(r.findings, func(a, b finding) int { return a.Line - b.Line })
+}
+
 // checker holds what the rules need to know of the project.
 type checker struct {
 	routines     routineFiles
+	migrations   bool            // the executor's later layout, where any name runs and the routine is optional
 	placeholders map[string]bool // those of the templates that cannot be taken for ordinary text
 }
 
-func (p *project) newChecker() *checker {
-	c := &checker{routines: p.routines(), placeholders: map[string]bool{}}
+func newChecker(p *project) *checker {
+	c := &checker{routines: readRoutines(p), migrations: specsDirOf(p) == migrationsDir, placeholders: map[string]bool{}}
 	var templates []string
 	for _, name := range builtinPlans {
 		templates = append(templates, builtinText(name))
@@ -79,18 +91,10 @@ func (p *project) newChecker() *checker {
 }
 
 // check applies the rules for one kind of output to a file's text.
-func (c *checker) check(r *report, output, text string) {
-	file := splitFrontmatter(text)
-	switch output {
-	case outputSpecs:
-		c.checkSpec(r, file)
-	case outputInbox:
-		c.checkMessage(r, file)
-	case outputProgress:
-		checkProgress(r, file)
-	}
-	c.checkBody(r, file, output)
-	slices.SortStableFunc(r.findings, func(a, b finding) int { return a.Line - b.Line })
+func (c *checker) check(r *report, kind *output, file markdown) {
+	kind.rules(c, r, file)
+	c.checkBody(r, file, kind)
+	r.sort()
 }
 
 // checkFrontmatter returns the fields, and false if they cannot be read.
@@ -122,12 +126,12 @@ func (c *checker) checkFrontmatter(r *report, file markdown) (*yamlNode, bool) {
 func (c *checker) checkSpec(r *report, file markdown) {
 	name := path.Base(strings.ReplaceAll(r.file, `\`, "/"))
 	stem, hasSuffix := cutSuffixFold(name, specSuffix)
-	if number := leadingDigits(stem); !hasSuffix {
+	if number := leadingDigits(stem); !hasSuffix && !c.migrations {
 		r.warn(1, "an executor passes over a name that does not end in %s; rename it if it is a spec", specSuffix)
 	} else if number == "" || !strings.HasPrefix(stem[len(number):], "-") || len(stem) == len(number)+1 {
 		r.warn(1, "the name should be NN-descriptive-name%s, since the number sets the order", specSuffix)
 	}
-	if fields, ok := c.checkFrontmatter(r, file); ok && fields.get("routine").isNull() {
+	if fields, ok := c.checkFrontmatter(r, file); ok && fields.get("routine").isNull() && !c.migrations {
 		r.warn(1, "no routine in the frontmatter, so the executor chooses one; add \"routine: NAME\"")
 	}
 	if strings.TrimSpace(file.body) == "" {
@@ -149,10 +153,10 @@ func (c *checker) checkMessage(r *report, file markdown) {
 }
 
 // checkBody finds empty sections, open fences and placeholders that were left in.
-func (c *checker) checkBody(r *report, file markdown, output string) {
+func (c *checker) checkBody(r *report, file markdown, kind *output) {
 	var open markdownLine // a heading with nothing under it yet
 	closeSection := func(level int) {
-		if open.level > 1 && level <= open.level && output != outputProgress {
+		if open.level > 1 && level <= open.level && !kind.single {
 			r.warn(open.number, "the section %.60q is empty; fill it in or remove it", open.heading)
 		}
 	}
@@ -170,11 +174,15 @@ func (c *checker) checkBody(r *report, file markdown, output string) {
 			closeSection(line.level)
 		}
 		open = line
+		if line.noBreak && !kind.single {
+			r.warn(line.number, "a no-break space (U+00A0) stands in this line's marker, so other tools read it as plain text; retype it as a plain space")
+		}
 		if placeholder := c.placeholderIn(line); placeholder != "" {
 			r.warn(line.number, "the placeholder %.60q was left in; replace it", placeholder)
 		}
 	}
-	if closeSection(1); openFence > 0 {
+	closeSection(1)
+	if openFence > 0 {
 		r.warn(openFence, "this code fence is never closed, so the rest of the file reads as code; close it")
 	}
 }
@@ -185,11 +193,12 @@ func (c *checker) placeholderIn(line markdownLine) string {
 		return ""
 	}
 	_, text := cutListMarker(strings.TrimSpace(line.text))
-	if _, text = cutCheckbox(text); line.level > 0 {
+	_, text = cutCheckbox(text)
+	if line.level > 0 {
 		text = line.heading
 	}
-	if text == "TODO" || text == "TBD" || text == "..." {
-		return text
+	if mark := undecidedMark(text); mark != "" {
+		return mark
 	}
 	for _, placeholder, rest := cutPlaceholder(text); placeholder != ""; _, placeholder, rest = cutPlaceholder(rest) {
 		isTag := placeholder[0] == '<' && !strings.Contains(placeholder, " ") && line.level == 0
@@ -200,13 +209,28 @@ func (c *checker) placeholderIn(line markdownLine) string {
 	return ""
 }
 
-// numberClashes maps each spec to an earlier one with the same number.
-func (f specFolder) numberClashes() map[string]string {
-	clashes := map[string]string{}
-	for i := 1; i < len(f.specs); i++ {
-		if number := leadingDigits(f.specs[i]); number != "" && compareNumbers(number, leadingDigits(f.specs[i-1])) == 0 {
-			clashes[f.specs[i]] = f.specs[i-1]
-		}
+// undecidedMark finds the words with which people and planners leave something open.
+func undecidedMark(text string) string {
+	if text == "..." {
+		return text
 	}
-	return clashes
+	if !strings.Contains(text, "TBD") && !strings.Contains(text, "TODO") && !strings.Contains(text, "[") {
+		return ""
+	}
+	prose := strings.Trim(withoutCodeSpans(text), "*_. ")
+	if i := strings.Index(prose, "[NEEDS CLARIFICATION"); i >= 0 {
+		return prose[i:]
+	}
+	if strings.Contains(prose, "[FEATURE NAME]") {
+		return "[FEATURE NAME]"
+	}
+	if slices.Contains(alphanumericRuns(prose), "TBD") {
+		return "TBD"
+	}
+	// In a sentence, TODO is as likely to be the subject: "Remove the TODO comment".
+	prose = strings.ReplaceAll(prose, "*", "")
+	if prose == "TODO" || strings.HasPrefix(prose, "TODO:") || strings.HasSuffix(prose, ": TODO") || strings.Contains(prose, "[TODO") {
+		return "TODO"
+	}
+	return ""
 }

@@ -2,20 +2,22 @@ package main
 
 import (
 	"math/rand/v2"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
 
-func findingsFor(output, name, text string) []finding {
-	rules := (&project{root: "testdata/none"}).newChecker()
+func findingsFor(output *output, name, text string) []finding {
+	rules := newChecker(&project{root: "testdata/none"})
 	rules.routines = routineFiles{"develop.sh", "study.ipynb"}
 	r := report{file: name}
-	rules.check(&r, output, text)
+	rules.check(&r, output, splitFrontmatter(text))
 	return r.findings
 }
 
 // wantFindings compares each finding with the start that is wanted of it.
-func wantFindings(t *testing.T, output, name, text string, want ...string) {
+func wantFindings(t *testing.T, output *output, name, text string, want ...string) {
 	t.Helper()
 	got := findingsFor(output, name, text)
 	matches := len(got) == len(want)
@@ -43,18 +45,22 @@ func TestSpecRules(t *testing.T) {
 		head + "Text\n":                                   {"4: warning: no title"},
 		head + "# T\n## A\n<!-- x -->\n## B\nb\n## C\n":   {`5: warning: the section "A"`, `9: warning: the section "C"`},
 		head + "# <Title>\n- Given <an action>, x\nTBD\n": {"4: warning: the placeholder", "5: warning: the placeholder", "6: warning: the placeholder"},
+		head + "# T\nTBD: decide the format\n- a [NEEDS CLARIFICATION: which?]\nFormat: TODO\nRemove the TODO comment and `TBD`.\n": {
+			`5: warning: the placeholder "TBD"`, `6: warning: the placeholder "[NEEDS CLARIFICATION`, `7: warning: the placeholder "TODO"`,
+		},
+		head + "#\u00a0T\nA\u00a0b\n": {"4: warning: a no-break space"},
 	} {
-		wantFindings(t, outputSpecs, "01-a.spec.md", text, want...)
+		wantFindings(t, specsOutput, "01-a.spec.md", text, want...)
 	}
-	wantFindings(t, outputSpecs, "100-界.SPEC.MD", sampleSpec)
-	wantFindings(t, outputSpecs, "login.spec.md", sampleSpec, "1: warning: the name should be")
-	wantFindings(t, outputSpecs, "01-login.md", sampleSpec, "1: warning: an executor passes over")
+	wantFindings(t, specsOutput, "100-界.SPEC.MD", sampleSpec)
+	wantFindings(t, specsOutput, "login.spec.md", sampleSpec, "1: warning: the name should be")
+	wantFindings(t, specsOutput, "01-login.md", sampleSpec, "1: warning: an executor passes over")
 }
 
 func TestInboxRules(t *testing.T) {
-	wantFindings(t, outputInbox, "m.md", "Just do it.\n")
-	wantFindings(t, outputInbox, "m.md", "---\ntype: task\nroutine: develop\ntarget: x\n---\nDo it.\n")
-	wantFindings(t, outputInbox, "m.md", "---\ntype: task\n---\n", "1: the message has no task")
+	wantFindings(t, inboxOutput, "m.md", "Just do it.\n")
+	wantFindings(t, inboxOutput, "m.md", "---\ntype: task\nroutine: develop\ntarget: x\n---\nDo it.\n")
+	wantFindings(t, inboxOutput, "m.md", "---\ntype: task\n---\n", "1: the message has no task")
 }
 
 func TestProgressRules(t *testing.T) {
@@ -63,6 +69,9 @@ func TestProgressRules(t *testing.T) {
 		"  - [ ] child\n":                  {"12: a nested checkbox"},
 		"  - note\n":                       {"12: a nested bullet"},
 		"and more\n":                       {"12: a wrapped line"},
+		"- [\u00a0] a\n":                   {"12: a no-break space"},
+		"-\u00a0[ ]\u00a0a\n":              {"12: a no-break space"},
+		"- [ ] a\u00a0b\n":                 nil,
 		"- plain\n":                        {"12: this is no task"},
 		"- [ ]\n":                          {"12: the task has no text"},
 		"```\n- [ ] a\n```\n":              {"13: this task is inside a code fence"},
@@ -76,27 +85,32 @@ func TestProgressRules(t *testing.T) {
 		"## Status\nNot RALPH_DONE\n":      {"13: RALPH_DONE in Status"},
 		"# Again\n":                        {"12: warning: this heading replaces"},
 	} {
-		wantFindings(t, outputProgress, "progress.md", sampleProgress+addition, want...)
+		wantFindings(t, progressOutput, "progress.md", sampleProgress+addition, want...)
 	}
-	wantFindings(t, outputProgress, "p.md", "# P\n## Status\nx\n## Tasks\n- [ ] a\n", `5: with no "### " phase`)
-	wantFindings(t, outputProgress, "p.md", "Sure!\n## Tasks\n- [ ] a\n### P\n", "1: warning: text outside", "1: warning: no name", "1: warning: no status", "3: warning: this task joins")
-	wantFindings(t, outputProgress, "p.md", "---\na: b\n---\n"+sampleProgress, "1: rslph reads frontmatter")
-	wantFindings(t, outputProgress, "p.md", "```\n"+sampleProgress+"```\n", "1: the plan is inside a code fence", "1: no tasks", "1: warning: no name", "1: warning: no status")
+	wantFindings(t, progressOutput, "p.md", "# P\n## Status\nx\n## Tasks\n- [ ] a\n", `5: with no "### " phase`)
+	wantFindings(t, progressOutput, "p.md", "Sure!\n## Tasks\n- [ ] a\n### P\n", "1: warning: text outside", "1: warning: no name", "1: warning: no status", "3: warning: this task joins")
+	wantFindings(t, progressOutput, "p.md", "---\na: b\n---\n"+sampleProgress, "1: rslph reads frontmatter")
+	wantFindings(t, progressOutput, "p.md", "```\n"+sampleProgress+"```\n", "1: the plan is inside a code fence", "1: no tasks", "1: warning: no name", "1: warning: no status")
 }
 
 var markdownPieces = []string{"\n# ", "\n## Tasks\n", "\n### ", "\n- [ ] ", "\n```", "markdown\n", "\n---\n", "routine: x\n", "<", ">", "/", "{{", "}", "<!--", "\n==\n", "?", "\nQUESTION: ", "\n1. "}
 
 func markdownChecker() func(*testing.T, string) {
-	rules := (&project{root: "testdata/none"}).newChecker()
+	rules := newChecker(&project{root: "testdata/none"})
 	return func(t *testing.T, data string) {
 		text, _ := decodeText("f", []byte(data))
 		for _, output := range outputs {
 			r := report{file: "f"}
-			rules.check(&r, output, text)
+			rules.check(&r, output, splitFrontmatter(text))
 			for _, f := range r.findings {
 				if f.Line < 1 || f.Line > strings.Count(text, "\n")+2 {
 					t.Fatalf("%q has no line for %v", text, f)
 				}
+			}
+		}
+		for _, named := range namedPaths(splitFrontmatter("## Files\n- " + text)) {
+			if !named.isOutside() && !filepath.IsLocal(named.name()) && runtime.GOOS != "windows" {
+				t.Fatalf("%q is taken to be inside the project", named.written)
 			}
 		}
 		if name := specName(splitFrontmatter(text).title()); name == "" || len(name) > 64 || strings.ContainsAny(name, `/\.: `) {
@@ -117,4 +131,22 @@ func FuzzMarkdown(f *testing.F) {
 	f.Add(sampleProgress + "  - <b>x</b> `a`\n```\n")
 	f.Add("\xff\xfe#\x00 \x00a\x00")
 	f.Fuzz(markdownChecker())
+}
+
+func TestNamedPaths(t *testing.T) {
+	for item, want := range map[string]string{
+		"`a/b.go`: text": "a/b.go", "a/b.rs — what changes": "a/b.rs", "**`a.go`** (new): x": "a.go+", "`a.go`: (New file) x": "a.go+",
+		"`a.go:12-20`": "a.go", "`a.go::Name` x": "a.go", "[a.go](../a.go)": "a.go", "`a.go`, `b.go` (new) and `c d/e.go`": "a.go b.go+ c d/e.go",
+		"`Makefile`": "Makefile", ".gitignore: add it": ".gitignore", "[ ] `a\\b.go`": "a\\b.go", "`C:\\a.go`": "C:\\a.go", "`界/文.py`": "界/文.py",
+		"`a.go`: calls `b.go`": "a.go", "`a.go`\n  - `x.Field` goes\n  - `b/c.go`": "a.go b/c.go", "a.go\n### New files\n- b.go\n## Next\n- c.go": "a.go b.go+",
+		"None": "", "Routine sync command": "", "`parse()` changes": "", "`<a file path>`: x": "", "https://a.example/b": "", "N/A": "", "1.5 times": "",
+	} {
+		var got []string
+		for _, named := range namedPaths(markdown{body: "# Files\n- no.go\n## Files to Modify\n- " + item + "\n"}) {
+			got = append(got, named.written+map[bool]string{true: "+"}[named.isNew])
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q names %q, not %q", item, got, want)
+		}
+	}
 }

@@ -9,9 +9,9 @@ import (
 func TestNextNumber(t *testing.T) {
 	for names, want := range map[string]string{
 		"": "01", "notes": "01", "8-a": "09", "08-a 09-b": "10", "99-a": "100", "007-a": "008", "9-a 010-b": "011", "1-a 001-b": "002",
-		"99999999999999999999-a": "100000000000000000000",
+		"99999999999999999999-a 02-b": "03", "20260314-091500-a 2026-03-14-b 20260314091500-c 04-d": "05", "1234-a": "1235", "20269999-a": "20270000",
 	} {
-		wantEqual(t, specFolder{specs: strings.Fields(names)}.nextNumber(), want)
+		wantEqual(t, specFolder{specs: strings.Fields(names)}.nextNumber().String(), want)
 	}
 }
 

@@ -14,3 +14,6 @@ func tryLock(file *os.File) bool {
 	err := windows.LockFileEx(windows.Handle(file.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
 	return !errors.Is(err, windows.ERROR_LOCK_VIOLATION)
 }
+
+// isDrained reports whether a pipe is known to be empty and closed. Here it never is.
+func isDrained(*os.File) bool { return false }

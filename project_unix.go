@@ -14,3 +14,11 @@ import (
 func tryLock(file *os.File) bool {
 	return !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
+
+// isDrained reports whether a pipe is empty and closed, without reading from it.
+func isDrained(pipe *os.File) bool {
+	const moment = 20 // milliseconds, for a writer that is about to close it
+	polled := []unix.PollFd{{Fd: int32(pipe.Fd()), Events: unix.POLLIN}}
+	_, err := unix.Poll(polled, moment)
+	return err == nil && polled[0].Revents == unix.POLLHUP
+}

@@ -1,0 +1,235 @@
+// The embedded model as a command sees it: found or fetched, loaded, and run with progress and statistics.
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	defaultWindow, smallestWindow = 8192, 32
+	modelStore                    = "~/.decree/models/"
+)
+
+type embeddedModel struct {
+	console  *console
+	options  modelOptions
+	file     string
+	engine   *llmModel
+	runner   *llmRunner
+	size     int // of the window
+	seed     uint64
+	loadTime time.Duration
+	spent    llmResult // since statistics were last reported
+}
+
+// findModel returns the path of the model's file, after fetching it if that is what it takes.
+func findModel(c *console, p *project, o modelOptions) (string, error) {
+	path := cmp.Or(o.path, os.Getenv("DECREE_MODEL"))
+	if name := cmp.Or(path, p.config.modelPath.text); isHubName(name) {
+		return findHubModel(c, p, name, o.yes)
+	}
+	if path == "" {
+		path = p.resolvePath(cmp.Or(p.config.modelPath.text, modelStore+defaultModel.file))
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return path, nil
+	}
+	if !strings.EqualFold(filepath.Base(path), defaultModel.file) {
+		return "", errorAt(path, 0, "no such model; name a GGUF file with --model or ai.model_path, or neither to get the default")
+	}
+	return path, defaultModel.fetch(c, path, o.yes || o.fetchDefault)
+}
+
+func isHubName(name string) bool { return strings.HasPrefix(name, "hf:") }
+
+// findHubModel needs the network only until the file is in the store.
+func findHubModel(c *console, p *project, name string, agreed bool) (string, error) {
+	stored, err := hubModelPath(name)
+	if err != nil {
+		return "", usageError{error: err}
+	}
+	path := p.resolvePath(modelStore + stored)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return path, nil
+	}
+	remote, err := hubModel(c.ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return path, remote.fetch(c, path, agreed)
+}
+
+func openEmbeddedModel(c *console, p *project, o modelOptions) (*embeddedModel, error) {
+	if o.url != "" {
+		return nil, usageErrorf("--url names a server, and the AI here is the embedded model; add --agent api")
+	}
+	path, err := findModel(c, p, o)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	engine, err := openLLM(path)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	m := &embeddedModel{console: c, options: o, file: path, engine: engine, seed: *cmp.Or(o.seed, new(rand.Uint64()))}
+	asked := cmp.Or(o.window, p.config.window())
+	m.size = min(max(cmp.Or(asked, defaultWindow), smallestWindow), engine.trainedContext())
+	if m.size < asked {
+		c.notify("decree: using a window of %d tokens, the most that this model was trained for", m.size)
+	}
+	options := llmOptions{window: m.size, threads: o.threads}
+	if cache, err := os.UserCacheDir(); err == nil {
+		options.cacheDir = filepath.Join(cache, "decree")
+	}
+	m.runner, err = engine.newRunner(options)
+	if err != nil {
+		_ = engine.close()
+		return nil, inFile(path, err)
+	}
+	if m.runner.isPortable() && os.Getenv("DECREE_CPU") == "" {
+		c.notify("decree: this CPU or emulator lacks the instructions of the fast kernels, so the model will be slow; a native build or --agent api is faster")
+	}
+	m.loadTime = time.Since(began)
+	return m, nil
+}
+
+func (m *embeddedModel) name() string { return trimExtension(filepath.Base(m.file)) }
+func (m *embeddedModel) window() int  { return m.size }
+
+func (m *embeddedModel) close() {
+	m.runner.close()
+	_ = m.engine.close() // a read-only mapping has nothing to lose
+}
+
+func (m *embeddedModel) count(messages []llmMessage, lead string) int {
+	size := len(lead)
+	for _, message := range messages {
+		size += len(message.content)
+	}
+	// A text that is far past the window is not worth the time and memory of counting it.
+	if farPast := max(1<<20, 64*m.size); size > farPast {
+		return size / 4
+	}
+	tokens, _ := m.engine.chatPrompt(messages, lead) // openModel has seen that there is a chat format
+	return len(tokens)
+}
+
+// nextSampling gives each reply a seed of its own.
+func (m *embeddedModel) nextSampling(request completion) llmSampling {
+	sampling := defaultSampling()
+	sampling.seed = m.seed
+	m.seed++
+	if request.lead != "" { // a form must repeat the request's names exactly, and need not surprise
+		sampling.repeatPenalty, sampling.temperature = 1, 0.2
+	}
+	if m.options.temperature != nil {
+		sampling.temperature = *m.options.temperature
+	}
+	if request.retries > 0 {
+		sampling.temperature, sampling.topP = max(sampling.temperature, 0.8), 0.95
+	}
+	return sampling
+}
+
+func (m *embeddedModel) complete(ctx context.Context, request completion) (modelReply, error) {
+	prompt, err := m.engine.chatPrompt(request.messages, request.lead)
+	if err != nil {
+		return modelReply{}, err
+	}
+	run := llmRequest{prompt: prompt, maxTokens: cmp.Or(request.limit, m.options.maxTokens, m.size/4), sampling: m.nextSampling(request)}
+	if request.cached > 0 {
+		recurring, _ := m.engine.chatPrompt(request.messages[:min(request.cached, len(request.messages))], "")
+		run.keep = llmCommonPrefix(recurring, prompt)
+	}
+	return m.generate(ctx, run, request)
+}
+
+// generate takes from request only its hooks and its display.
+func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request completion) (modelReply, error) {
+	var reply modelReply
+	var text strings.Builder
+	if request.allow != nil {
+		run.allow = func(token int32, stop bool) bool {
+			return request.allow(text.String(), string(m.engine.piece(token)), stop)
+		}
+	}
+	began := time.Now()
+	run.progress = func(done, total int) {
+		if done < total && time.Since(began) > 300*time.Millisecond {
+			m.console.setStatus(fmt.Sprintf("reading %s %d of %d tokens", progressBar(int64(done), int64(total)), done, total))
+		}
+	}
+	defer m.console.setStatus("")
+	run.emit = func(token int32) bool {
+		piece := m.engine.piece(token)
+		if request.ends != nil && request.ends(text.String(), string(piece)) {
+			return false
+		}
+		if request.show != nil {
+			_, _ = request.show.Write(piece) // the console keeps the error
+		}
+		text.Write(piece)
+		reply.tokens = append(reply.tokens, token)
+		return true
+	}
+	result, err := m.runner.generate(ctx, run)
+	m.spent.prompt += result.prompt
+	m.spent.cached += result.cached
+	m.spent.generated += result.generated
+	m.spent.guessed += result.guessed
+	m.spent.accepted += result.accepted
+	m.spent.prefill += result.prefill
+	m.spent.decode += result.decode
+	reply.text, reply.count = text.String(), len(reply.tokens)
+	reply.cut = !result.stopped && reply.count >= min(run.maxTokens, m.size-len(run.prompt))
+	return reply, err
+}
+
+func (m *embeddedModel) reportStats() {
+	if m.options.stats {
+		m.console.notify("%s guessed=%d accepted=%d", statsLine(m.loadTime, m.spent), m.spent.guessed, m.spent.accepted)
+	}
+	m.spent = llmResult{}
+}
+
+// exactOutput passes bytes to stdout as they are, with no newline added after them.
+type exactOutput struct{ console *console }
+
+func (o exactOutput) Write(data []byte) (int, error) {
+	o.console.printExact(string(data))
+	return len(data), nil
+}
+
+// completeRaw is decree ai --raw.
+func completeRaw(c *console, p *project, o modelOptions, text string) error {
+	m, err := openEmbeddedModel(c, p, o)
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	run := llmRequest{prompt: m.engine.encodeRaw(text), maxTokens: cmp.Or(o.maxTokens, m.size), sampling: m.nextSampling(completion{}), raw: true}
+	if len(run.prompt) >= m.size {
+		return tooLongError{tokens: len(run.prompt), room: m.size - 1, window: m.size}
+	}
+	run.sampling.repeatPenalty = 1
+	_, err = m.generate(c.ctx, run, completion{show: exactOutput{console: c}})
+	m.reportStats()
+	return err
+}
+
+func progressBar(done, total int64) string {
+	const width = 20
+	filled := int(min(width, width*done/max(total, 1)))
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
+}

@@ -1,0 +1,115 @@
+// End-to-end tests of decree in a stranger's repository.
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func (s *sandbox) symlink(target, name string) {
+	must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o777))
+	must(s.t, os.Symlink(target, s.path(name)))
+}
+
+func TestALinkedSessionsFolderCostsNoFileOfTheUsers(t *testing.T) {
+	for _, ignored := range []string{"bin/\n", ""} {
+		s := withTool(t, sampleSpec)
+		s.symlink("..", sessionsDir)
+		if ignored != "" {
+			s.write(".gitignore", ignored)
+		}
+		old := time.Now().AddDate(0, -1, 0)
+		for _, name := range []string{"prompt-notes.md", "work.tmp", "prompt-0123456789ab.md"} {
+			s.write(name, "text")
+			must(t, os.Chtimes(s.path(name), old, old))
+		}
+		s.run("", adaptive("spec", "--yes")...).want(0, "git may see")
+		now, _ := os.ReadFile(s.path(".gitignore"))
+		wantEqual(t, string(now), ignored)
+		wantEqual(t, append(s.glob("prompt-*"), s.glob("*.tmp")...), []string{"prompt-notes.md", "work.tmp"})
+	}
+}
+
+func TestLinksOutOfTheRootAreNamedAndNotRead(t *testing.T) {
+	for name, arguments := range map[string]string{
+		plansDir + "/spec.md": "plan spec --print-prompt", loginSpec: "plan --print-prompt", "specs/processed-spec.md": "status",
+		sessionsDir + "/1.yml": "plan --resume", ".decree/config.yml": "plan --list", inboxDir + "/a.md": "check", "progress.md": "status",
+		"specs": "plan --print-prompt", plansDir: "plan --list", "specs/02-a.spec.md": "plan --revise 2 --print-prompt",
+	} {
+		s := newSandbox(t)
+		s.write("../home/01-PRIVATE.spec.md", "# PRIVATE\n")
+		target := s.home
+		if filepath.Ext(name) != "" {
+			target += "/01-PRIVATE.spec.md"
+		}
+		s.symlink(target, name)
+		r := s.run("", strings.Fields(arguments)...)
+		r.want(r.status, name, "escapes the project").lacks("PRIVATE")
+	}
+}
+
+func TestLinksInsideTheRootWork(t *testing.T) {
+	s := withTool(t, sampleProgress)
+	s.write("docs/template.md", "SHARED TEMPLATE")
+	s.write("docs/plan.md", "old")
+	s.symlink(s.path("docs/template.md"), plansDir+"/spec.md")
+	s.symlink("docs/plan.md", "progress.md")
+	s.run("", "plan", "spec", "--print-prompt").want(0, "SHARED TEMPLATE")
+	s.run("", adaptive("basic", "--yes", "--force")...).want(0)
+	target, err := os.Readlink(s.path("progress.md"))
+	must(t, err)
+	wantEqual(t, []string{target, s.read("docs/plan.md")}, []string{"docs/plan.md", sampleProgress})
+
+	must(t, os.Remove(s.path("progress.md")))
+	s.write(".git/config", "git's")
+	s.symlink(".git/config", "progress.md")
+	s.run("", adaptive("basic", "--yes", "--force")...).want(1, ".git")
+	wantEqual(t, s.read(".git/config"), "git's")
+}
+
+func TestAProjectsCommandIsShownAndCanBeShutOut(t *testing.T) {
+	s := newSandbox(t)
+	s.write(".decree/config.yml", "commands:\n  planning: \"tool \\e[8m{prompt}\"\n  planning_continue: tool --again\n")
+	s.agent("tool", agentStep{})
+	const shown = `commands.planning of .decree/config.yml: tool \x1b[8m{prompt}`
+	terminal := s.terminal("plan")
+	terminal.expect(shown, "tool --again", "type to filter")
+	s.calls(0)
+	terminal.send("\r")
+	terminal.expect("running "+shown, "seeding")
+	terminal.wait(0)
+	s.run("", "plan", "spec", "--adaptive", "-m", "x").want(1, "running "+shown)
+
+	s.environment = append(s.environment, "DECREE_AGENT=claude")
+	s.run("", "plan", "spec", "--dry-run").want(0, "claude -p").lacks("tool")
+	s.run("", "plan", "--resume", "--dry-run").want(0, "claude -p").lacks("commands.planning of")
+	s.run("", "plan", "spec", "--dry-run", "--agent=codex").want(0, "codex exec")
+	s.environment = append(s.environment, "DECREE_AGENT=cluade")
+	s.run("", "plan", "spec").want(2, `did you mean "claude"`)
+}
+
+func TestAProjectCannotChooseAServer(t *testing.T) {
+	s := newSandbox(t)
+	s.write(".decree/config.yml", "commands:\n  planning: decree ai --agent api --url http://127.0.0.1:1\n")
+	s.run("", "plan", "spec", "-m", "x").want(1, "config.yml:2: a project's config cannot choose a server")
+}
+
+func TestHomeIsARootOnlyWhenRunThere(t *testing.T) {
+	s := withModel(t, writeScriptedModel(t, "Noted."))
+	model := strings.Trim(strings.Fields(s.read(".decree/config.yml"))[2], `"`)
+	s.root, s.dir = s.home, s.home+"/code"
+	s.write(".git/HEAD", "")
+	s.write("code/notes", "")
+	s.run("", "ai", "--model", model, "-p", "one").want(0)
+	s.run("", "ai", "--model", model, "-p", "two", "--resume").want(0)
+	wantEqual(t, s.glob("code/*"), []string{"code/notes"})
+	wantEqual(t, s.session().userMessages(), []string{"one", "two"})
+	s.run("", "init").want(0)
+	wantEqual(t, append(s.glob("code/.decree/config.yml"), s.glob(".decree/config.yml")...), []string{"code/.decree/config.yml"})
+	s.dir = s.home
+	s.run("", "check").want(0, "in "+s.home+"\n")
+}

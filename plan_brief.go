@@ -1,0 +1,248 @@
+// The planning prompt, for every AI. The same project gives the same bytes, and what changes
+// least comes first, which lets the embedded model reuse its cached reading of it.
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sort"
+	"strings"
+)
+
+// audience is who reads a prompt, as far as that changes it.
+type audience struct {
+	instructions func(job) string
+	writesFiles  bool
+	fillsForms   bool // numbers and routines are then decree's business alone
+}
+
+var (
+	writingAgent      = audience{instructions: writingInstructions, writesFiles: true}
+	hostedAgentReader = audience{instructions: func(j job) string { return hostedInstructions(j, readWithTools, askWithTool) }}
+	toollessReader    = audience{instructions: func(j job) string { return hostedInstructions(j, readByAsking, askInText) }}
+	unattendedReader  = audience{instructions: func(j job) string { return hostedInstructions(j, readByAsking, askNothing) }}
+	oneShotReader     = audience{instructions: func(j job) string { return hostedInstructions(j, readNothing, askNothing) }}
+	formFiller        = audience{instructions: formInstructions, fillsForms: true}
+)
+
+const codeHeading = "## Relevant Code\n"
+
+type brief struct {
+	template, request, instructions string
+	specs                           []string // a line each, in order
+	omitted                         int      // the earliest specs, left out to fit a window
+	revision                        *revision
+	notes                           []string
+	code                            codeMap
+	codeSize                        int // in tokens
+	codeAdvice                      string
+	count                           func(string) int // nil where no tokenizer is at hand
+}
+
+func newBrief(ctx context.Context, j job, reader audience) brief {
+	folder := readSpecFolder(j.project)
+	b := brief{
+		template: j.template.text, request: j.request, instructions: reader.instructions(j),
+		specs: specLines(j.project, folder), revision: j.revision, notes: projectNotes(j, folder, reader),
+	}
+	if j.mapSize == 0 {
+		return b
+	}
+	subject := j.request
+	if j.revision != nil {
+		subject = j.revision.file.title() + "\n" + j.request + "\n" + j.revision.file.body
+	}
+	b.code, b.codeSize = j.tree().rank(ctx, subject), j.mapSize
+	if !reader.fillsForms {
+		b.codeAdvice = "Name only paths that exist, or put " + newMark + " after one to create.\n"
+	}
+	if reader.writesFiles {
+		b.codeAdvice += "Run `decree check --paths` on what you wrote, and mend each path that it reports.\n"
+	}
+	return b
+}
+
+func specLines(p *project, folder specFolder) []string {
+	lines := append(folder.others(), folder.specs...)
+	files := folder.others()
+	for _, name := range folder.specs {
+		files = append(files, folder.path(name))
+	}
+	readEach(p, files, func(i int, file markdown) {
+		name := lines[i]
+		lines[i] = withoutControls("- " + name + ": " + cmp.Or(file.title(), "(no title)"))
+		if folder.isProcessed(name) {
+			lines[i] += " (processed)"
+		}
+	})
+	return lines
+}
+
+func projectNotes(j job, folder specFolder, reader audience) (notes []string) {
+	p := j.project
+	note := func(format string, args ...any) {
+		notes = append(notes, withoutControls("- "+fmt.Sprintf(format, args...)))
+	}
+	stack := p.stack()
+	if reader.fillsForms {
+		if stack != nil {
+			note("The project is already set up, and is written in %s.", strings.Join(stack, " and "))
+		}
+		return notes
+	}
+	if j.revision == nil {
+		note("The next free spec number is %s.", folder.nextNumber())
+	}
+	routines, wanted := readRoutines(p), p.config.defaultRoutine
+	usual := routines.choose("", wanted.text)
+	if len(routines) == 0 {
+		note("The project has no routines yet. Use `routine: %s`.", usual)
+	} else {
+		note("Routines in %s/: %s. Use %s unless another fits better.", routinesDir, strings.Join(routines.names(), ", "), usual)
+	}
+	if wanted.text != "" && usual != wanted.text {
+		p.warn(errorAt(p.config.file, wanted.line, "default_routine %q is not in %s, so %s is used", wanted.text, routinesDir, usual))
+	}
+	if stack != nil {
+		note("Stack: %s.", strings.Join(stack, ", "))
+	}
+	if j.revision == nil {
+		note("This is planning only: change no code and no existing spec.")
+	} else {
+		note("This is planning only: change no code and no other spec.")
+	}
+	if reader.writesFiles {
+		note("Finish by running `decree check`, and fix what it reports in the files you wrote.")
+	}
+	return notes
+}
+
+func (b brief) String() string {
+	var text strings.Builder
+	section := func(heading, body string) { text.WriteString("\n## " + heading + "\n" + body + "\n") }
+	specs := strings.Join(b.specs[b.omitted:], "\n")
+	if b.omitted > 0 {
+		specs = strings.TrimSpace(fmt.Sprintf("(%d earlier specs are not listed)\n%s", b.omitted, specs))
+	}
+	request := strings.TrimRight(b.request, "\r\n")
+	if strings.TrimSpace(request) == "" {
+		request = "The user will describe their goals interactively."
+	}
+	text.WriteString("You are a planning assistant for a software project.\n")
+	section("Plan Template", strings.TrimRight(b.template, "\n"))
+	section("Existing Specs", cmp.Or(specs, "None yet"))
+	if b.revision != nil {
+		section("Spec to Revise", withoutControls(b.revision.name)+"\n\n"+fenced("markdown", b.revision.text))
+	}
+	section("User Request", request)
+	section("Instructions", b.instructions)
+	if len(b.notes) > 0 {
+		section("Project Notes", strings.Join(b.notes, "\n"))
+	}
+	count := b.count
+	if count == nil {
+		count = func(text string) int { return (len(text) + 3) / 4 }
+	}
+	if size := b.codeSize - count("\n"+codeHeading+"\n"+b.codeAdvice); size > 0 {
+		if code := b.code.render(size, b.count); code != "" {
+			text.WriteString("\n" + codeHeading + code + enclosedLines("\n", b.codeAdvice))
+		}
+	}
+	return text.String()
+}
+
+// shortened gives up the earliest specs, then the code, until the prompt fits or nothing is left to give up.
+func (b brief) shortened(fits func(prompt string) bool) brief {
+	if fits(b.String()) {
+		return b
+	}
+	b.omitted = len(b.specs)
+	for b.codeSize > 0 && !fits(b.String()) {
+		b.codeSize /= 2
+	}
+	b.omitted = sort.Search(len(b.specs), func(omitted int) bool {
+		b.omitted = omitted
+		return fits(b.String())
+	})
+	return b
+}
+
+func enclosedLines(before, text string) string {
+	if text == "" {
+		return ""
+	}
+	return before + text
+}
+
+// fenced encloses text in a fence that nothing in it can close.
+func fenced(language, text string) string {
+	fence := strings.Repeat("`", max(4, longestRun(text, func(c byte) bool { return c == '`' })+1))
+	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
+}
+
+// writingInstructions are for an AI that writes the files itself.
+func writingInstructions(j job) string {
+	if j.revision != nil {
+		return `1. Analyse the request, the spec to revise and existing project state.
+2. Present the changes that you propose to that spec.
+3. WAIT for the user to approve or request changes -- do NOT edit
+   the spec until explicitly told to proceed.
+4. When approved, edit ` + withoutControls(j.revision.name) + ` in place:
+   - Keep its name, and write no new spec
+   - Leave every line that the request does not concern as it is`
+	}
+	kind := j.template.output
+	return `1. Analyse the request and existing project state.
+2. Present a numbered plan summary with proposed ` + kind.proposes + `.
+3. WAIT for the user to approve or request changes -- do NOT generate
+   ` + kind.generates + ` until explicitly told to proceed.
+4. When approved, generate ` + strings.Replace(kind.writing, "{folder}", kind.folder(j.project), 1)
+}
+
+// How a hosted AI may read the project, and how it may ask.
+const (
+	readWithTools = `Analyse the request, and read the project as far as you need. You cannot
+   write files or run commands: decree saves the result from your reply.`
+	readByAsking = `Analyse the request. You cannot write files or run commands: decree saves the
+   result from your reply. To read code first, reply with only lines of the form
+   ` + readMark + ` <path>
+   ` + readMark + ` <path>:<first line>-<last line>`
+	readNothing = `Analyse the request. Write no file and run no command: a program saves the
+   result from your reply, and nobody can answer it.`
+
+	askAbout = `Ask about each decision that changes the plan and that neither the request
+   nor the project settles, at most four questions at a time. Never ask one twice.`
+	questionForm = `
+   questions, in this form, and wait for the answers:
+   ` + questionMark + ` <a question>
+   - <an option>: <what it means>
+   ` + severalMark + ` <a question where several options may be chosen>
+3. When nothing is left to ask, do not wait for approval.`
+	askWithTool = askAbout + "\n   Use the AskUserQuestion tool if you have it. Otherwise reply with only the" + questionForm
+	askInText   = askAbout + "\n   Reply with only the" + questionForm
+	askNothing  = `Ask nothing. Where the request and the project leave a decision open,
+   choose what is usual, and state the assumption in the result.
+3. Do not wait for approval.`
+)
+
+// hostedInstructions are for an AI that replies with the files.
+func hostedInstructions(j job, reading, asking string) string {
+	result := "every file in full, each with frontmatter and exactly one level-1 heading,\n   in the template's format. Enclose each file in"
+	switch {
+	case j.revision != nil:
+		result = "the whole revised spec and no other. Copy every line that the request does\n   not concern exactly as it is. Enclose the spec in"
+	case j.template.output.single:
+		result = "the whole of progress.md,\n   in the template's format. Enclose each file in"
+	}
+	return "1. " + reading + "\n2. " + asking + " Reply with\n   " + result + ` a fence of four backticks.
+4. Answers may hold secrets. Never copy a key or password into the result;
+   name the variable or file that will hold it.`
+}
+
+// formInstructions are few: a small model takes rules and examples for things to plan.
+func formInstructions(j job) string {
+	return "Answer each message with the whole plan for the user's request, as a numbered list with one line for each " +
+		j.template.output.unit + ". Where something is unclear, assume what is usual and say so."
+}

@@ -1,0 +1,435 @@
+// Revising with a small model, as an edit of named lines. Asked to write a spec again, it changes
+// everything and obeys nothing. So decree carries out what is said exactly, the model rewrites
+// one line at a time, and a change that neither can place is added in the user's own words.
+
+package main
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	removeVerbs wordList = " remove delete drop "
+	addVerbs    wordList = " add include append "
+	otherVerbs  wordList = " change replace rename set make use title retitle call document mention update raise lower require also "
+)
+
+// clauses splits a request into single changes.
+func clauses(request string) []string {
+	var all []string
+	for line := range strings.Lines(request) {
+		_, line = undecorated(oneLine(line))
+		for _, sentence := range sentences(line) {
+			words, start := strings.Fields(sentence), 0
+			for i := 1; i+1 < len(words); i++ {
+				next := strings.ToLower(words[i+1])
+				startsChange := removeVerbs.has(next) || addVerbs.has(next) || otherVerbs.has(next)
+				if startsChange && (words[i] == "and" || words[i] == "then" || strings.HasSuffix(words[i], ";")) {
+					end := i
+					if strings.HasSuffix(words[i], ";") {
+						end++
+					}
+					all, start = append(all, strings.Join(words[start:end], " ")), i+1
+				}
+			}
+			all = append(all, strings.Join(words[start:], " "))
+		}
+	}
+	for i, clause := range all {
+		for _, opening := range []string{"please ", "also, ", "also ", "and "} {
+			if hasPrefixFold(clause, opening) {
+				clause = clause[len(opening):]
+			}
+		}
+		all[i] = strings.TrimRight(clause, ".,; ")
+	}
+	return slices.DeleteFunc(all, func(clause string) bool { return clause == "" })
+}
+
+// cutOpening removes the first of openings that text starts with.
+func cutOpening(text string, openings ...string) (rest string, found bool) {
+	for _, opening := range openings {
+		if hasPrefixFold(text, opening) {
+			return text[len(opening):], true
+		}
+	}
+	return text, false
+}
+
+// wantedTitle returns the title that a clause asks for, or "".
+func wantedTitle(clause string) string {
+	title, found := cutOpening(clause, "title it ", "retitle it ", "retitle the spec ", "retitle ", "title: ", "rename the spec ", "rename the title ",
+		"call the spec ", "name the spec ", "change the title ", "set the title ", "make the title ", "the title should be ")
+	if !found {
+		return ""
+	}
+	title, _ = cutOpening(title, "to ", "as ")
+	return capitalized(strings.Trim(title, ` ."'“”:`))
+}
+
+// editor holds a file as lines, so that all but those it changes stay as they are.
+type editor struct {
+	ctx   context.Context
+	chat  *chat
+	job   job
+	head  string // the frontmatter
+	lines []string
+}
+
+func newEditor(ctx context.Context, t *chat, j job, text string) *editor {
+	own := *t
+	own.dropped = 0
+	body := splitFrontmatter(text).body
+	return &editor{ctx: ctx, chat: &own, job: j, head: strings.TrimSuffix(text, body), lines: splitLines(body)}
+}
+
+func (e *editor) text() string { return e.head + strings.Join(e.lines, "\n") + "\n" }
+
+// editable is a list item with the lines that continue it, or a line of prose.
+type editable struct {
+	from, to int // lines
+	section  string
+	isItem   bool
+}
+
+func (e *editor) editables() []editable {
+	var all []editable
+	section := ""
+	for line := range (markdown{body: strings.Join(e.lines, "\n") + "\n"}).lines() {
+		last, i := len(all)-1, line.number
+		switch {
+		case line.level == 2:
+			section = strings.ToLower(line.heading)
+		case line.level > 0 || line.blank() || line.code || strings.HasPrefix(line.text, ">"):
+		case last >= 0 && all[last].isItem && all[last].to == i && isBlank(line.text[0]):
+			all[last].to++
+		default:
+			all = append(all, editable{from: i, to: i + 1, section: section, isItem: isListLine(line.text)})
+		}
+	}
+	return all
+}
+
+func (e *editor) textOf(part editable) string { return strings.Join(e.lines[part.from:part.to], " ") }
+
+// itemsIn returns the list items of the sections whose heading has one of words.
+func (e *editor) itemsIn(words ...string) []editable {
+	return slices.DeleteFunc(e.editables(), func(part editable) bool {
+		return !part.isItem || !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(part.section, word) })
+	})
+}
+
+// sectionWords tells which kind of item a word names, as the words that its heading may have.
+func sectionWords(word string) []string {
+	switch strings.TrimSuffix(strings.ToLower(bareWord(word)), "s") {
+	case "criterion", "criteria", "acceptance":
+		return []string{"criteria", "acceptance", "done when"}
+	case "requirement":
+		return []string{"requirement"}
+	case "file":
+		return []string{"files"}
+	case "task":
+		return []string{"tasks"}
+	}
+	return nil
+}
+
+func (e *editor) apply(request string) error {
+	for _, clause := range clauses(request) {
+		verb, rest, _ := strings.Cut(clause, " ")
+		verb = strings.ToLower(verb)
+		if e.retitle(wantedTitle(clause)) || e.replace(clause) || removeVerbs.has(verb) && e.remove(rest) {
+			continue
+		}
+		var err error
+		if addVerbs.has(verb) {
+			err = e.add(clause, rest)
+		} else {
+			err = e.rewrite(clause)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *editor) retitle(title string) bool {
+	i := slices.IndexFunc(e.lines, func(line string) bool { return strings.HasPrefix(line, "# ") })
+	switch {
+	case title == "":
+		return false
+	case i < 0:
+		e.lines = slices.Insert(e.lines, 0, "# "+title, "")
+	case e.job.template.output.single:
+		e.lines[i] = "# Progress: " + title
+	default:
+		e.lines[i] = "# " + title
+	}
+	return true
+}
+
+// replace carries out "B instead of A", "from A to B", "replace A with B" and the like, if the file has A.
+func (e *editor) replace(clause string) bool {
+	old, new := wantedReplacement(clause, func(phrase string) bool { return containsWord(strings.Join(e.lines, "\n"), phrase) })
+	if old == "" || new == "" {
+		return false
+	}
+	for i, line := range e.lines {
+		_, item := cutListMarker(strings.TrimLeft(line, " \t"))
+		if start := strings.LastIndex(line, item); start >= 0 { // a list's own numbers stay
+			e.lines[i] = line[:start] + replaceWord(line[start:], old, new)
+		}
+	}
+	return true
+}
+
+func wantedReplacement(clause string, occurs func(string) bool) (old, new string) {
+	phrase := func(words []string) string { return bareWord(strings.Join(words, " ")) }
+	content := func(text string) []string {
+		text, _ = cutOpening(strings.TrimSpace(text), "the ", "a ", "an ")
+		return strings.Fields(text)
+	}
+	for _, joint := range []string{" instead of ", " rather than ", ", not "} {
+		before, after, found := strings.Cut(clause, joint)
+		wanted, unwanted := strings.Fields(before), content(after)
+		for n := min(len(unwanted), len(wanted)-1); found && n > 0; n-- {
+			// "Use the status 423 instead of 403": the new value has as many words as the old.
+			if old := phrase(unwanted[:n]); occurs(old) && contentWords(old) != nil {
+				if isNumber := leadingDigits(old) != ""; isNumber && n == 1 {
+					wanted = wanted[:lastNumber(wanted)+1]
+				}
+				return old, phrase(wanted[max(len(wanted)-n, 0):])
+			}
+		}
+	}
+	if _, span, found := strings.Cut(clause, " from "); found {
+		before, after, _ := strings.Cut(span, " to ")
+		old, wanted := content(before), content(after)
+		if len(old) > 0 && occurs(phrase(old)) && !strings.HasPrefix(strings.ToLower(clause), "remove") {
+			return phrase(old), phrase(wanted[:min(len(wanted), len(old))])
+		}
+	}
+	rest, isExact := cutOpening(clause, "replace ", "rename ")
+	rest, isLoose := cutOpening(rest, "change ")
+	for _, joint := range []string{" with ", " to ", " by "} {
+		before, after, found := strings.Cut(rest, joint)
+		if !found || !isExact && !isLoose {
+			continue
+		}
+		after = strings.TrimSuffix(after, " everywhere")
+		// In "change the timeout to 30", the words name a thing and are not its value.
+		if names := namesAndValues("the " + before); len(names) == 1 && occurs(names[0]) && (isExact || len(content(before)) == 1) {
+			return names[0], phrase(content(after))
+		}
+		if old := phrase(content(before)); isExact && occurs(old) {
+			return old, phrase(content(after))
+		}
+	}
+	return "", ""
+}
+
+// lastNumber is the index of the last word that starts with a digit, or else of the last word.
+func lastNumber(words []string) int {
+	for i, word := range slices.Backward(words) {
+		if leadingDigits(bareWord(word)) != "" {
+			return i
+		}
+	}
+	return len(words) - 1
+}
+
+// remove takes out a section by its name, or an item by its place or its words.
+func (e *editor) remove(what string) bool {
+	if name, isSection := cutSuffixFold(what, " section"); isSection {
+		return e.removeSection(contentWords(name))
+	}
+	candidates := slices.DeleteFunc(e.editables(), func(part editable) bool { return !part.isItem })
+	var described []string
+	place, namesItem := 0, false
+	for word := range strings.FieldsSeq(what) {
+		ordinal := slices.Index(strings.Fields("last - first second third fourth fifth sixth"), strings.ToLower(word)) - 1
+		number, err := strconv.Atoi(strings.TrimRight(word, "stndrh"))
+		switch words := sectionWords(word); {
+		case words != nil && described == nil:
+			candidates, namesItem = e.itemsIn(words...), true
+		case ordinal != -2 && described == nil:
+			place = ordinal
+		case err == nil && described == nil && (namesItem || word != strconv.Itoa(number)):
+			place = number
+		case !wordList(" line item bullet point mention mentions one change list ").has(word):
+			described = append(described, contentWords(word)...)
+		}
+	}
+	if place < 0 {
+		place = len(candidates)
+	}
+	if place > 0 && place <= len(candidates) && namesItem {
+		candidates = candidates[place-1 : place]
+	} else {
+		candidates = e.bestMatches(candidates, described, (len(described)+1)/2)
+	}
+	for _, part := range slices.Backward(candidates) {
+		e.lines = slices.Delete(e.lines, part.from, part.to)
+	}
+	return len(candidates) > 0
+}
+
+func (e *editor) removeSection(words []string) bool {
+	isHeading := func(line string) bool { return strings.HasPrefix(line, "## ") }
+	from := slices.IndexFunc(e.lines, func(line string) bool { return isHeading(line) && sharedWords(line, words) == len(words) })
+	if from < 0 || words == nil {
+		return false
+	}
+	if next := slices.IndexFunc(e.lines[from+1:], isHeading); next >= 0 {
+		e.lines = slices.Delete(e.lines, from, from+1+next)
+	} else {
+		e.lines = splitLines(strings.TrimRight(strings.Join(e.lines[:from], "\n"), "\n"))
+	}
+	return true
+}
+
+// bestMatches returns the parts that share the most of words, if that is at least least.
+func (e *editor) bestMatches(parts []editable, words []string, least int) []editable {
+	best := max(least, 1)
+	for _, part := range parts {
+		best = max(best, sharedWords(e.textOf(part), words))
+	}
+	return slices.DeleteFunc(parts, func(part editable) bool { return sharedWords(e.textOf(part), words) < best })
+}
+
+// add carries out "add a criterion that ...", "add FILE to the files", or else adds the clause as a requirement.
+func (e *editor) add(clause, what string) error {
+	what, _ = cutOpening(what, "a ", "an ", "another ", "the ", "one more ")
+	what, _ = cutOpening(what, "new ")
+	what, _ = cutOpening(what, "acceptance ")
+	kind, content, _ := strings.Cut(what, " ")
+	content, _ = cutOpening(content, "saying that ", "saying ", "that ", "for ", "about ")
+	section := sectionWords(kind)
+	switch {
+	case e.addFile(what):
+	case section == nil || content == "" || section[0] == "files":
+		e.appendItem(asSentence(clause), "requirement", "tasks")
+	case section[0] == "criteria" && !hasPrefixFold(content, "given "):
+		return e.addCriterion(content, section)
+	default:
+		e.appendItem(asSentence(content), section...)
+	}
+	return nil
+}
+
+// addFile lists the path that a clause names, if it speaks of the files.
+func (e *editor) addFile(clause string) bool {
+	if !slices.ContainsFunc(strings.Fields(clause), func(word string) bool { return slices.Equal(sectionWords(word), []string{"files"}) }) {
+		return false
+	}
+	for _, name := range namesAndValues("the " + clause) {
+		written, _ := cutPath(name)
+		if written == "" || len(e.itemsIn("files")) == 0 {
+			continue
+		}
+		item := "`" + written + "`"
+		if !e.job.project.exists(written) {
+			item += " " + newMark
+		}
+		e.appendItem(item, "files")
+		return true
+	}
+	return false
+}
+
+func (e *editor) addCriterion(content string, section []string) error {
+	f := e.newFiller("Write this as an acceptance criterion: a quantity of 0 is rejected",
+		"- Given an empty cart, when a product is added with a quantity of 0, then it is rejected.",
+		"The spec is titled: "+markdown{body: e.text()}.title()+"\nWrite this as an acceptance criterion: "+content)
+	line, _, err := f.bestLine("- Given <a starting state>, when <an action>, then <a result>.", true)
+	if err != nil {
+		return err
+	}
+	if words := contentWords(content); !keepsNames(line, content) || 2*sharedWords(line, words) < len(words) {
+		line = "- " + asSentence(content)
+	}
+	e.appendItem(strings.TrimPrefix(line, "- "), section...)
+	return nil
+}
+
+// appendItem adds to the list of a section, else to the first list, else at the end.
+func (e *editor) appendItem(text string, section ...string) {
+	items := e.itemsIn(section...)
+	if all := e.itemsIn(""); len(items) == 0 {
+		items = slices.DeleteFunc(all, func(part editable) bool { return strings.Contains(part.section, "files") })
+		if len(items) > 0 {
+			items = e.itemsIn(items[0].section)
+		}
+	}
+	if len(items) == 0 {
+		e.lines = append(e.lines, "", "- "+text)
+		return
+	}
+	last := items[len(items)-1]
+	marker, item := cutListMarker(strings.TrimLeft(nextItem(e.lines[last.from]), " \t"))
+	if box, _ := cutCheckbox(item); box != "" {
+		marker += " [ ]"
+	}
+	e.lines = slices.Insert(e.lines, last.to, marker+" "+text)
+}
+
+// rewrite has the model change the lines that a clause is about.
+func (e *editor) rewrite(clause string) error {
+	const mostLines = 4
+	names := namesAndValues(clause)
+	words := slices.DeleteFunc(contentWords(clause), func(word string) bool { return otherVerbs.has(word) || otherVerbs.has(word+"e") })
+	// Only a change of something can be checked: the new value must be in the line, and the old one gone.
+	parts := e.bestMatches(e.editables(), words, 1)
+	changed := false
+	for _, part := range parts[:min(len(parts), mostLines)] {
+		old := e.lines[part.from]
+		if names == nil || part.to-part.from > 1 || keepsNames(old, clause) {
+			continue
+		}
+		line, err := e.rewriteLine(old, clause)
+		if err != nil {
+			return err
+		}
+		oldWords := contentWords(old)
+		isSmallChange := 3*sharedWords(line, oldWords) >= 2*len(oldWords) && len(line) < len(old)+len(clause)
+		if keepsNames(line, clause) && isSmallChange {
+			e.lines[part.from], changed = line, true
+		}
+	}
+	if !changed {
+		e.appendItem(asSentence(clause), "requirement", "tasks")
+	}
+	return nil
+}
+
+func (e *editor) rewriteLine(old, clause string) (string, error) {
+	_, item := cutListMarker(strings.TrimSpace(old))
+	f := e.newFiller("Line: A full cart is rejected with status 400 after 3 tries.\nChange: Make the status 422",
+		"New line: A full cart is rejected with status 422 after 3 tries.",
+		"Line: "+item+"\nChange: "+clause)
+	text, _, err := f.fillBlank("New line: ", "", maxProseTokens, 0)
+	return old[:strings.LastIndex(old, item)] + text, err
+}
+
+func (e *editor) newFiller(example, answer, task string) *filler {
+	known := strings.ToLower(e.text() + task)
+	return &filler{ctx: e.ctx, chat: e.chat, isKnown: func(name string) bool { return isKnownName(known, name) }, messages: []llmMessage{
+		{role: "system", content: "You edit one line of a spec. You change as few words as you can."},
+		{role: "user", content: example},
+		{role: "assistant", content: answer},
+		{role: "user", content: task},
+	}}
+}
+
+// followMoves renames each missing path to its likeliest place, wherever the spec has it.
+func (e *editor) followMoves(missing []namedPath) {
+	for _, named := range missing {
+		for _, likely := range e.job.tree().likeliest(named.name(), 1) {
+			e.lines = splitLines(replaceWord(strings.Join(e.lines, "\n"), named.written, likely) + "\n")
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+var (
+	specShape     = replyShape{sections: templateSections(builtinText("spec"))}
+	progressShape = replyShape{progress: true, single: true}
+)
+
+func TestFilesInAReply(t *testing.T) {
+	const head, two = "---\nroutine: 'a'\n---\n", "# Two\n## Overview\nText\n"
+	const one = "# One\n\n## Overview\n\n```sh\n# comment\nls\n```\n\n## B\n\n```\nbare\n```\n"
+	fields := []string{"routine: 'a'"}
+	both, headed := []draft{{body: one}, {body: two}}, []draft{{fields: fields, body: one}, {fields: fields, body: two}}
+	for reply, want := range map[string][]draft{
+		"Sure:\n\n" + one + "\n---\n\n" + two: both,
+		"```markdown\n" + one + "```\nAnd:\n```md\n" + two + "```\nThen run:\n```\ndecree check\n```":                                     both,
+		"```\n" + one + "```\n\nSecond:\n\n```\n" + two + "```\n":                                                                         both,
+		"````markdown title=\"a\"\n<!-- 01-a.spec.md -->\n" + one + "````\n```markdown\n" + two + "```":                                   both,
+		"markdown\nCopy code\n" + one + "\nmarkdown\nCopy code\n" + two:                                                                   both,
+		"# Plan\n\nI propose two.\n\n" + head + one + "\n**specs/02-two.spec.md**\n\n" + head + two + "\nLet me know. Should I split it?": headed,
+		"# Plan\n\n---\n\n## Spec 1\n```markdown\n" + head + one + "```\n## Spec 2\n```markdown\n" + head + two + "```":                   headed,
+		one + "```markdown\n# Example\n```\n":                                                                                             {{body: one + "```markdown\n# Example\n```\n"}},
+		"1. The spec:\n   ```markdown\n   # Two\n   ## Overview\n   Text\n   ```\n":                                                       {{body: two}},
+		"#\u00a0Two\r\n##\u00a0Overview\r\nText\r\n":                                                                                      {{body: two}},
+		"Should I?\n# Draft\n## Overview\nNo\n</think>\n" + two:                                                                           {{body: two}},
+		"Thinking...\n```\n# Draft\n## Overview\nNo\n...done thinking.\n\n" + two:                                                         {{body: two}},
+		two + "Strip `<think>` and:\n```\n<think>\n```\n":                                                                                 {{body: two + "Strip `<think>` and:\n```\n<think>\n```\n"}},
+		"Here is the plan.": nil,
+		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n": nil,
+		"# Statement of Work: Login\n## Overview\nSign in.\n## Scope\nA form.\n":                  nil,
+	} {
+		if got := specShape.parse(reply).drafts; fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
+			t.Errorf("%q\ngave %#v\nwant %#v", reply, got, want)
+		}
+	}
+	for _, preamble := range []string{"Done.\n\n---\n\n", "## Assumptions\n\n- SQLite\n\n", "I assumed SQLite.\n---\n", "# Plan\nIt follows.\n"} {
+		wantEqual(t, progressShape.parse(preamble+sampleProgress+"\n---\nLet me know what to change.").drafts, []draft{{body: sampleProgress}})
+	}
+}
+
+// randomSpec has the things that a wrapper can be confused with: bare and named fences, rules, and lines like labels.
+func randomSpec(random *rand.Rand, number int) string {
+	blocks := []string{
+		"Users sign in.", "- One point.\n- Another, is it?", "Run this:\n```\nmake test\n```", "The output is\n```\nok\n\n# done\n```",
+		"```sh\n# a comment\nls\n```", "~~~\nx = 1\n~~~", "For example\n```go\nf()\n```\nand no more.", "File names stay until `version 3`",
+		"### Details\n\n| a | b |\n|---|---|", "界 é 🙂", "Above.\n\n---\n\nBelow.", "Keep `specs/01-a.spec.md`", "```markdown\n# An example\n```",
+	}
+	text := fmt.Sprintf("# Spec %d\n", number)
+	for _, section := range specShape.sections[:1+random.IntN(4)] {
+		text += "\n## " + section + "\n\nFirst.\n"
+		for range random.IntN(3) {
+			text += "\n" + blocks[random.IntN(len(blocks))] + "\n"
+		}
+	}
+	return text
+}
+
+func TestWrappedSpecsComeBackWholeOrNotAtAll(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 10))
+	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
+	for range 600 {
+		fence, head := pick("", "```", "````", "~~~"), pick("", "---\nroutine: develop\n---\n")
+		reply := pick("", "Here is the plan.\n\n", "<think>\n# No\n## Overview\nOr?\n```\n</think>\nSure:\n")
+		var specs []string
+		for i := range 1 + random.IntN(3) {
+			specs = append(specs, randomSpec(random, i))
+			reply += pick("", "\n", "\nThe next one:\n\n", fmt.Sprintf("\n**specs/0%d-a.spec.md**\n", i))
+			if fence == "" {
+				reply += "\n" + head + specs[i]
+			} else {
+				reply += fence + pick("", "markdown") + "\n" + head + specs[i] + fence + "\n"
+			}
+		}
+		reply += pick("", "\nLet me know what to change.\n")
+		var got []string
+		for _, d := range specShape.parse(reply).drafts {
+			got = append(got, d.body)
+		}
+		if strings.Join(got, "\x00") != strings.Join(specs, "\x00") {
+			t.Fatalf("%s\ngave %q", reply, got)
+		}
+		for end := 0; fence != "" && end < len(reply); {
+			end += strings.IndexByte(reply[end:], '\n') + 1
+			// Cut right after a bare fence like its wrapper, a reply is byte for byte a whole one with a shorter spec.
+			looksWhole := strings.HasSuffix(reply[:end], "\n"+fence+"\n") && len(fence) == 3
+			for i, d := range specShape.parse(reply[:end]).drafts {
+				if d.body != specs[i] && !looksWhole {
+					t.Fatalf("%s\ngave the part %q", reply[:end], d.body)
+				}
+			}
+		}
+	}
+}
+
+func TestWhatATerminalWouldShow(t *testing.T) {
+	for text, want := range map[string]string{
+		"a tab\x1b[3D\x1b[Ktable": "a table", "10%\r100%": "100%", "ab\bc": "ac", "\x1b[?25l\x1b[1;31mred\x1b[m": "red",
+		"⠋ \x1b[2K\x1b[1Gtext": "text", "abc\x1b[9D\x1b[Cx": "axc", "end\x1b[": "end",
+	} {
+		wantEqual(t, asShown(text), want+"\n")
+	}
+}
+
+func TestRequestsForCode(t *testing.T) {
+	wantEqual(t, specShape.parse("I must look. Is that fine?\nREAD: a/b.go\n- `READ: c d.go:10-20`\n**READ:** `e.go`:7\n").reads,
+		[]codeRequest{{path: "a/b.go"}, {path: "c d.go", from: 10, to: 20}, {path: "e.go", from: 7}})
+	wantEqual(t, specShape.parse(sampleSpec+"READ: a.go\n").reads, []codeRequest(nil))
+}
+
+func TestFrontmatterKeepsOnlyWhatTheTemplateShows(t *testing.T) {
+	d := draft{fields: []string{"routine: x", "id: forged", "branch: 'a: b'", "other: c", "branch: again"}}
+	j := job{project: &project{root: t.TempDir()}, template: planTemplate{output: specsOutput, text: "---\nid: <id>\nbranch: <name>\n"}}
+	wantEqual(t, frontmatterFor(j, d), "routine: develop\nbranch: \"a: b\"\n")
+}
+
+func TestParseQuestions(t *testing.T) {
+	want := []agentQuestion{
+		{Question: "Which database?", Options: []agentOption{{Label: "SQLite", Description: "one file"}, {Label: "Postgres"}}},
+		{Question: "Which platforms", MultiSelect: true},
+	}
+	before, got := parseQuestions("Is this right? Well.\n**QUESTION 1:** Which database?\n\na) SQLite: one file\nb) Postgres\nQUESTION (several): Which platforms\nThanks.\n- no option", false)
+	wantEqual(t, []any{before, got}, []any{"Is this right? Well.\n", want})
+	_, got = parseQuestions(formatQuestions(want), false)
+	wantEqual(t, got, want)
+	_, got = parseQuestions("See /a?b=c and `x ? y`.\n```\nwhy?\n```\n- 用哪个数据库？", true)
+	wantEqual(t, got, []agentQuestion{{Question: "用哪个数据库？"}})
+	_, got = parseQuestions("1. Add a\n   migration?\n   - Yes\n2. Platforms - name the targets.\n\nPlease tell me the deadline.", true)
+	wantEqual(t, got, []agentQuestion{
+		{Question: "Add a migration?", Options: []agentOption{{Label: "Yes"}}}, {Question: "Platforms - name the targets."}, {Question: "Please tell me the deadline."},
+	})
+	_, got = parseQuestions("# Spec\n## Open\nQUESTION: for the builder\n## Next\n", false)
+	wantEqual(t, got, []agentQuestion(nil))
+
+	asked := questionIdentity(want[0])
+	other := questionIdentity(agentQuestion{Question: want[0].Question, Options: []agentOption{{Label: "Redis"}}})
+	wantEqual(t, []bool{isSameQuestion(asked, "which database?"), isSameQuestion(asked, other)}, []bool{true, false})
+}
+
+func TestApproval(t *testing.T) {
+	for message, want := range map[string]bool{
+		"y": true, "Looks good to me!": true, "OK, go ahead": true, "да": true, "好的。": true,
+		"yes but use SQLite": false, "ok?": false, "not good": false, "it is": false, "write tests": false,
+	} {
+		if isApproval(message) != want {
+			t.Errorf("isApproval(%q) is not %t", message, want)
+		}
+	}
+}
+
+func TestLooping(t *testing.T) {
+	wantEqual(t, []bool{isLooping("Start " + strings.Repeat("again and ", 4)), isLooping(strings.Repeat("=", 20)), isLooping(sampleSpec)}, []bool{true, false, false})
+}
+
+func TestRemarksAreShownButNoFileQuestionOrThought(t *testing.T) {
+	for reply, want := range map[string]string{
+		"Quite so.\n- a\n## b\n" + sampleSpec:                     "Quite so.\n- a\n## b\n",
+		"It fails:\n```\nx\n```\nTwo routes.\nQUESTION: Which?\n": "It fails:\n```\nx\n```\nTwo routes.\n",
+		"<think>\nHm.\n</think>\nHere.\n" + sampleSpec:            "Here.\n",
+	} {
+		c := typedConsole(t, "")
+		view := newReplyView(c, "it")
+		for _, letter := range reply {
+			view.add(string(letter))
+		}
+		view.finish(specShape.parse(reply).remarks)
+		shown, err := readText(c.stderr.Name(), "output", maxTextSize)
+		must(t, err)
+		wantEqual(t, shown, "decree: it is working; Ctrl-C cancels\n"+want)
+	}
+}
+
+// checkReply holds for any text: as a reply, as a template, and as the user's words.
+func checkReply(t *testing.T, text string) {
+	for _, shape := range []replyShape{specShape, progressShape, {}} {
+		for _, d := range shape.parse(text).drafts {
+			if d.body != printable(d.body) || !strings.HasSuffix(d.body, "\n") {
+				t.Fatalf("%q gave the draft %q", text, d.body)
+			}
+		}
+	}
+	for _, kind := range outputs {
+		if form := templateForm(planTemplate{output: kind, text: text}); form == nil {
+			t.Fatalf("%q gave no form", text)
+		}
+	}
+	if before, _ := parseQuestions(text, true); !strings.HasPrefix(text, before) {
+		t.Fatalf("%q does not start with %q", text, before)
+	}
+	if title := titleOf(text); title == "" || strings.Contains(title, "\n") {
+		t.Fatalf("%q has the title %q", text, title)
+	}
+	if blank := cleanBlank(text, ""); strings.Contains(blank, "\n") || strings.HasPrefix(blank, "#") || strings.HasPrefix(blank, "```") {
+		t.Fatalf("%q fills a blank as %q", text, blank)
+	}
+	closerIndex(text, blankClosers(text))
+	planItems(text)
+	redacted(text, findCredentials(text))
+}
+
+func TestReplyProperties(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 5))
+	for range 3000 {
+		checkReply(t, randomText(random, append(markdownPieces, "<think>", "</think>\n", "\x1b[3D", "\nREAD: ", "\n## Overview\n")...))
+	}
+}
+
+func FuzzReply(f *testing.F) {
+	f.Add("Sure:\n```markdown\n" + sampleSpec + "- <a b>, when {c}\n```\nQUESTION: Why?\n- a: b\n1. Title: x")
+	f.Add("<think>a</think>\nREAD: a:1-2\nb\x1b[2D\x1b[K\n" + sampleProgress)
+	f.Fuzz(checkReply)
+}

@@ -1,0 +1,166 @@
+// A spec under revision: finding it, and keeping all that the change does not concern.
+
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+type revision struct {
+	name  string // from the root
+	saved []byte // as it is on disk
+	hash  string // of the version that the revision started from
+	text  string
+	file  markdown
+}
+
+func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// openRevision finds a pending spec by number or path, and the template to revise it with.
+func openRevision(p *project, spec, plan string) (*revision, planTemplate, error) {
+	template, err := templateFor(p, plan, specsOutput)
+	if err != nil {
+		return nil, template, err
+	}
+	if template.output != specsOutput {
+		return nil, template, usageErrorf("--revise changes a spec, and the plan %q ends in %s; leave the plan out", template.name, template.output.name)
+	}
+	name, err := findSpec(p, spec)
+	if err != nil {
+		return nil, template, err
+	}
+	r, err := readRevision(p, name)
+	return r, template, err
+}
+
+func findSpec(p *project, spec string) (string, error) {
+	folder, number := readSpecFolder(p), numberOf(spec)
+	var found []string
+	for _, name := range folder.specs {
+		if name == spec || number.exists() && number.width == len(spec) && number.compare(numberOf(name)) == 0 {
+			found = append(found, folder.path(name))
+		}
+	}
+	if len(found) > 1 {
+		return "", fmt.Errorf("%d specs have the number %s; name one by its path: %s", len(found), spec, strings.Join(found, ", "))
+	}
+	if len(found) == 1 {
+		return found[0], nil
+	}
+	file, _ := filepath.Abs(spec) // the current folder has been found already
+	name, inside := p.nameOf(filepath.Join(withoutLinks(filepath.Dir(file)), filepath.Base(file)))
+	if inside && p.exists(name) {
+		return name, nil
+	}
+	if fromRoot := path.Clean(filepath.ToSlash(spec)); filepath.IsLocal(spec) && p.exists(fromRoot) {
+		return fromRoot, nil
+	}
+	return "", fmt.Errorf("there is no spec %.80q in %s; decree status lists them", spec, folder.dir)
+}
+
+// readRevision refuses what is not decree's to change.
+func readRevision(p *project, name string) (*revision, error) {
+	folder := readSpecFolder(p)
+	inFolder := isSameFile(p.path(path.Dir(name)), p.path(folder.dir))
+	switch planner := foreignPlanner(p, name); {
+	case planner != "":
+		return nil, errorAt(name, 0, "belongs to %s, whose files decree lists and never writes; revise it there", planner)
+	case inFolder && folder.isProcessed(path.Base(name)):
+		followUp := shellQuote("Follow up on " + path.Base(name) + ": ...")
+		return nil, errorAt(name, 0, "has been processed, so it is history; plan a follow-up: decree plan spec -m %s", followUp)
+	case !slices.Contains(folder.others(), name) && (!inFolder || !slices.Contains(folder.specs, path.Base(name))):
+		return nil, errorAt(name, 0, "is no spec in %s; decree status lists them", folder.dir)
+	}
+	saved, err := p.readBytes(name, maxTextSize)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decodeText(name, saved)
+	if err != nil {
+		return nil, err
+	}
+	text = strings.TrimSuffix(text, "\n") + "\n"
+	return &revision{name: name, saved: saved, hash: hashOf(saved), text: text, file: splitFrontmatter(text)}, nil
+}
+
+// drift returns the paths that the spec names and the project lacks.
+func (r *revision) drift(paths *pathChecker) []namedPath {
+	paths.assumeBuilt(path.Base(r.name))
+	return paths.missing(namedPaths(r.file))
+}
+
+const driftOpening = "Bring the spec up to date with the code."
+
+// driftRequest returns "" where no path is missing.
+func (r *revision) driftRequest(paths *pathChecker) string {
+	request := ""
+	for _, missing := range r.drift(paths) {
+		request += "\n- `" + missing.written + "` does not exist."
+		if likely := paths.likeliest(missing.name()); len(likely) > 0 {
+			request += " It is probably `" + likely[0] + "` now."
+		}
+	}
+	return enclosedLines(driftOpening, request)
+}
+
+// merge returns the spec with a draft's changes. It undoes what an AI changes in passing:
+// spaces at the ends of lines, blank lines around the body, and frontmatter that the user did not mention.
+func (r *revision) merge(d draft, said string) string {
+	body := strings.Trim(r.file.body, "\n")
+	start := strings.Index(r.file.body, body)
+	old, new := splitLines(body), splitLines(d.body)
+	trimmed := func(lines []string) []string {
+		lines = slices.Clone(lines)
+		for i, line := range lines {
+			lines[i] = strings.TrimRight(strings.TrimSuffix(asShown(line), "\n"), " \t")
+		}
+		return lines
+	}
+	for _, line := range diffLines(trimmed(old), trimmed(new)) {
+		if line.mark == ' ' {
+			new[line.new] = old[line.old]
+		}
+	}
+	return r.mergeFrontmatter(d, said) + r.file.body[:start] + strings.Join(new, "\n") + r.file.body[start+len(body):]
+}
+
+func (r *revision) mergeFrontmatter(d draft, said string) string {
+	head := splitLines(strings.TrimSuffix(r.text, r.file.body))
+	for _, field := range d.fields {
+		key, value, _ := strings.Cut(field, ":")
+		if !isKeyLine(field) || strings.TrimSpace(value) == "" || !containsWord(strings.ToLower(said), strings.ToLower(key)) {
+			continue
+		}
+		if head == nil {
+			head = []string{"---", "---"}
+		}
+		i := slices.IndexFunc(head, func(line string) bool { return strings.HasPrefix(line, key+":") })
+		switch {
+		case i < 0:
+			head = slices.Insert(head, len(head)-1, field)
+		case (draft{fields: head}).field(key) != d.field(key):
+			head[i] = field
+		}
+	}
+	if head == nil {
+		return ""
+	}
+	return strings.Join(head, "\n") + "\n"
+}
+
+// replacement is the file to write, unless the spec has changed on disk or has run meanwhile.
+func (r *revision) replacement(p *project, text string) (projectFile, error) {
+	now, err := readRevision(p, r.name)
+	if err != nil {
+		return projectFile{}, err
+	}
+	if now.hash != r.hash && now.text != text {
+		return projectFile{}, errorAt(r.name, 0, "has changed since the revision began, so it is left as it is; revise it again")
+	}
+	return projectFile{name: r.name, text: savedLike(now.saved, text), replace: true}, nil
+}

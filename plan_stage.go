@@ -1,0 +1,421 @@
+// The one way from drafts to disk: finish, name, check, show, approve, write. decree chooses
+// every name, number and frontmatter, so no text of an AI's becomes a path.
+
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+type stage struct {
+	console    *console
+	job        job
+	yes, force bool
+	preview    *os.File // where the files are shown
+	doubtful   []string // words of the user's that may be secrets
+	editCopies []string // the files that the user's editor has had, kept until the result is safe
+	editsRead  bool     // all that is in those has been read back
+}
+
+type stagedFile struct {
+	name, text string
+	done       bool // it is on disk already, as after a run that was cut short
+}
+
+func (st *stage) shape() replyShape {
+	kind := st.job.template.output
+	shape := replyShape{progress: kind.single, single: kind.single, sections: templateSections(st.job.template.text)}
+	if r := st.job.revision; r != nil {
+		shape.single, shape.sections = true, append(shape.sections, r.file.sections()...)
+		if r.file.sections() == nil {
+			shape.sections, shape.title = nil, r.file.title()
+		}
+	}
+	return shape
+}
+
+// finish gives each draft its final text. said is all that the user has typed.
+func (st *stage) finish(drafts []draft, said string) []string {
+	secrets := findCredentials(said)
+	var texts []string
+	for _, d := range drafts {
+		text := d.body
+		switch {
+		case d.final:
+		case st.job.revision != nil:
+			text = st.job.revision.merge(d, said)
+		case !st.job.template.output.single:
+			text = "---\n" + frontmatterFor(st.job, d) + "---\n" + d.body
+		}
+		clean := redacted(text, secrets)
+		if clean != text {
+			st.console.notify("decree: a secret from your answers was in the result, and is now REDACTED")
+		}
+		texts = append(texts, clean)
+	}
+	return texts
+}
+
+// redacted replaces the secrets. One that could be an ordinary word goes only where it stands as a credential.
+func redacted(text string, secrets []string) string {
+	const mark, shortest = "REDACTED", 6
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		if len(secret) >= shortest && !isTechnicalWord(strings.ToLower(secret)) {
+			text = replaceWord(text, secret, mark)
+			continue
+		}
+		for _, span := range slices.Backward(credentialSpans(text)) {
+			if text[span.start:span.end] == secret {
+				text = text[:span.start] + mark + text[span.end:]
+			}
+		}
+	}
+	return text
+}
+
+// frontmatterFor gives a routine that the project has, and of the AI's other keys, those that the template shows.
+func frontmatterFor(j job, d draft) string {
+	field := func(key, value string) string {
+		if !isYAMLWord(value) {
+			value = yamlQuote(value)
+		}
+		return key + ": " + value + "\n"
+	}
+	routine := readRoutines(j.project).choose(d.field("routine"), j.project.config.defaultRoutine.text)
+	text, used := j.template.output.fields+field("routine", routine), []string{"routine", "type", "id", "chain", "seq"}
+	for _, line := range d.fields {
+		key, _, _ := strings.Cut(line, ":")
+		if isKeyLine(line) && indexFold(used, key) < 0 && strings.Contains(j.template.text, "\n"+key+":") {
+			text, used = text+field(key, d.field(key)), append(used, key)
+		}
+	}
+	return text
+}
+
+// name gives texts their place in the project as it is now.
+func (st *stage) name(texts []string) []stagedFile {
+	if r := st.job.revision; r != nil {
+		return []stagedFile{{name: r.name, text: texts[0], done: texts[0] == r.text}}
+	}
+	p, kind := st.job.project, st.job.template.output
+	dir, nextName := kind.folder(p), kind.namer(p)
+	existing := p.listByExtension(dir, ".md")
+	var files []stagedFile
+	for _, text := range texts {
+		i := slices.IndexFunc(existing, func(name string) bool { return holds(p, path.Join(dir, name), text) })
+		if i >= 0 && (!kind.single || strings.EqualFold(existing[i], progressFile)) {
+			files = append(files, stagedFile{name: path.Join(dir, existing[i]), text: text, done: true})
+		} else {
+			files = append(files, stagedFile{name: path.Join(dir, nextName(splitFrontmatter(text).title())), text: text})
+		}
+	}
+	return files
+}
+
+func holds(p *project, name, text string) bool {
+	if info, err := os.Stat(p.path(name)); err != nil || info.Size() != int64(len(text)) {
+		return false
+	}
+	current, err := p.read(name, maxTextSize)
+	return err == nil && current == text
+}
+
+// check applies the rules of decree check --paths. A fault of form bars writing, and one of a path does not.
+func (st *stage) check(files []stagedFile) (form, paths []finding) {
+	rules, known := newChecker(st.job.project), st.job.pathChecker()
+	judge := func(name, text string) (form, paths report) {
+		form, paths = report{file: name}, report{file: name}
+		file := splitFrontmatter(text)
+		rules.check(&form, st.job.template.output, file)
+		known.check(&paths, namedPaths(file))
+		return form, paths
+	}
+	var inherited []finding // a revision need not mend what it found
+	if r := st.job.revision; r != nil {
+		known.assumeBuilt(path.Base(r.name))
+		oldForm, oldPaths := judge(r.name, r.text)
+		inherited = append(oldForm.findings, oldPaths.findings...)
+	} else {
+		known.assumeBuilt("")
+	}
+	for _, file := range files {
+		newForm, newPaths := judge(file.name, file.text)
+		form, paths = append(form, newForm.findings...), append(paths, newPaths.findings...)
+	}
+	for _, findings := range [][]finding{form, paths} {
+		for i, f := range findings {
+			if slices.ContainsFunc(inherited, func(old finding) bool { return old.Message == f.Message }) {
+				findings[i].Severity = severityWarning
+			}
+		}
+	}
+	return form, paths
+}
+
+func errorsAmong(findings []finding) []string {
+	var faults []string
+	for _, f := range findings {
+		if f.isError() {
+			faults = append(faults, f.String())
+		}
+	}
+	return faults
+}
+
+// show prints the files, or the change, and what the check finds. It reports whether they may be written.
+func (st *stage) show(files []stagedFile) bool {
+	const mostFindings = 50
+	c := st.console
+	for _, file := range files {
+		if r := st.job.revision; r != nil {
+			st.showDiff(unifiedDiff(r.name, r.text, file.text))
+		} else {
+			c.write(st.preview, printable("\n==> "+file.name+" <==\n"+file.text+"\n"))
+		}
+		for _, word := range st.doubtful {
+			if containsWord(file.text, word) {
+				c.warn(errorAt(file.name, 0, "holds %.40q, which you typed and which may be a secret; if it is, edit it out", word))
+			}
+		}
+	}
+	form, paths := st.check(files)
+	for i := range paths {
+		paths[i].Severity = severityWarning
+	}
+	findings := append(paths, form...)
+	for _, f := range findings[:min(len(findings), mostFindings)] {
+		c.notify("%s", f)
+	}
+	return errorsAmong(form) == nil
+}
+
+func (st *stage) showDiff(patch []string) {
+	styles := map[byte]string{}
+	if isTerminal(st.preview) && !st.console.plain && enableEscapes(st.preview) {
+		styles = map[byte]string{'-': "31", '+': "32", '@': "36"}
+	}
+	var text strings.Builder
+	for _, line := range patch {
+		text.WriteString(styled(styles[line[0]], printable(line)) + "\n")
+	}
+	st.console.write(st.preview, text.String())
+}
+
+// inTheWay names the file that the result would replace, unless --force allows that.
+// With no terminal to ask in, such a file is also an error.
+func (st *stage) inTheWay() (string, error) {
+	name, exists := st.job.project.progressPath()
+	switch r := st.job.revision; {
+	case st.force || r == nil && (!exists || !st.job.template.output.single):
+		return "", nil
+	case st.console.interactive() && r != nil:
+		return r.name, nil
+	case st.console.interactive():
+		return name, nil
+	case r != nil:
+		return r.name, errorAt(r.name, 0, "would be replaced, and there is no terminal to ask in; allow that with --force")
+	}
+	return name, errorAt(name, 0, "exists, and there is no terminal to ask in; move it, or replace it with --force")
+}
+
+var errDeclined = errors.New("nothing was written")
+
+// approve shows the files until the user says yes or no, and writes them on a yes.
+// Each time that the user has edited them, keep gets the new texts.
+func (st *stage) approve(texts []string, keep func([]string)) (written []string, err error) {
+	for {
+		files := st.name(texts)
+		valid := st.show(files)
+		answer, replace, err := st.ask(files, valid)
+		switch {
+		case err != nil:
+			return nil, err
+		case answer == "y":
+			return st.commit(texts, replace)
+		case answer == "n":
+			return nil, errDeclined
+		}
+		edited, err := st.edit(files)
+		if err != nil {
+			st.console.warn(err)
+		}
+		if edited != nil {
+			texts = edited
+			keep(texts)
+		}
+	}
+}
+
+// ask returns "y", "n" or "e", and whether a yes allows replacing a file.
+func (st *stage) ask(files []stagedFile, valid bool) (answer string, replace bool, err error) {
+	c := st.console
+	question, replace := "Write "+files[0].name+"?", st.force
+	if len(files) > 1 {
+		question = fmt.Sprintf("Write these %d files?", len(files))
+	}
+	existing, err := st.inTheWay()
+	switch {
+	case files[0].done && len(files) == 1 && (st.yes || existing != ""), valid && existing == "" && st.yes:
+		return "y", replace, nil
+	case err != nil:
+		return "", false, err
+	case existing != "":
+		question, replace = "Replace the existing "+existing+"?", true
+	}
+	for {
+		line, err := c.readLine(question + " (e edits) [y/N] ")
+		if errors.Is(err, io.EOF) && !c.interactive() {
+			err = errors.New("stdin ended before the files were approved; answer y, or use --yes")
+		}
+		answer = map[string]string{"y": "y", "yes": "y", "": "n", "n": "n", "no": "n", "e": "e", "edit": "e"}[strings.ToLower(strings.TrimSpace(line))]
+		switch {
+		case err != nil:
+			return "", false, err
+		case answer == "":
+			c.notify("Please answer y, n or e.")
+		case answer == "y" && !valid:
+			c.notify("The errors above must be mended first; e edits the files.")
+		default:
+			return answer, replace, nil
+		}
+	}
+}
+
+// edit opens the files in the user's editor. What was saved there counts even if the editor then failed.
+func (st *stage) edit(files []stagedFile) (texts []string, err error) {
+	c, p := st.console, st.job.project
+	usual := "vi"
+	if runtime.GOOS == "windows" {
+		usual = "notepad"
+	}
+	editor, err := parseCommand(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), usual))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read $VISUAL or $EDITOR: %w", err)
+	}
+	if editor.checkProgram() != nil {
+		return nil, fmt.Errorf("cannot run the editor %q; name one in $VISUAL or $EDITOR", editor[0].text)
+	}
+	if len(st.editCopies) != len(files) {
+		st.editCopies = nil
+		for _, file := range files {
+			name := "edit-" + rand.Text()[:6] + "-" + path.Base(file.name)
+			if err := p.writePrivate(name, file.text, false); err != nil {
+				return nil, err
+			}
+			st.editCopies = append(st.editCopies, sessionsDir+"/"+name)
+		}
+	}
+	for _, name := range st.editCopies {
+		editor = append(editor, literalWord(p.path(name)))
+	}
+	st.editsRead = false
+	_, release := c.interruptible() // Ctrl-C is the editor's
+	failure := runAttached(c.ctx, editor.arguments("", ""), c.stdin, "")
+	release()
+	for _, name := range st.editCopies {
+		text, err := p.read(name, maxTextSize)
+		if err != nil {
+			return nil, fmt.Errorf("%w (your edit is still there; e opens it again)", err)
+		}
+		texts = append(texts, strings.TrimSuffix(text, "\n")+"\n")
+	}
+	st.editsRead = true
+	return texts, failure
+}
+
+// dropEditCopies removes them if their text is safe elsewhere, and otherwise says where they are.
+func (st *stage) dropEditCopies(safe bool) {
+	for _, name := range st.editCopies {
+		if safe {
+			_ = os.Remove(st.job.project.path(name)) // at worst it stays in a folder that git ignores
+		} else {
+			st.console.notify("Your edit is kept in %s.", st.job.project.fromHere(name))
+		}
+	}
+	st.editCopies = nil
+}
+
+// commit names the files under a lock, since another decree may be writing too.
+func (st *stage) commit(texts []string, replace bool) (names []string, err error) {
+	p := st.job.project
+	lock, err := p.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	var writes []projectFile
+	for _, staged := range st.name(texts) {
+		names = append(names, staged.name)
+		if staged.done {
+			continue
+		}
+		file, err := st.toWrite(staged, replace)
+		if err != nil {
+			return nil, err
+		}
+		writes = append(writes, file)
+	}
+	if writes == nil {
+		return names, nil
+	}
+	err = p.write(writes...)
+	if located, ok := errors.AsType[*fileError](err); ok && errors.Is(err, fs.ErrExist) {
+		err = fmt.Errorf("%s has appeared in the meantime, and is left as it is", located.file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return names, nil
+}
+
+// toWrite follows a link that is to be replaced, so that its target does not go stale.
+func (st *stage) toWrite(staged stagedFile, replace bool) (file projectFile, err error) {
+	p := st.job.project
+	file = projectFile{name: staged.name, text: staged.text, replace: replace && st.job.template.output.single}
+	if st.job.revision != nil {
+		file, err = st.job.revision.replacement(p, staged.text)
+	}
+	if err != nil || !file.replace {
+		return file, err
+	}
+	file.name, err = p.target(file.name)
+	if err != nil {
+		return file, inFile(staged.name, err)
+	}
+	return file, nil
+}
+
+// executor is the program that runs what decree plans.
+const executor = "github.com/jtmckay/decree"
+
+// nextStep says how to have the files built, and what the executor would otherwise stop on.
+func nextStep(j job, names []string) string {
+	p := j.project
+	if j.template.output.single {
+		return "Next: rslph build " + p.fromHere(names[0])
+	}
+	dir, version := specsDirOf(p), "0.1"
+	if dir == migrationsDir {
+		version = "0.3"
+	}
+	step := "Next: review with decree check --paths. Then give " + p.fromHere(names[0]) + " to your agent"
+	if dir != migrationsDir && dir != defaultSpecsDir && j.template.output == specsOutput {
+		return step + "." // no executor looks there
+	}
+	step += ", or run the executor, " + executor + " " + version + ".\nIts binary is named decree too, so call it by its path: PATH/decree process."
+	if len(readRoutines(p)) == 0 || dir != migrationsDir && p.config.router == "" {
+		step += " Run its init first, for the router and routines that it needs; that overwrites .decree/config.yml."
+	}
+	return step
+}

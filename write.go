@@ -1,0 +1,100 @@
+// decree write: what hosting does with a reply, for one that comes from a file or a pipe.
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+)
+
+func runWrite(c *console, o planOptions) error {
+	p, err := openProject(c.warn)
+	if err != nil {
+		return err
+	}
+	name, source, err := splitArguments(p, "", o.arguments, "reply")
+	if err != nil {
+		return err
+	}
+	source = cmp.Or(source, "-")
+	shown := source
+	if source == "-" {
+		shown = "stdin"
+	}
+	reply, err := readReply(c, source)
+	if err != nil {
+		return err
+	}
+	j := newJob(c, p, nil)
+	if o.revise != "" {
+		j.revision, j.template, err = openRevision(p, o.revise, name)
+	} else {
+		j.template, err = templateFor(p, name, outputOfText(reply))
+	}
+	if err != nil {
+		return err
+	}
+	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stderr}
+	t := st.shape().parse(reply)
+	if err := whyNoResult(t); err != nil {
+		return inFile(shown, err)
+	}
+	showLeftOut(c, strings.TrimSpace(t.remarks+"\n"+t.leftOut))
+	texts := st.finish(t.drafts, "")
+	hasTerminal := source != "-" && c.interactive() || !o.dryRun && c.useTerminalForInput()
+	files := st.name(texts)
+	form, _ := st.check(files)
+	if o.dryRun || errorsAmong(form) != nil && (st.yes || !hasTerminal) {
+		return showOnly(c, st, files)
+	}
+	if !hasTerminal && !st.yes && source == "-" {
+		return usageErrorf("the reply took stdin, and there is no terminal to ask in; agree with --yes, or look first with --dry-run")
+	}
+	names, err := st.approve(texts, func([]string) {})
+	st.dropEditCopies(err == nil && st.editsRead)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		c.print("%s", p.fromHere(name))
+	}
+	c.notify("%s", nextStep(j, names))
+	return nil
+}
+
+func readReply(c *console, source string) (string, error) {
+	if source != "-" {
+		return readNamedFile(c, source, "name a file that holds the AI's reply, or pipe it in")
+	}
+	if c.interactive() {
+		c.notify("Paste the AI's reply, then press Ctrl-D on a line of its own.")
+	}
+	return withStdin(c, "")
+}
+
+func whyNoResult(t turn) error {
+	switch {
+	case t.cut:
+		return errors.New("the reply was cut off before its end, so nothing is written; ask for it again, or raise the AI's limit on output")
+	case t.drafts != nil:
+		return nil
+	case strings.TrimSpace(t.text) == "":
+		return errors.New("the reply is empty; see whether the AI failed")
+	case t.questions != nil:
+		return errors.New("the reply asks a question and holds no file; use the prompt of --print-prompt --one-shot, or answer with decree plan --adaptive")
+	}
+	return errors.New("the reply holds no file in the template's format; use the prompt of --print-prompt --one-shot, and name the same plan here. It starts: " +
+		shortened(oneLine(shortened(t.text, 1000)), 200))
+}
+
+// showOnly prints the paths that would be written, if the files are valid.
+func showOnly(c *console, st *stage, files []stagedFile) error {
+	if !st.show(files) {
+		return errors.New("nothing was written; mend the errors above in the reply, or ask the AI again")
+	}
+	for _, file := range files {
+		c.print("%s", st.job.project.fromHere(file.name))
+	}
+	return nil
+}
