@@ -1,6 +1,6 @@
 """The measurements of .ci/bench. Each ratio is the median of three rounds, taken back to back.
 
-usage: bench.py CACHE BIN TYPE...
+usage: bench.py CACHE BIN
 """
 
 import json
@@ -9,25 +9,30 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 ROUNDS, THREADS, WINDOW, PROMPT, REPLY = 3, 2, 4096, 512, 64
-# What a token costs in the 1.5B shape: gigabytes read when decoding, and billions of multiply-adds in prefill.
-GIGABYTES = {"Q5_K_M": 1.119, "Q4_K_M": 0.980}
-PRODUCTS = 1.31
+# What a token costs in the 1.5B shape: gigabytes read when decoding in Q5_K_M, and billions of multiply-adds in prefill.
+GIGABYTES, PRODUCTS = 1.119, 1.31
 CACHE, BIN = (Path(argument) for argument in sys.argv[1:3])
+TWINS = {kind: CACHE / f"models/twin-{kind}.gguf" for kind in ("Q5_K_M", "Q4_K_M")}
+REAL = CACHE / "models/SmolLM2-1.7B-Instruct-Q5_K_M.gguf"
+DIGITS = "".join(map(str, range(PROMPT)))[:PROMPT]  # a token each
+FREE = "Explain in detail how a compiler turns source code into machine code."
+PASSAGE = Path("testdata/llm/prose.txt").read_text()[:500]
+
+Figures = dict[str, float]
 
 
 @dataclass
 class Run:
     out: str
     err: str
-    seconds: float  # until the first byte of out
     mebibytes: float
 
 
@@ -38,84 +43,122 @@ class Sample:
     ceiling: float = 0
 
 
-def run(*command: object, home: str | None = None) -> Run:
-    env = dict(os.environ, HOME=home, XDG_CACHE_HOME=home) if home else None
+def run(*command: object, cwd: str | None = None, **env: str) -> Run:
     with tempfile.TemporaryFile("w+", errors="replace") as err:
-        start = time.monotonic()
-        child = subprocess.Popen([str(c) for c in command], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=err, cwd=home, env=env)
+        arguments = [str(c) for c in command]
+        child = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=err, cwd=cwd, env=os.environ | env)
         assert child.stdout
-        out, seconds = child.stdout.read(1), time.monotonic() - start
-        out += child.stdout.read()
+        out = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         err.seek(0)
-        result = Run(out.decode(errors="replace"), err.read(), seconds, usage.ru_maxrss / 1024)
+        result = Run(out=out.decode(errors="replace"), err=err.read(), mebibytes=usage.ru_maxrss / 1024)
     if status != 0:
         sys.exit(f"{command[0]} failed: {result.err}")
     return result
 
 
-def decree(model: Path, home: str, *arguments: object) -> dict[str, float]:
-    result = run(BIN / "decree", *arguments, "--model", model, "--threads", THREADS, "--ctx", WINDOW, "--temp", 0, "--stats", home=home)
+def decree(model: Path, reply: int, *arguments: str, **env: str) -> tuple[Figures, str]:
+    options = ["--model", model, "--threads", THREADS, "--ctx", WINDOW, "--temp", 0, "--max-tokens", reply, "--stats"]
+    with tempfile.TemporaryDirectory() as home:
+        result = run(BIN / "decree", "ai", *arguments, *options, cwd=home, HOME=home, XDG_CACHE_HOME=home, **env)
     stats = {key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", result.err.rpartition("stats:")[2])}
-    return stats | {"memory": result.mebibytes, "seconds": result.seconds}
-
-
-def complete(model: Path, home: str, tokens: int) -> dict[str, float]:
-    digits = "".join(map(str, range(tokens)))[:tokens]  # a token each
-    stats = decree(model, home, "ai", "--raw", "-p", digits, "--max-tokens", REPLY)
-    if stats["prompt"] != tokens or stats["cached"] or stats["generated"] != REPLY:
+    if stats["cached"] or stats["generated"] != reply:
         sys.exit(f"not the work that was asked for: {stats}")
+    return stats | {"memory": result.mebibytes}, result.out
+
+
+def twin(kind: str, prompt: int, reply: int, **env: str) -> Figures:
+    """Random weights soon repeat themselves, so guessing would flatter them."""
+    stats, _ = decree(TWINS[kind], reply, "--raw", "-p", DIGITS[:prompt], DECREE_GUESS="0", **env)
+    if stats["prompt"] != prompt:
+        sys.exit(f"not the prompt that was asked for: {stats}")
     return stats
 
 
-def plan(model: Path, home: str) -> float:
-    """A plan prints whole lines. The time to the first, less that spent decoding, bounds the time to its first token."""
-    stats = decree(model, home, "plan", "spec", "--agent", "embedded", "-m", "Add a --verbose flag", "--max-tokens", 1)
-    return 1000 * (stats["seconds"] - stats["generated"] / stats["decode"])
+def tuned(model: Path, prompt: str, reply: int, *features: str) -> Figures:
+    result = run("node", CACHE / "peer/peer.mjs", model, THREADS, WINDOW, prompt, reply, *features)
+    figures: Figures = json.loads(result.out)
+    return figures | {"memory": result.mebibytes}
 
 
-def peer(model: Path) -> dict[str, float]:
-    """The better of llama.cpp's two builds, column by column. The tuned one goes last, next to decree."""
-    blas = run(CACHE / "llama/bin/llama-bench", "-m", model, "-t", THREADS, "-p", PROMPT, "-n", 4, "-r", 1, "--no-warmup", "-o", "json")
-    prefill, decode = (test["avg_ts"] for test in json.loads(blas.out))
-    tuned = run("node", CACHE / "peer/peer.mjs", model, THREADS, WINDOW, PROMPT, REPLY)
-    speeds = json.loads(tuned.out)
-    return {
-        "prefill": max(prefill, speeds["prefill"]),
-        "decode": max(decode, speeds["decode"]),
-        "memory": min(blas.mebibytes, tuned.mebibytes),
-    }
+def blas(model: Path) -> Figures:
+    result = run(CACHE / "llama/bin/llama-bench", "-m", model, "-t", THREADS, "-p", PROMPT, "-n", 0, "-r", 1, "--no-warmup", "-o", "json")
+    return {"prefill": json.loads(result.out)[0]["avg_ts"]}
 
 
-def measure(kind: str, home: str) -> Iterator[tuple[str, Sample]]:
-    model = CACHE / f"models/twin-{kind}.gguf"
-    complete(model, home, 1)  # warms the page cache for everyone
-    theirs, ours = peer(model), complete(model, home, PROMPT)
+class Peer:
+    """llama.cpp at one job. The first round tries each way to run it, and later rounds the fastest."""
+
+    def __init__(self, figure: str, *ways: Callable[[], Figures]) -> None:
+        self.figure, self.ways = figure, ways
+
+    def __call__(self) -> Figures:
+        results = [(way(), way) for way in self.ways]
+        print("llama.cpp:", *(f"{result[0][self.figure]:.1f}" for result in results), file=sys.stderr)
+        figures, fastest = max(results, key=lambda result: result[0][self.figure])
+        self.ways = (fastest,)
+        return figures
+
+
+def chat(text: str) -> str:
+    system = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
+    return f"<|im_start|>system\n{system}<|im_end|>\n<|im_start|>user\n{text}<|im_end|>\n<|im_start|>assistant\n"
+
+
+# conda-forge's build decodes at a fifth of the tuned one's speed, so it competes only at prefill.
+PEER_PREFILL = {
+    kind: Peer("prefill", partial(tuned, model, DIGITS, 1), partial(tuned, model, DIGITS, 1, "flash"), partial(blas, model))
+    for kind, model in TWINS.items()
+}
+PEER_DECODE = Peer("decode", *(partial(tuned, TWINS["Q5_K_M"], DIGITS[:8], 24, *features) for features in ([], ["flash"])))
+PEER_FREE = Peer("decode", *(partial(tuned, REAL, chat(FREE), REPLY, *features) for features in ([], ["flash"], ["flash", "guess"])))
+
+
+def measure_shape() -> Iterator[tuple[str, Sample]]:
     bandwidth, arithmetic = map(float, run(BIN / "ceilings").out.split())
-    yield f"{kind} decode, tokens/s", Sample(ours["decode"], theirs["decode"], bandwidth / GIGABYTES[kind])
-    yield f"{kind} prefill of {PROMPT}, tokens/s", Sample(ours["prefill"], theirs["prefill"], arithmetic / PRODUCTS)
-    yield f"{kind} peak memory, MiB", Sample(ours["memory"], theirs["memory"])
-    if kind != "Q5_K_M":
-        return
-    late, early = complete(model, home, 2048), complete(model, home, 64)
-    yield "Decode at position 2,048, against decree at 64, tokens/s", Sample(late["decode"], early["decode"])
-    first, again = plan(model, home), plan(model, home)
-    yield "`decree plan`, at most this to its first token, repeated against first, ms", Sample(again, first)
+    for kind in TWINS:
+        twin(kind, 1, 1)  # warms the page cache for everyone
+        theirs, ours = PEER_PREFILL[kind]()["prefill"], twin(kind, PROMPT, 1)
+        yield f"Prefill of {PROMPT} in {kind}, against llama.cpp, tokens/s", Sample(ours=ours["prefill"], other=theirs)
+        if kind == "Q5_K_M":
+            memory, narrow = ours["memory"], twin(kind, PROMPT, 1, DECREE_CPU="avx2")
+            yield "The same at `avx2`", Sample(ours=narrow["prefill"], other=theirs, ceiling=arithmetic / PRODUCTS)
+    peer, ours = PEER_DECODE(), twin("Q5_K_M", 8, 24)
+    yield "Writing with no guessing, against llama.cpp, tokens/s", Sample(ours=ours["decode"], other=peer["decode"], ceiling=bandwidth / GIGABYTES)
+    yield "Peak memory, against llama.cpp, MiB", Sample(ours=memory, other=peer["memory"])
+    out = run(BIN / "tests", "-test.run=^$", "-test.bench=LLMPass", "-test.benchtime=5x", DECREE_BENCH_MODEL=str(TWINS["Q5_K_M"])).out
+    times = {int(tokens): float(ms) for ms, tokens in re.findall(r"([\d.]+) ms/(\d+)", out)}
+    for tokens in (2, 4, 8):
+        yield f"A pass of {tokens} tokens, against 1, ms", Sample(ours=times[tokens], other=times[1])
+
+
+def measure_writing() -> Iterator[tuple[str, Sample]]:
+    decree(REAL, 1, "-p", FREE)  # warms the page cache
+    peer = PEER_FREE()
+    free, text = decree(REAL, REPLY, "-p", FREE)
+    plain, plain_text = decree(REAL, REPLY, "-p", FREE, DECREE_GUESS="0")
+    copying, copy = decree(REAL, REPLY, "-p", f"Repeat this text exactly:\n\n{PASSAGE}")
+    if text != plain_text:
+        sys.exit(f"guessing changed the text: {text!r}, not {plain_text!r}")
+    if " ".join(copy.split())[-100:] not in " ".join(PASSAGE.split()):
+        sys.exit(f"the model did not repeat the text: {copy!r}")
+    yield "1.7B: free text, against llama.cpp, tokens/s", Sample(ours=free["decode"], other=peer["decode"])
+    yield "1.7B: free text, against no guessing, tokens/s", Sample(ours=free["decode"], other=plain["decode"])
+    yield "1.7B: text that repeats the prompt, against free text, tokens/s", Sample(ours=copying["decode"], other=free["decode"])
 
 
 def main() -> None:
     rows: dict[str, list[Sample]] = defaultdict(list)
-    for kind in sys.argv[3:]:
-        if kind not in GIGABYTES:
-            sys.exit(f"the types are {', '.join(GIGABYTES)}")
-        for _ in range(ROUNDS):
-            with tempfile.TemporaryDirectory() as home:
-                for label, sample in measure(kind, home):
-                    print(f"{label}: {sample}", file=sys.stderr)
-                    rows[label].append(sample)
+    loads: list[float] = []
+    for _ in range(ROUNDS):
+        for measure in (measure_shape, measure_writing):
+            for label, sample in measure():
+                print(f"{label}: {sample}", file=sys.stderr)
+                rows[label].append(sample)
+            loads.append(os.getloadavg()[0])
     cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     level = os.environ.get("DECREE_CPU") or "default"
-    print(f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']}), {THREADS} threads, {level} level\n")
+    print(f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']}), {THREADS} threads, {level} level, load {min(loads):.1f} to {max(loads):.1f}\n")
     print("| | decree | Against | Ratio | Range | Share of the ceiling |\n|---|---|---|---|---|---|")
     for label, samples in rows.items():
         ratios = sorted(s.ours / s.other for s in samples)
