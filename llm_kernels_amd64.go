@@ -35,7 +35,7 @@ func llmAssemblyLevels() []*llmKernels {
 		return []*llmKernels{avx2}
 	}
 	avx512 := *avx2
-	avx512.level, avx512.batch, avx512.attend = "avx512", 24*llmTile, floatAttendAVX512
+	avx512.level, avx512.batch, avx512.attend = "avx512", 16*llmTile, floatAttendAVX512
 	wide := llmBatchCost{token: 0.17}
 	avx512.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KAVX512, stripTokens: llmBatch, cost: wide}
 	avx512.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KAVX512, stripTokens: llmBatch, cost: wide}
