@@ -42,7 +42,7 @@ type llmFormatKernels struct {
 	dot      func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 	multiply func(sums []llmSums, panel *kquantPanel, x []kquantInput) // adds to whole tiles of sums
 
-	// strip, if set, takes the place of unpack and multiply for up to stripTokens, and of a nil dot. It adds to sums.
+	// strip adds to the sums of one strip. It serves batches of up to stripTokens, and one token if dot is nil.
 	strip       func(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 	stripTokens int
 }
@@ -98,7 +98,7 @@ func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips i
 	format, stride := &k.formats[w.format.id], w.format.bytes(w.cols)
 	data, blocks := w.data[row*stride:][:strips*llmStrip*stride], w.cols/kquantLen
 	switch {
-	case in.tokens == 0:
+	case in.tokens == 0: // the assembly expects at least one
 	case format.stream != nil && in.tokens == 1:
 		format.stream(sums[:strips], data, in.row(0))
 	case format.expand != nil:

@@ -1,4 +1,4 @@
-// The AVX2 and AVX-512 levels. Each routine has the contract of the Go function it is named after.
+// The AVX2 and AVX-512 levels. Each routine has the contract of its field in llmKernels.
 
 package main
 
@@ -9,6 +9,7 @@ func llmAssemblyLevels() []*llmKernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
+	// The costs are from BenchmarkLLMPass on a Skylake Xeon.
 	floats, integers := llmBatchCost{start: 0.6, token: 0.25}, llmBatchCost{start: 0.1, token: 0.32}
 	avx2 := &llmKernels{
 		level: "avx2", batch: llmBatch,

@@ -1,4 +1,4 @@
-// AVX2 forms of the kernels in llm_kquant.go.
+// AVX2 forms of the K-quant kernels in llm_format.go.
 
 #include "textflag.h"
 #include "go_asm.h"

@@ -1,4 +1,4 @@
-// NEON forms of the kernels in llm_kquant.go. Those that multiply come twice:
+// NEON forms of the K-quant kernels in llm_format.go. Those that multiply come twice:
 // with SDOT, and with four plain instructions that give the same lanes.
 
 #include "textflag.h"

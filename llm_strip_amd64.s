@@ -4,7 +4,7 @@
 //
 // SI, R9, R10, R11: rows 0, 4, 8 and 12; BX: the distance between rows, R8: three times that.
 // DX: the block's inputs, CX: the end of their totals; AX and R14 walk along those two.
-// R12: the block's factors, followed by the tokens' integer totals. R13: what to prefetch.
+// R12: a kquantStrip. R13: what to prefetch.
 // DI: the offset of the current weights in the block.
 
 #include "textflag.h"
@@ -29,10 +29,10 @@ LANES(highPair, 0x8007800680038002, 0x800f800e800b800a)
 // A shuffle that parts the low halves of words from the high ones.
 LANES(partHalves, 0x0d0c090805040100, 0x0f0e0b0a07060302)
 
-#define SCALES stripFactors_scales
-#define MINS stripFactors_mins
-#define HIGH stripFactors_high
-#define TOTALS_AT stripFactors__size
+#define SCALES kquantStrip_scales
+#define MINS kquantStrip_mins
+#define HIGH kquantStrip_high
+#define TOTALS_AT kquantStrip_totals
 
 #define STRIP_BEGIN \
 	MOVQ rows_base+24(FP), SI; \
@@ -459,7 +459,7 @@ terms:
 
 #define FACTORS_Y \
 	WORDS_Y(0); \
-	HALVES_Y(Y8, stripFactors_scale, stripFactors_minScale); \
+	HALVES_Y(Y8, kquantStrip_scale, kquantStrip_minScale); \
 	FOURS_Y(Y11, Y12, 0); \
 	TOP_BITS_Y(Y9, Y11); \
 	TOP_BITS_Y(Y10, Y12); \
@@ -523,7 +523,7 @@ weights: \
 	MIN_PAIR(2, (MINS+128)(R12), Y1); MIN_PAIR(3, (MINS+192)(R12), Y2); VPADDD Y2, Y1, Y1; \
 	VPADDD    Y1, Y0, Y0; \
 	VCVTDQ2PS Y0, Y0; \
-	VMULPS    stripFactors_minScale(R12), Y0, Y0; \
+	VMULPS    kquantStrip_minScale(R12), Y0, Y0; \
 	VSUBPS    Y0, Y3, Y3
 
 #define BEGIN_Y(mask) \
@@ -545,7 +545,7 @@ block:
 	TOKENS(term, (DX)); \
 	VCVTDQ2PS    (R14), Y3; \
 	VMOVDQA      Y8, (R14); \
-	VMULPS       stripFactors_scale(R12), Y3, Y3; \
+	VMULPS       kquantStrip_scale(R12), Y3, Y3; \
 	mins; \
 	VBROADCASTSS kquantInput_scale(AX), Y0; \
 	VMULPS       Y0, Y3, Y3; \
@@ -584,7 +584,7 @@ TEXT ·stripQ6KAVX2(SB), NOSPLIT, $8-80
 	WORDS_Y(192)
 	FOUR_SCALES_Y(Y8, 0); FOUR_SCALES_Y(Y9, 4); FOUR_SCALES_Y(Y10, 8); FOUR_SCALES_Y(Y11, 12)
 	WORDS_Y(194)
-	HALVES_Y(Y11, stripFactors_minScale, stripFactors_scale)
+	HALVES_Y(Y11, kquantStrip_minScale, kquantStrip_scale)
 	XORL DI, DI
 
 weights:
