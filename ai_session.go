@@ -5,9 +5,9 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io/fs"
 	"os"
 	"slices"
@@ -62,10 +62,12 @@ type session struct {
 
 	project *project
 	file    string   // in the sessions folder; "" until the first save
-	onDisk  [32]byte // the SHA-256 of what was last read or written
+	onDisk  uint64   // the hash of what was last read or written
 	unknown []string // keys of other tools or later releases, as YAML lines
 	failing bool     // the last save failed
 }
+
+var sessionSeed = maphash.MakeSeed()
 
 func newSession(p *project) *session {
 	return &session{project: p, created: time.Now().UTC().Format(time.RFC3339)}
@@ -151,20 +153,18 @@ func (s *session) textFields() []sessionField {
 
 func (s *session) encode(updated time.Time) string {
 	var text strings.Builder
+	size := len(s.request)
+	for _, m := range s.history {
+		size += len(m.content)
+	}
+	for _, draft := range s.drafts {
+		size += len(draft)
+	}
+	text.Grow(size + size/16) // so that a long conversation is not copied as it grows
 	line := func(start, value string) {
-		const piece = 64 << 10 // quoting a long message whole would hold it in memory several times
-		text.Grow(len(start) + len(value) + len(value)/8)
-		text.WriteString(start + `"`)
-		for value != "" {
-			end := min(piece, len(value))
-			for end < len(value) && value[end]&0xC0 == 0x80 {
-				end++
-			}
-			quoted := yamlQuote(value[:end])
-			text.WriteString(quoted[1 : len(quoted)-1])
-			value = value[end:]
-		}
-		text.WriteString("\"\n")
+		text.WriteString(start)
+		writeQuoted(&text, value)
+		text.WriteByte('\n')
 	}
 	list := func(key string, values []string) {
 		if len(values) > 0 {
@@ -205,7 +205,7 @@ func (s *session) encode(updated time.Time) string {
 func (s *session) save() error {
 	if s.isSaved() {
 		current, err := s.project.readBytes(sessionsDir+"/"+s.file, maxSessionSize)
-		if sha256.Sum256(current) == s.onDisk || errors.Is(err, fs.ErrNotExist) {
+		if maphash.Bytes(sessionSeed, current) == s.onDisk || errors.Is(err, fs.ErrNotExist) {
 			return s.saveAs(s.file, true)
 		}
 		s.project.warn(errorAt(sessionsDir+"/"+s.file, 0, "was changed from elsewhere, so this conversation goes on under a new id"))
@@ -230,7 +230,7 @@ func (s *session) saveAs(file string, replace bool) error {
 	}
 	err := s.project.writePrivate(file, text, replace)
 	if err == nil {
-		s.file, s.onDisk = file, sha256.Sum256([]byte(text))
+		s.file, s.onDisk = file, maphash.String(sessionSeed, text)
 	}
 	return err
 }
@@ -242,6 +242,21 @@ func (s *session) saveOrWarn() {
 		s.project.warn(fmt.Errorf("the conversation is not being saved: %w", err))
 	}
 	s.failing = err != nil
+}
+
+// writeQuoted writes what yamlQuote gives, but copies plain ASCII straight through.
+func writeQuoted(out *strings.Builder, text string) {
+	isPlain := func(c byte) bool { return c >= ' ' && c <= '~' && c != '"' && c != '\\' }
+	out.WriteByte('"')
+	for text != "" {
+		plain := leadingRun(text, isPlain)
+		other := leadingRun(text[len(plain):], func(c byte) bool { return !isPlain(c) })
+		quoted := yamlQuote(other)
+		out.WriteString(plain)
+		out.WriteString(quoted[1 : len(quoted)-1])
+		text = text[len(plain)+len(other):]
+	}
+	out.WriteByte('"')
 }
 
 func parseSession(file, text string) (*session, error) {
@@ -326,7 +341,7 @@ func readSession(p *project, file string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	hash := sha256.Sum256(data)
+	hash := maphash.Bytes(sessionSeed, data)
 	text, err := decodeText(name, data)
 	if err != nil {
 		return nil, err

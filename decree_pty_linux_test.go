@@ -46,7 +46,8 @@ func (p *pseudoTerminal) resize(t testing.TB, width, height int) {
 }
 
 func (p *pseudoTerminal) start(t testing.TB, command *exec.Cmd) {
-	if command.Stdout, command.Stderr = p.slave, p.slave; command.Stdin == nil {
+	command.Stdout, command.Stderr = p.slave, p.slave
+	if command.Stdin == nil {
 		command.Stdin = p.slave
 	}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 2}

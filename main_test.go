@@ -97,7 +97,8 @@ func TestFamiliesKeepApart(t *testing.T) {
 		for _, name := range pkg.GoFiles {
 			file, err := parser.ParseFile(positions, name, nil, 0)
 			must(t, err)
-			if files = append(files, file); familyOf(name) == "" {
+			files = append(files, file)
+			if familyOf(name) == "" {
 				t.Errorf("%s belongs to no family", name)
 			}
 		}
@@ -108,7 +109,8 @@ func TestFamiliesKeepApart(t *testing.T) {
 		for use, object := range info.Uses {
 			from, to := positions.Position(use.Pos()), filepath.Base(positions.Position(object.Pos()).Filename)
 			if user, used := familyOf(from.Filename), familyOf(to); used != "" && used != user {
-				if crossings++; !slices.Contains(mayUse[user], used) {
+				crossings++
+				if !slices.Contains(mayUse[user], used) {
 					t.Errorf("%s: the %s family uses %s of %s", from, user, use.Name, to)
 				}
 			}

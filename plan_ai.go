@@ -1,4 +1,4 @@
-// Choosing the AI, and saying which of its commands come from the project.
+// Choosing the AI, saying which of its commands come from the project, and setting it up to be hosted.
 
 package main
 
@@ -143,3 +143,84 @@ func usualAI(c *console, settings config, commands agentCommands) chosenAI {
 
 // enterRoot moves to where agents start. Some of them trust $PWD over the real folder.
 func enterRoot(p *project) error { return cmp.Or(os.Chdir(p.root), os.Setenv("PWD", p.root)) }
+
+// hostPlan sets up the planner, which is all that depends on the kind of AI.
+func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
+	if s.agent != ai.name || !isSessionID(s.agentSession) {
+		s.agentSession = ""
+	}
+	if s.plan == "" {
+		s.plan = j.template.name
+	}
+	s.output, s.agent, s.adaptive = j.template.output.name, ai.name, s.adaptive || o.adaptive || !ai.isModel()
+	if j.revision != nil {
+		s.revises, s.revisesHash = j.revision.name, j.revision.hash
+	}
+	if o.dryRun {
+		c.print("%s", describeHosting(j.project, ai, s))
+		return nil
+	}
+	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout}
+	upgradeSession(s, st)
+	if _, err := st.inTheWay(); err != nil && s.drafts == nil && s.written == "" { // found out now, it costs no call to the AI
+		return err
+	}
+	if strings.TrimSpace(j.request) == "" && !s.isSaved() && o.model.yes && !c.interactive() {
+		return usageErrorf("--yes with no terminal needs a request; give one with -m or a file")
+	}
+	h := &host{console: c, job: j, session: s, stage: st}
+	var err error
+	if ai.isModel() {
+		h.planner, err = newModelPlanner(c, st, o.model, ai.name == apiAgent)
+	} else {
+		h.planner, err = newAgentPlanner(c, j.project, ai, s, st.shape())
+	}
+	if err != nil {
+		return err
+	}
+	defer h.planner.close()
+	return h.withResumeHint(h.converse(), o.model.resumeCommand)
+}
+
+func describeHosting(p *project, ai chosenAI, s *session) string {
+	switch ai.name {
+	case embeddedAgent:
+		return "# no command: the embedded model runs inside decree"
+	case apiAgent:
+		return "# no command: decree talks to the server itself"
+	}
+	agent := newHostedAgent(ai.commands.planning)
+	agent.session = s.agentSession
+	h := newHandoff(p, ai.commands, promptMark)
+	return h.describe(agent.command(h.session), promptMark)
+}
+
+// upgradeSession reads from a conversation of format 1 the values that it held only as prose.
+func upgradeSession(s *session, st *stage) {
+	if s.request != "" || len(s.history) == 0 {
+		return
+	}
+	_, rest, _ := strings.Cut(s.history[0].content, "\n## User Request\n")
+	if end := strings.LastIndex(rest, "\n\n## Instructions\n"); end >= 0 {
+		s.request = rest[:end]
+	} else if typed := s.userMessages(); typed != nil {
+		s.request = typed[0]
+	}
+	for i, m := range s.history {
+		switch items := planItems(m.content); {
+		case m.role == "assistant" && s.agent == embeddedAgent && items != nil:
+			s.items, s.history[i].kind = items, kindPlan
+		case m.role != "user":
+		case strings.HasPrefix(m.content, "Here are my answers.\n"):
+			s.history[i].kind = kindAnswers
+		case strings.HasPrefix(m.content, "decree cannot use that result"), m.content == planTheRequest, m.content == finishNow:
+			s.history[i].kind = kindNote
+		}
+	}
+	shape := st.shape()
+	shape.lenient = true // that release took more for a file
+	if drafts := shape.parse(s.oldDraft).drafts; drafts != nil && s.last().role == "assistant" {
+		s.drafts, s.oldDraft = st.finish(drafts, ""), ""
+		s.history[len(s.history)-1].kind = kindFiles
+	}
+}

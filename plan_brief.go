@@ -246,3 +246,15 @@ func formInstructions(j job) string {
 	return "Answer each message with the whole plan for the user's request, as a numbered list with one line for each " +
 		j.template.output.unit + ". Where something is unclear, assume what is usual and say so."
 }
+
+func firstLinesWithin(text string, tokens int) string {
+	end := 0
+	for line := range strings.Lines(text) {
+		tokens -= roughTokens(line)
+		if tokens < 0 {
+			break
+		}
+		end += len(line)
+	}
+	return text[:end]
+}

@@ -95,7 +95,7 @@ func (f *filler) bestLine(pattern string, needed bool) (best string, more bool, 
 // faults counts what can be seen to be wrong with a line: that it says nothing new, and each name that it invents.
 func (f *filler) faults(line string) int {
 	faults := 0
-	if saysAgain(f.text, line) {
+	if saysAgain(f.text, line) || strings.Contains(strings.ToLower(line), ": no change") {
 		faults++
 	}
 	if f.isKnown == nil || strings.Contains(line, newMark) {
@@ -227,6 +227,9 @@ func blankClosers(form string) []string {
 	var closers []string
 	for text, blank, rest := cutPlaceholder(form); blank != ""; text, blank, rest = cutPlaceholder(rest) {
 		words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+		if strings.HasPrefix(text, ", ") { // or the model would say the rest of the sentence in this blank
+			closers = append(closers, ", ", ". ")
+		}
 		if marks := strings.TrimSpace(text); len(words) > 0 && strings.IndexAny(text, "*`\"") != 0 {
 			start := strings.Index(text, words[0])
 			closers = append(closers, text[max(start-1, 0):min(start+len(words[0])+1, len(text))])
@@ -240,12 +243,17 @@ func blankClosers(form string) []string {
 func closerIndex(text string, closers []string) int {
 	for i := range text {
 		for _, closer := range closers {
-			if hasPrefixFold(text[i:], closer) && hasWord(text[:i]) {
+			if hasPrefixFold(text[i:], closer) && hasWord(text[:i]) && (closer == "`" || !isOpen(text[:i])) {
 				return i
 			}
 		}
 	}
 	return -1
+}
+
+// isOpen reports whether text ends inside code or brackets.
+func isOpen(text string) bool {
+	return strings.Count(text, "`")%2 == 1 || strings.Count(text, "(") > strings.Count(text, ")")
 }
 
 // cleanBlank leaves text that cannot change the structure around it, nor double the form's punctuation.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 const maxRounds, maxRepairs, maxReadRounds = 10, 2, 4
@@ -29,87 +28,6 @@ type planner interface {
 	close()
 }
 
-// hostPlan sets up the planner, which is all that depends on the kind of AI.
-func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
-	if s.agent != ai.name || !isSessionID(s.agentSession) {
-		s.agentSession = ""
-	}
-	if s.plan == "" {
-		s.plan = j.template.name
-	}
-	s.output, s.agent, s.adaptive = j.template.output.name, ai.name, s.adaptive || o.adaptive || !ai.isModel()
-	if j.revision != nil {
-		s.revises, s.revisesHash = j.revision.name, j.revision.hash
-	}
-	if o.dryRun {
-		c.print("%s", describeHosting(j.project, ai, s))
-		return nil
-	}
-	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout}
-	upgradeSession(s, st)
-	if _, err := st.inTheWay(); err != nil && s.drafts == nil && s.written == "" { // found out now, it costs no call to the AI
-		return err
-	}
-	if strings.TrimSpace(j.request) == "" && !s.isSaved() && o.model.yes && !c.interactive() {
-		return usageErrorf("--yes with no terminal needs a request; give one with -m or a file")
-	}
-	h := &host{console: c, job: j, session: s, stage: st}
-	var err error
-	if ai.isModel() {
-		h.planner, err = newModelPlanner(c, st, o.model, ai.name == apiAgent)
-	} else {
-		h.planner, err = newAgentPlanner(c, j.project, ai, s, st.shape())
-	}
-	if err != nil {
-		return err
-	}
-	defer h.planner.close()
-	return h.withResumeHint(h.converse(), o.model.resumeCommand)
-}
-
-func describeHosting(p *project, ai chosenAI, s *session) string {
-	switch ai.name {
-	case embeddedAgent:
-		return "# no command: the embedded model runs inside decree"
-	case apiAgent:
-		return "# no command: decree talks to the server itself"
-	}
-	agent := newHostedAgent(ai.commands.planning)
-	agent.session = s.agentSession
-	h := newHandoff(p, ai.commands, promptMark)
-	return h.describe(agent.command(h.session), promptMark)
-}
-
-// upgradeSession reads from a conversation of format 1 the values that it held only as prose.
-func upgradeSession(s *session, st *stage) {
-	if s.request != "" || len(s.history) == 0 {
-		return
-	}
-	_, rest, _ := strings.Cut(s.history[0].content, "\n## User Request\n")
-	if end := strings.LastIndex(rest, "\n\n## Instructions\n"); end >= 0 {
-		s.request = rest[:end]
-	} else if typed := s.userMessages(); typed != nil {
-		s.request = typed[0]
-	}
-	for i, m := range s.history {
-		switch items := planItems(m.content); {
-		case m.role == "assistant" && s.agent == embeddedAgent && items != nil:
-			s.items, s.history[i].kind = items, kindPlan
-		case m.role != "user":
-		case strings.HasPrefix(m.content, "Here are my answers.\n"):
-			s.history[i].kind = kindAnswers
-		case strings.HasPrefix(m.content, "decree cannot use that result"), m.content == planTheRequest, m.content == finishNow:
-			s.history[i].kind = kindNote
-		}
-	}
-	shape := st.shape()
-	shape.lenient = true // that release took more for a file
-	if drafts := shape.parse(s.oldDraft).drafts; drafts != nil && s.last().role == "assistant" {
-		s.drafts, s.oldDraft = st.finish(drafts, ""), ""
-		s.history[len(s.history)-1].kind = kindFiles
-	}
-}
-
 type host struct {
 	console *console
 	job     job
@@ -123,14 +41,6 @@ type host struct {
 	repairs, readRounds int
 	pathsSentBack       bool
 }
-
-// hintedError carries a line to print after the error, or alone after a cancellation.
-type hintedError struct {
-	error
-	hint string
-}
-
-func (e hintedError) Unwrap() error { return e.error }
 
 func (h *host) withResumeHint(err error, command func(name, id string) string) error {
 	s := h.session
@@ -265,18 +175,6 @@ func (h *host) codeForNewSubject(text string) string {
 	return codeHeading + firstLinesWithin(files, min(h.job.mapSize/2, h.planner.allowance()))
 }
 
-func firstLinesWithin(text string, tokens int) string {
-	end := 0
-	for line := range strings.Lines(text) {
-		tokens -= roughTokens(line)
-		if tokens < 0 {
-			break
-		}
-		end += len(line)
-	}
-	return text[:end]
-}
-
 // write is /write.
 func (h *host) write(string) (bool, error) {
 	s := h.session
@@ -334,24 +232,6 @@ func (h *host) drop(argument string) (bool, error) {
 		h.keepEdited(slices.Delete(s.drafts, n-1, n))
 	}
 	return h.advance()
-}
-
-// phasesOf returns the text of each phase in a progress file.
-func phasesOf(text string) []string {
-	var phases []string
-	section, inPhase := "", false
-	for line := range (markdown{body: text}).lines() {
-		if line.level == 2 {
-			section, inPhase = line.heading, false
-		}
-		if line.level == 3 && section == tasksSection {
-			phases, inPhase = append(phases, ""), true
-		}
-		if inPhase {
-			phases[len(phases)-1] += line.text + "\n"
-		}
-	}
-	return phases
 }
 
 func (h *host) keepEdited(drafts []string) {
@@ -469,13 +349,6 @@ func (h *host) review(t turn) error {
 	s.drafts, s.history[len(s.history)-1].kind = texts, kindFiles
 	s.saveOrWarn()
 	return nil
-}
-
-func showLeftOut(c *console, text string) {
-	const longest = 2000
-	if text != "" {
-		c.notify("~ left out of the files:\n  %s", strings.ReplaceAll(shortened(text, longest), "\n", "\n  "))
-	}
 }
 
 // typedText is all that the user has said.
@@ -615,17 +488,10 @@ func readCodeFor(j job, request codeRequest, tokens int) (place, code string, er
 	return fmt.Sprintf("%s:%d-%d (of %d lines)", name, from, from-1+strings.Count(code, "\n"), len(lines)), code, nil
 }
 
-// isApproval holds for a message that says yes and nothing more. "Yes, but..." is a change.
-func isApproval(message string) bool {
-	const assent wordList = " y yes yep yeah ok okay sure good great fine perfect lgtm approve approved proceed go write ja oui sí si sim да 好 好的 可以 はい "
-	const filler wordList = " looks sounds that it is s this the plan all ahead please thanks them files to me for i "
-	approves := false
-	for word := range strings.FieldsFuncSeq(strings.ToLower(message), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && r != '?' }) {
-		if assent.has(word) {
-			approves = true
-		} else if !filler.has(word) {
-			return false
-		}
-	}
-	return approves
+// hintedError carries a line to print after the error, or alone after a cancellation.
+type hintedError struct {
+	error
+	hint string
 }
+
+func (e hintedError) Unwrap() error { return e.error }

@@ -33,6 +33,9 @@ func cutQuestionMark(text string) (question agentQuestion, found bool) {
 
 // asks reports whether a line has a sentence that ends in a question mark.
 func asks(text string) bool {
+	if !strings.Contains(text, "?") && !strings.Contains(text, "？") && !strings.Contains(text, "؟") {
+		return false
+	}
 	text = withoutCodeSpans(strings.ReplaceAll(text, "*", "")) + " "
 	return strings.Contains(text, "? ") || strings.ContainsAny(text, "？؟")
 }

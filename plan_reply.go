@@ -247,6 +247,7 @@ func splitReply(reply string, shape replyShape) (prose, files []string, cut bool
 		reply = rest
 	}
 	var passage strings.Builder
+	passage.Grow(len(reply) + 1)
 	titled, begun := false, false // a file has begun outside any fence, so most fences are part of it
 	for rest := reply; rest != ""; {
 		if after, found, ended := skipThought(rest); found {
@@ -262,7 +263,8 @@ func splitReply(reply string, shape replyShape) (prose, files []string, cut bool
 			titled = titled || strings.HasPrefix(line, "# ")
 			isSection := titled && strings.HasPrefix(line, "## ") && shape.isSection(line[3:])
 			begun = begun || files == nil && (isSection || strings.HasPrefix(rest, "---\nroutine:") || strings.HasPrefix(rest, "---\ntype:"))
-			passage.WriteString(line + "\n")
+			passage.WriteString(line)
+			passage.WriteByte('\n')
 			rest = after
 			continue
 		}
@@ -353,7 +355,7 @@ func isSentence(line string) bool {
 // print them move the cursor back and erase.
 func asShown(text string) string {
 	var shown strings.Builder
-	shown.Grow(len(text))
+	shown.Grow(len(text) + 1)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		line = strings.TrimRight(line, "\r\n")
 		if strings.ContainsAny(line, "\x1b\r\b") {

@@ -181,7 +181,9 @@ func (st *stage) show(files []stagedFile) bool {
 		if r := st.job.revision; r != nil {
 			st.showDiff(unifiedDiff(r.name, r.text, file.text))
 		} else {
-			c.write(st.preview, printable("\n==> "+file.name+" <==\n"+file.text+"\n"))
+			for _, text := range []string{"\n==> " + file.name + " <==\n", file.text, "\n"} {
+				c.write(st.preview, printable(text))
+			}
 		}
 		for _, word := range st.doubtful {
 			if containsWord(file.text, word) {
@@ -418,4 +420,11 @@ func nextStep(j job, names []string) string {
 		step += " Run its init first, for the router and routines that it needs; that overwrites .decree/config.yml."
 	}
 	return step
+}
+
+func showLeftOut(c *console, text string) {
+	const longest = 2000
+	if text != "" {
+		c.notify("~ left out of the files:\n  %s", strings.ReplaceAll(shortened(text, longest), "\n", "\n  "))
+	}
 }

@@ -161,3 +161,18 @@ func contentWords(text string) []string {
 func sharedWords(text string, wanted []string) int {
 	return len(slices.DeleteFunc(contentWords(text), func(word string) bool { return !slices.Contains(wanted, word) }))
 }
+
+// isApproval holds for a message that says yes and nothing more. "Yes, but..." is a change.
+func isApproval(message string) bool {
+	const assent wordList = " y yes yep yeah ok okay sure good great fine perfect lgtm approve approved proceed go write ja oui sí si sim да 好 好的 可以 はい "
+	const filler wordList = " looks sounds that it is s this the plan all ahead please thanks them files to me for i "
+	approves := false
+	for word := range strings.FieldsFuncSeq(strings.ToLower(message), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && r != '?' }) {
+		if assent.has(word) {
+			approves = true
+		} else if !filler.has(word) {
+			return false
+		}
+	}
+	return approves
+}

@@ -227,3 +227,21 @@ func countTasks(file markdown) (done, total int) {
 	}
 	return done, total
 }
+
+// phasesOf returns the text of each phase in a progress file.
+func phasesOf(text string) []string {
+	var phases []string
+	section, inPhase := "", false
+	for line := range (markdown{body: text}).lines() {
+		if line.level == 2 {
+			section, inPhase = line.heading, false
+		}
+		if line.level == 3 && section == tasksSection {
+			phases, inPhase = append(phases, ""), true
+		}
+		if inPhase {
+			phases[len(phases)-1] += line.text + "\n"
+		}
+	}
+	return phases
+}

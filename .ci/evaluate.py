@@ -62,7 +62,9 @@ def prepare(case: Case, clones: Path, tree: Path) -> None:
         clone = clones / case.repo.replace("/", "+")
         clone = clone / "repo" if (clone / "repo").is_dir() else clone
         subprocess.run(["git", "--git-dir", clone, "--work-tree", tree, "read-tree", "--reset", "-u", case.commit],
-                       env={"GIT_INDEX_FILE": f"{tree}.index", "PATH": "/usr/bin:/bin"}, cwd=tree, check=True, capture_output=True)
+                       env={"GIT_INDEX_FILE": f"{tree}.index", "PATH": "/usr/bin:/bin"}, cwd=tree, check=False, capture_output=True)
+        if not (tree / case.file).exists():  # a clone may lack its largest files, which git reports
+            sys.exit(f"cannot check out {case.repo} at {case.commit}")
     if case.name.startswith("revision"):
         (tree / "specs").mkdir()
         (tree / "specs/01-a.spec.md").write_text((HERE / "revisions.md").read_text())
