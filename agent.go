@@ -17,6 +17,7 @@ import (
 // "+" one that takes several.
 type agent struct {
 	name, npmPackage string
+	otherNames       string // of its program or package
 	seed, resume     string // the commands used when the config has none
 
 	promptFlags string // flags whose value is the prompt
@@ -81,7 +82,7 @@ var agents = []*agent{
 		hostedKeep: "-m= --model= --skip-trust --include-directories+ -s? --sandbox? --policy+ --admin-policy+ -e+ --extensions+",
 	},
 	{
-		name: "opencode", npmPackage: "opencode-ai",
+		name: "opencode", npmPackage: "opencode-ai", otherNames: "opencode2 @opencode/cli",
 		seed: "opencode run", resume: "opencode --continue", direct: "--prompt={prompt}",
 		promptFlags: "--prompt", oneShot: "run --format= --title= --thinking --variant=", stdinOnly: true,
 		latest: "--continue -c", newSession: "--format json", readEvent: readOpencodeEvent, bySession: "-s {session}",
@@ -187,8 +188,10 @@ type agentCall struct {
 // agentRunBy finds an agent by the name of its program, or of its package as given to npx.
 func agentRunBy(program string) *agent {
 	for _, a := range agents {
-		if a.name == programName(program) || strings.HasPrefix(program+"@", a.npmPackage+"@") {
-			return a
+		for name := range strings.FieldsSeq(a.name + " " + a.npmPackage + " " + a.otherNames) {
+			if name == programName(program) || strings.HasPrefix(program+"@", name+"@") {
+				return a
+			}
 		}
 	}
 	return nil

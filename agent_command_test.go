@@ -100,6 +100,9 @@ func TestHostingKeepsRestrictionsAndNamesTheRest(t *testing.T) {
 		wantEqual(t, strings.Join(a.call.command().arguments("", ""), " "), a.name+" "+a.call.hosted+" "+want.added)
 		wantEqual(t, []any{strings.Join(a.dropped, " "), a.hasTools()}, []any{want.dropped, true})
 	}
+	for _, planning := range []string{"opencode2 run", "npx @opencode/cli@2 run"} {
+		wantEqual(t, newHostedAgent(mustParseCommand(planning)).name, "opencode")
+	}
 	other := newHostedAgent(mustParseCommand("ollama run x --yolo"))
 	wantEqual(t, []any{len(other.dropped), other.hasTools()}, []any{0, false})
 }

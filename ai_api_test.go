@@ -166,17 +166,17 @@ func TestAPIRefusals(t *testing.T) {
 		requests int
 		want     string
 	}{
-		"key":         {httpAnswer(401, `{"error":{"message":"Bad key: `+apiTestKey+`."}}`), 1, "401 Unauthorized: Bad key: [key]; check OPENAI_API_KEY"},
-		"escaped key": {httpAnswer(400, `{"got":"\u0073`+apiTestKey[1:]+`"}`), 1, `{"got":"[key]"}`},
-		"model":       {httpAnswer(404, `{"error":{"message":"model 'm' not found"}}`), 1, "model 'm' not found; check --model"},
-		"path":        {httpAnswer(404, "404 page not found"), 1, "check --url"},
-		"window":      {httpAnswer(400, `{"error":{"message":"too long","type":"exceed_context_size_error"}}`), 1, "--ctx-size"},
-		"temperature": {httpAnswer(400, `[{"error":{"message":"'temperature' is not supported"}}]`), 1, "leave out --temp"},
-		"quota":       {httpAnswer(429, `{"error":{"message":"Pay up","code":"insufficient_quota"}}`), 1, "Pay up"},
-		"long wait":   {httpAnswer(429, "", "Retry-After", "3600"), 1, "try again in 1h0m0s"},
-		"proxy":       {httpAnswer(502, "<html>\n<title>Bad\ngateway</title>"+strings.Repeat("<p>", 999)), apiTries, "502 Bad Gateway: it sent a web page (Bad gateway)"},
-		"long text":   {httpAnswer(500, "\x1b[2J"+strings.Repeat("x\n", 95)+apiTestKey+strings.Repeat("y", 999)), apiTries, "x [key]y"},
-		"dropped":     {httpDrop, apiTries, "the connection to 127.0.0.1"},
+		"key":         {answer: httpAnswer(401, `{"error":{"message":"Bad key: `+apiTestKey+`."}}`), requests: 1, want: "401 Unauthorized: Bad key: [key]; check OPENAI_API_KEY"},
+		"escaped key": {answer: httpAnswer(400, `{"got":"\u0073`+apiTestKey[1:]+`"}`), requests: 1, want: `{"got":"[key]"}`},
+		"model":       {answer: httpAnswer(404, `{"error":{"message":"model 'm' not found"}}`), requests: 1, want: "model 'm' not found; check --model"},
+		"path":        {answer: httpAnswer(404, "404 page not found"), requests: 1, want: "check --url"},
+		"window":      {answer: httpAnswer(400, `{"error":{"message":"too long","type":"exceed_context_size_error"}}`), requests: 1, want: "--ctx-size"},
+		"temperature": {answer: httpAnswer(400, `[{"error":{"message":"'temperature' is not supported"}}]`), requests: 1, want: "leave out --temp"},
+		"quota":       {answer: httpAnswer(429, `{"error":{"message":"Pay up","code":"insufficient_quota"}}`), requests: 1, want: "Pay up"},
+		"long wait":   {answer: httpAnswer(429, "", "Retry-After", "3600"), requests: 1, want: "try again in 1h0m0s"},
+		"proxy":       {answer: httpAnswer(502, "<html>\n<title>Bad\ngateway</title>"+strings.Repeat("<p>", 999)), requests: apiTries, want: "502 Bad Gateway: it sent a web page (Bad gateway)"},
+		"long text":   {answer: httpAnswer(500, "\x1b[2J"+strings.Repeat("x\n", 95)+apiTestKey+strings.Repeat("y", 999)), requests: apiTries, want: "x [key]y"},
+		"dropped":     {answer: httpDrop, requests: apiTries, want: "the connection to 127.0.0.1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := startAPIMock(t, "/v1", c.answer)
@@ -294,15 +294,15 @@ func TestAPINoticesACutPrompt(t *testing.T) {
 		prompt, usage string
 		cut           bool
 	}{
-		"whole":          {english, `"prompt_tokens":4000`, false},
-		"cut":            {english, `"prompt_tokens":2048`, true},
-		"cached":         {english, `"prompt_tokens":30,"prompt_tokens_details":{"cached_tokens":3970}`, false},
-		"cached, second": {english, `"prompt_tokens":30,"cache_read_input_tokens":3970`, false},
-		"placeholder":    {english, `"prompt_tokens":1`, false},
-		"Russian":        {strings.Repeat("Добавьте страницу пользователя ", 500), `"prompt_tokens":1500`, false},
-		"Chinese":        {strings.Repeat("请为这个网站添加一个登录页面", 500), `"prompt_tokens":3000`, false},
-		"Chinese, cut":   {strings.Repeat("请为这个网站添加一个登录页面", 500), `"prompt_tokens":512`, true},
-		"rules":          {strings.Repeat("-", 9000) + strings.Repeat(" ", 9000), `"prompt_tokens":250`, false},
+		"whole":          {prompt: english, usage: `"prompt_tokens":4000`},
+		"cut":            {prompt: english, usage: `"prompt_tokens":2048`, cut: true},
+		"cached":         {prompt: english, usage: `"prompt_tokens":30,"prompt_tokens_details":{"cached_tokens":3970}`},
+		"cached, second": {prompt: english, usage: `"prompt_tokens":30,"cache_read_input_tokens":3970`},
+		"placeholder":    {prompt: english, usage: `"prompt_tokens":1`},
+		"Russian":        {prompt: strings.Repeat("Добавьте страницу пользователя ", 500), usage: `"prompt_tokens":1500`},
+		"Chinese":        {prompt: strings.Repeat("请为这个网站添加一个登录页面", 500), usage: `"prompt_tokens":3000`},
+		"Chinese, cut":   {prompt: strings.Repeat("请为这个网站添加一个登录页面", 500), usage: `"prompt_tokens":512`, cut: true},
+		"rules":          {prompt: strings.Repeat("-", 9000) + strings.Repeat(" ", 9000), usage: `"prompt_tokens":250`},
 	} {
 		_, err := startAPIMock(t, "/v1", httpAnswer(200, sseText("x")+sseEnd("stop", c.usage))).chat(c.prompt)
 		if (err != nil) != c.cut || err != nil && !strings.Contains(err.Error(), "OLLAMA_CONTEXT_LENGTH") {

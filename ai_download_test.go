@@ -99,7 +99,7 @@ func TestDownloadOutlastsAServerThatRestarts(t *testing.T) {
 	path := startHub(t, serveModel)
 	first := httptest.NewUnstartedServer(nil)
 	first.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		first.Listener.Close()
+		_ = first.Listener.Close()
 		serveStartOfModel(w, r)
 	})
 	first.Start()
@@ -111,7 +111,7 @@ func TestDownloadOutlastsAServerThatRestarts(t *testing.T) {
 		if waits == 2 {
 			listener, err := net.Listen("tcp", first.Listener.Addr().String())
 			must(t, err)
-			t.Cleanup(func() { listener.Close() })
+			t.Cleanup(func() { _ = listener.Close() })
 			go func() { _ = http.Serve(listener, http.HandlerFunc(serveModel)) }()
 		}
 	}))
