@@ -66,7 +66,11 @@ func runMap(c *console, o *options) error {
 		c.notify("decree: there is no code to map in %s", p.root)
 		return nil
 	default:
-		text.WriteString(m.render(chooseMapSize(o.mapSize, p.config), nil))
+		size := chooseMapSize(o.mapSize, p.config)
+		text.WriteString(m.render(size, nil))
+		if text.Len() == 0 {
+			c.notify("decree: nothing fits in a map of %d tokens; give a larger --map-size", size)
+		}
 	}
 	c.printExact(text.String())
 	if len(best) == 0 && strings.TrimSpace(request) != "" {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // Sizes are in tokens.
@@ -19,9 +18,10 @@ const (
 )
 
 type codeMap struct {
-	files   []mapFile // best first
-	tree    *codeTree
-	ranking *mapRanking // nil with no request
+	files []mapFile // best first
+	tree  *codeTree
+	query *mapQuery
+	worth []float64 // of each of its terms
 }
 
 type mapFile struct {
@@ -37,6 +37,7 @@ type mapLine struct {
 }
 
 // render returns the plain form within size tokens. A nil count takes four bytes for a token.
+// Each line starts with words or marks of decree's own, so that no file can pass for a part of the prompt.
 func (m codeMap) render(size int, count func(string) int) string {
 	if size <= 0 || m.tree == nil || !m.tree.hasCode() {
 		return ""
@@ -44,19 +45,32 @@ func (m codeMap) render(size int, count func(string) int) string {
 	if count == nil {
 		count = func(text string) int { return (len(text) + 3) / 4 }
 	}
+	files := m.filesWorthShowing()
 	outlineSize := size
-	if len(m.files) > 0 {
-		outlineSize = size / 4
+	if len(files) > 0 {
+		outlineSize = size / 5
 	}
-	folders := m.tree.outlineEntries()
-	outline := longestWithin(outlineSize, count, len(folders), func(n int) string { return m.tree.outline(folders[:n]) })
-	shown := m.files[:min(len(m.files), 15)]
-	return longestWithin(size, count, len(shown), func(n int) string {
-		if n == 0 {
+	entries := m.tree.outlineEntries()
+	outline := longestWithin(outlineSize, count, len(entries), func(n int) string { return m.tree.outline(entries[:n]) })
+	return longestWithin(size, count, studiedFiles, func(detail int) string {
+		if detail == 0 || len(files) == 0 {
 			return outline
 		}
-		return strings.TrimPrefix(outline+"\n"+renderMapFiles(shown[:n]), "\n")
+		return strings.TrimPrefix(outline+"\n"+renderMapFiles(withDetail(files, detail)), "\n")
 	})
+}
+
+// filesWorthShowing leaves out those far behind the best, and the tests that are named beside their files.
+func (m codeMap) filesWorthShowing() []mapFile {
+	var files []mapFile
+	var tests []string
+	for _, file := range m.files[:min(len(m.files), studiedFiles)] {
+		if file.Score >= m.files[0].Score/3 && !slices.Contains(tests, file.Path) {
+			files = append(files, file)
+			tests = append(tests, file.tests...)
+		}
+	}
+	return files
 }
 
 // longestWithin returns text(n) for the largest n up to most that fits in size, or "" if none does.
@@ -72,6 +86,15 @@ func longestWithin(size int, count func(string) int, most int, text func(n int) 
 		}
 	}
 	return best
+}
+
+// withDetail keeps as many files as detail says, and more lines of those that come first.
+func withDetail(files []mapFile, detail int) []mapFile {
+	files = slices.Clone(files[:min(len(files), detail)])
+	for i, file := range files {
+		files[i].Lines = file.Lines[:min(len(file.Lines), 3*detail/(i+1)-2)]
+	}
+	return files
 }
 
 func renderMapFiles(files []mapFile) string {
@@ -90,81 +113,156 @@ func renderMapFiles(files []mapFile) string {
 	return text.String()
 }
 
-// shownLine makes a line of a file short, and safe to print.
-func shownLine(line string) string {
-	return plainCodeLine(strings.Join(strings.Fields(line), " "), 120)
-}
-
-// plainCodeLine drops control characters other than tab, and cuts a line at about width bytes.
-func plainCodeLine(line string, width int) string {
-	if len(line) > width {
-		for width > 0 && !utf8.RuneStart(line[width]) {
-			width--
-		}
-		line = line[:width] + "..."
-	}
-	return strings.Map(func(r rune) rune {
-		if r != '\t' && isUnprintable(r) {
-			return -1
-		}
-		return r
-	}, line)
-}
-
 // excerpt returns at most maxLines of a file, where it matches the request best, or "" if the map may not read it.
+// A line of "..." stands for code that is left out.
 func (m codeMap) excerpt(path string, maxLines int) string {
+	const widestLine = 160
 	if m.tree == nil || maxLines <= 0 {
 		return ""
 	}
-	r := cmp.Or(m.ranking, &mapRanking{tree: m.tree, query: newMapQuery("")})
-	study, err := r.study(path)
+	text, err := m.tree.read(path)
 	if err != nil {
 		return ""
 	}
-	var text strings.Builder
-	for _, line := range study.excerpt(maxLines) {
-		text.WriteString(plainCodeLine(line, 160) + "\n")
+	var excerpt strings.Builder
+	for _, line := range studyFile(path, text, m.query, m.worth).excerpt(maxLines) {
+		excerpt.WriteString(plainCodeLine(line, widestLine) + "\n")
 	}
-	return text.String()
+	return excerpt.String()
 }
 
-// outlineEntry is a folder with the number of files at any depth in it.
-type outlineEntry struct {
-	path  string
-	files int
-}
-
-// outlineEntries lists the folders, the largest first, so that each comes after the one around it.
+// outlineEntries lists the folders, which end in "/", and the files that an outline may name.
+// The most telling come first, and none before the folder at the top of its path.
 func (t *codeTree) outlineEntries() []outlineEntry {
-	counts := map[string]int{}
+	const mostEntries, smallProject, mostRootFiles = 80, 40, 12
+	byPath := map[string]*outlineEntry{}
+	var entries []*outlineEntry
 	for _, file := range t.files {
-		for i, c := range []byte(file.path) {
-			if c == '/' {
-				counts[file.path[:i+1]]++
+		var parent *outlineEntry
+		for end := range len(file.path) {
+			isNamedFile := end == len(file.path)-1 && (parent == nil || len(t.files) <= smallProject)
+			if file.path[end] != '/' && !isNamedFile {
+				continue
 			}
+			entry := byPath[file.path[:end+1]]
+			if entry == nil {
+				entry = &outlineEntry{path: file.path[:end+1], parent: parent}
+				byPath[entry.path], entries = entry, append(entries, entry)
+			}
+			entry.count(file)
+			parent = entry
 		}
 	}
-	var entries []outlineEntry
-	for _, folder := range slices.Sorted(maps.Keys(counts)) {
-		entries = append(entries, outlineEntry{path: folder, files: counts[folder]})
+	// Of src/main/java/com/shop, only the last says anything.
+	for _, entry := range entries {
+		if parent := entry.parent; parent != nil && parent.parent != nil && parent.files == entry.files && entry.isFolder() {
+			parent.onlyLeadsOn = true
+		}
 	}
-	slices.SortStableFunc(entries, func(a, b outlineEntry) int { return b.files - a.files })
-	return entries[:min(len(entries), 60)]
+	slices.SortStableFunc(entries, func(a, b *outlineEntry) int { return cmp.Compare(b.interest(), a.interest()) })
+	var chosen []outlineEntry
+	rootFiles := 0
+	for _, entry := range entries {
+		if !entry.isFolder() && entry.parent == nil {
+			rootFiles++
+			if rootFiles > mostRootFiles && len(t.files) > smallProject {
+				continue
+			}
+		}
+		if !entry.onlyLeadsOn && entry.interest() > 0 && len(chosen) < mostEntries {
+			chosen = append(chosen, *entry)
+		}
+	}
+	return chosen
 }
 
+// outline writes a line for each top folder, with the entries inside it.
 func (t *codeTree) outline(entries []outlineEntry) string {
+	const mostInstructions = 8
 	var text strings.Builder
 	if t.packageDir != "" {
 		fmt.Fprintf(&text, "Current package: %s, %s\n", t.packageDir, strings.Join(t.packageStack, ", "))
 	}
-	fmt.Fprintf(&text, "The project has %d files.\n", len(t.files))
+	groups, atRoot := map[string][]string{}, 0
 	for _, entry := range slices.SortedFunc(slices.Values(entries), func(a, b outlineEntry) int { return strings.Compare(a.path, b.path) }) {
-		fmt.Fprintf(&text, "- %s (%d)\n", entry.path, entry.files)
+		top := entry.path[:strings.IndexByte(entry.path, '/')+1]
+		groups[top] = append(groups[top], entry.label(top))
+	}
+	for _, file := range t.files {
+		if !strings.Contains(file.path, "/") {
+			atRoot++
+		}
+	}
+	if named := groups[""]; len(named) > 0 {
+		if len(named) < atRoot {
+			named = append(named, "...")
+		}
+		groups[""] = append([]string{fmt.Sprintf("./ (%d)", atRoot)}, named...)
+	}
+	if len(groups) > 0 {
+		text.WriteString("Folders, with their numbers of files:\n")
+	}
+	var bare []string // these share a line
+	for _, top := range slices.Sorted(maps.Keys(groups)) {
+		label, inside := groups[top][0], groups[top][1:]
+		if len(inside) == 0 {
+			bare = append(bare, label)
+		} else {
+			fmt.Fprintf(&text, "- %s: %s\n", label, strings.Join(inside, ", "))
+		}
+	}
+	if len(bare) > 0 {
+		fmt.Fprintf(&text, "- %s\n", strings.Join(bare, ", "))
 	}
 	if len(t.instructions) > 0 {
-		fmt.Fprintf(&text, "Instructions: %s\n", strings.Join(t.instructions, ", "))
+		fmt.Fprintf(&text, "Instructions for working here: %s\n", strings.Join(t.instructions[:min(len(t.instructions), mostInstructions)], ", "))
 	}
 	return text.String()
+}
+
+// outlineEntry is a folder or a file, with counts of the files at any depth in it.
+type outlineEntry struct {
+	path                  string
+	parent                *outlineEntry
+	files, sources, tests int
+	onlyLeadsOn           bool
+}
+
+func (e *outlineEntry) isFolder() bool { return strings.HasSuffix(e.path, "/") }
+
+func (e *outlineEntry) count(file treeFile) {
+	e.files++
+	switch file.kind {
+	case kindSource:
+		e.sources++
+	case kindTest:
+		e.tests++
+	}
+}
+
+// interest orders the outline: the top folders, then those with the most source. At 0 an entry is left out.
+func (e *outlineEntry) interest() float64 {
+	const topFolder = maxTreeEntries
+	switch {
+	case e.parent == nil && e.isFolder():
+		return topFolder + float64(e.sources)
+	case e.path[0] == '.':
+		return 0
+	case e.parent == nil:
+		return 1 + float64(e.sources)
+	case e.isFolder():
+		return float64(e.sources)
+	}
+	return float64(2*e.sources+e.tests) / 4
+}
+
+// label names the entry within its top folder.
+func (e *outlineEntry) label(top string) string {
+	name := cmp.Or(e.path[len(top):], top)
+	if e.isFolder() {
+		return fmt.Sprintf("%s (%d)", name, e.files)
+	}
+	return name
 }
 
 // chooseMapSize takes the flag's size, else the config's, else the default.

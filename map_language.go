@@ -68,7 +68,7 @@ func whyPassedOver(name string) string {
 	extension, stem := path.Ext(name), trimExtension(name)
 	isCode := languageOf(name) != nil // secrets.py and id_map.go are code about secrets
 	isSecret := secretNames.has(name) || secretTypes.has(extension) || strings.HasPrefix(name, ".env") ||
-		!isCode && (secretStems.has(stem) || secretStems.has(name) || strings.HasPrefix(name, "id_") && (extension == "" || extension == ".pub"))
+		!isCode && (secretTypes.has(path.Ext(stem)) || secretStems.has(stem) || secretStems.has(name) || strings.HasPrefix(name, "id_") && (extension == "" || extension == ".pub"))
 	switch {
 	case isSecret:
 		return "its name marks it as secret"
@@ -179,16 +179,17 @@ type language struct {
 	keywords  wordList // each is followed by the name that it declares
 	globals   wordList // the same, where the line is not indented
 	modifiers wordList // may come before a keyword
+	longQuote string   // around a string of several lines
 	functions bool     // a function needs no keyword: "int main(void) {"
 	abstract  bool     // nor a body: "void close();"
 	assigns   bool     // "NAME = value" declares, where the line is not indented
 }
 
 var languages = []language{
-	{types: " .go ", keywords: " func type ", globals: " var const "},
-	{types: " .py .pyi .pyx ", keywords: " def class cdef cpdef ", modifiers: " async ", assigns: true},
+	{types: " .go ", keywords: " func type ", globals: " var const ", longQuote: "`"},
+	{types: " .py .pyi .pyx ", keywords: " def class cdef cpdef ", modifiers: " async ", longQuote: `"""`, assigns: true},
 	{types: " .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro ", keywords: " function class interface enum namespace ", globals: " const let var type ",
-		modifiers: " export default declare abstract async ", functions: true},
+		modifiers: " export default declare abstract async ", longQuote: "`", functions: true},
 	{types: " .rs ", keywords: " fn struct enum union trait impl mod type macro_rules ", globals: " const static ", modifiers: " pub async unsafe extern default const "},
 	{types: " .c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .cu .y ", keywords: " struct class enum union namespace #define ", modifiers: " typedef ", functions: true},
 	{types: " .java .groovy .dart ", keywords: " class interface enum record mixin ", modifiers: " public protected private static final abstract sealed ",
@@ -202,7 +203,7 @@ var languages = []language{
 	{types: " .swift ", keywords: " func class struct enum protocol extension actor typealias ", globals: " let var ",
 		modifiers: " public private fileprivate internal open static final override mutating nonisolated indirect class "},
 	{types: " .sh .bash .zsh .fish .ps1 .bats ", keywords: " function ", functions: true, assigns: true},
-	{types: " .ex .exs ", keywords: " def defp defmodule defmacro defprotocol "},
+	{types: " .ex .exs ", keywords: " def defp defmodule defmacro defprotocol ", longQuote: `"""`},
 	{types: " .lua .pl .pm .jl .vim .zig .nim ", keywords: " function sub fn proc struct ", globals: " const ", modifiers: " local pub export inline mutable "},
 	{types: " .proto .graphql .prisma ", keywords: " message service rpc enum type model "},
 	{types: " .hs .ml .fs .erl .clj .el .r .sql .tf .nix .s .asm .html .css .scss .less .cmake .mk .bat makefile dockerfile cmakelists.txt "},
@@ -248,20 +249,18 @@ type declaration struct {
 }
 
 // declarations lists a file's declarations in order, each before those inside it.
-func (l *language) declarations(lines []string) []declaration {
+func (l *language) declarations(lines []string, roles []lineRole) []declaration {
 	var found []declaration
 	type open struct{ index, indent int }
 	var around []open
-	lastCode := -1 // the last line that was not blank, a comment or an annotation
-	inDocstring := false
+	lastCode := -1 // the last line that was no remark
 	for i, line := range lines {
-		code := strings.TrimLeft(line, " \t")
-		indent, wasInDocstring := len(line)-len(code), inDocstring
-		inDocstring = inDocstring != (strings.Count(code, `"""`)%2 == 1)
-		if code == "" || !wasInDocstring && isRemark(code) {
+		if roles[i] == lineRemark {
 			continue
 		}
-		if !wasInDocstring && !continuesBlock(code) {
+		code := strings.TrimLeft(line, " \t")
+		indent := len(line) - len(code)
+		if roles[i] != lineQuoted && !continuesBlock(code) {
 			for len(around) > 0 && indent <= around[len(around)-1].indent {
 				found[around[len(around)-1].index].end = lastCode + 1
 				around = around[:len(around)-1]
@@ -283,10 +282,61 @@ func (l *language) declarations(lines []string) []declaration {
 	return found
 }
 
+type lineRole uint8
+
+const (
+	lineCode   lineRole = iota
+	lineRemark          // blank, or as isRemark says
+	lineQuoted          // part of a docstring, a block comment or a string of several lines
+	lineImport
+)
+
+func (l *language) lineRoles(lines []string) []lineRole {
+	roles := make([]lineRole, len(lines))
+	closer := "" // of the quote that is open
+	for i, line := range lines {
+		code := strings.TrimLeft(line, " \t")
+		switch {
+		case closer == "*/":
+			roles[i] = lineRemark
+			if strings.Contains(code, closer) {
+				closer = ""
+			}
+		case closer != "":
+			roles[i] = lineQuoted
+			if strings.Count(code, closer)%2 == 1 {
+				closer = ""
+			}
+		case code == "" || isRemark(code):
+			roles[i] = lineRemark
+			if strings.HasPrefix(code, "/*") && !strings.Contains(code, "*/") {
+				closer = "*/"
+			}
+		case strings.HasPrefix(code, "import ") || strings.HasPrefix(code, "from ") || strings.HasPrefix(code, "use "):
+			roles[i] = lineImport
+		case l.longQuote != "" && opensLongQuote(code, l.longQuote):
+			closer = l.longQuote
+			if strings.HasPrefix(code, closer) {
+				roles[i] = lineQuoted
+			}
+		}
+	}
+	return roles
+}
+
+// opensLongQuote is false for a quote that is closed on its line, or is itself in a string or a comment.
+func opensLongQuote(code, quote string) bool {
+	if strings.Count(code, quote)%2 == 0 {
+		return false
+	}
+	before, _, _ := strings.Cut(code, quote)
+	return strings.Count(before, `"`)%2 == 0 && strings.Count(before, "'")%2 == 0 && !strings.Contains(before, "// ")
+}
+
 // isRemark knows comments, annotations and preprocessor conditions, whose indentation says nothing.
 func isRemark(code string) bool {
 	switch code[0] {
-	case '/', '*':
+	case '/':
 		return true
 	case '#':
 		return !strings.HasPrefix(code, "#define")
@@ -308,10 +358,11 @@ func (l *language) declaredName(code string, atTop bool) string {
 		word := rest[:1] + leadingName(rest[1:])
 		after := strings.TrimLeft(rest[len(word):], " \t")
 		if l.modifiers.has(word) || word[0] == '@' {
-			rest = afterBrackets(after, '(', ')') // pub(crate), @Test(timeout = 1)
-			next := leadingName(rest)
+			after = afterBrackets(after, '(', ')') // pub(crate), @Test(timeout = 1)
+			next := leadingName(after)
 			isKeyword := l.keywords.has(word) || l.globals.has(word) // const fn, class func
 			if !isKeyword || l.keywords.has(next) || l.modifiers.has(next) {
+				rest = after
 				continue
 			}
 		}
@@ -347,7 +398,7 @@ func (l *language) nameAfter(keyword, text, code string) string {
 	text = strings.TrimPrefix(text, "class ") // enum class
 	name := leadingName(text)
 	for name != "" {
-		text = text[len(name):]
+		text = afterBrackets(text[len(name):], '<', '>')
 		inner := strings.TrimLeft(text, ".:")
 		if len(inner) == len(text) || leadingName(inner) == "" {
 			break
@@ -387,7 +438,7 @@ func (l *language) functionName(code string, atTop bool) string {
 	if leadingName(name) == "" || statementWords.has(name) || strings.HasSuffix(before, ".") || strings.HasSuffix(before, ",") {
 		return ""
 	}
-	typed := leadingName(before) != "" && !strings.HasSuffix(before, ":") && !strings.HasSuffix(before, "&&") && !strings.HasSuffix(before, "?")
+	typed := leadingName(strings.TrimPrefix(before, "@")) != "" && !strings.HasSuffix(before, ":") && !strings.HasSuffix(before, "&&") && !strings.HasSuffix(before, "?")
 	opensBody := strings.HasSuffix(code, "{") && strings.Count(parameters, ")") > strings.Count(parameters, "(")
 	switch {
 	case strings.HasSuffix(code, ";"):

@@ -1,12 +1,14 @@
 // Ranking files for a request, with no index. A quick pass counts the request's terms in every file,
-// and a careful pass reads the best of them for their declarations.
+// and a careful pass reads the best of them line by line.
 
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"path"
 	"runtime"
@@ -17,18 +19,54 @@ import (
 )
 
 const (
-	maxRankedBytes = 1 << 30 // read in the quick pass, which bounds the wait in a tree of data
-	studiedFiles   = 40      // read in the careful pass
+	maxSkimmedBytes = 1 << 30 // bounds the wait in a tree of data
+	studiedFiles    = 40      // read in the careful pass; the file that is wanted is seldom further down
+)
+
+// A file's score is a weighted sum of signals, each from 0 to 1.
+type mapSignal int
+
+const (
+	// The quick pass gives these.
+	signalTitle    mapSignal = iota // the terms of the request's first line, in the text
+	signalText                      // all its terms, in the text
+	signalPath                      // its terms, in the path
+	signalFileName                  // how much of the file's name it says
+	signalNamed                     // it gives the file's path
+	// The careful pass adds these.
+	signalCode     // its terms, outside comments and imports
+	signalPassage  // its terms, together in one declaration
+	signalDeclares // the file declares what it writes as code
+	signalPhrases  // the file has three of its words in a row
+	signalCount
+)
+
+var signalWeights = [signalCount]float64{
+	signalTitle:    3, // the best single guide, and all there is of a short request
+	signalText:     1, // the careful pass measures the same thing better
+	signalPath:     1,
+	signalFileName: 1,
+	signalNamed:    1.5, // no more, since a stack trace names files that are innocent
+	signalCode:     2,
+	signalPassage:  2,
+	signalDeclares: 4, // rare, and seldom wrong
+	signalPhrases:  2,
+}
+
+const (
+	asideScale   = 1.0 / 3 // tests, docs and data repeat a request's words, but a change is seldom theirs alone
+	outsideScale = 1.0 / 5 // outside the package that decree was started in
 )
 
 // mapCandidate is a file in which something of the request was found.
 type mapCandidate struct {
 	treeFile
-	size         int
-	counts       []termCount
-	text, inPath float64
-	score        float64
-	study        *fileStudy
+	size    int
+	counts  []termCount
+	signals [signalCount]float64
+	scale   float64
+	score   float64
+	study   *fileStudy // nil until the careful pass
 }
 
 type termCount struct{ term, count uint16 }
@@ -43,34 +81,267 @@ type mapRanking struct {
 
 // rank finds the files that a request is about. An empty request gives only the outline.
 func (t *codeTree) rank(ctx context.Context, request string) codeMap {
-	m := codeMap{tree: t}
 	r := &mapRanking{tree: t, query: newMapQuery(request)}
-	if len(r.query.terms) == 0 {
-		return m
+	candidates := r.candidates(ctx)
+	files := make([]mapFile, len(candidates))
+	for i, c := range candidates {
+		files[i] = mapFile{Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{}}
 	}
-	m.ranking = r
-	candidates := r.skim(ctx)
-	for _, c := range candidates {
-		r.judge(c)
-	}
-	r.sort(candidates)
-	best := candidates[:min(len(candidates), studiedFiles)]
-	shareOut(ctx, len(best), func(i int) {
-		c := best[i]
-		c.study, _ = r.study(c.path)
-		if c.study != nil {
-			r.judgeClosely(c)
+	shareOut(ctx, min(len(files), studiedFiles), func(i int) {
+		if c := candidates[i]; c.study != nil {
+			files[i].Lines, files[i].tests = c.study.bestLines(), t.testsBeside(c.treeFile)
 		}
 	})
-	r.sort(candidates)
-	for _, c := range candidates {
-		file := mapFile{Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{}}
-		if c.study != nil {
-			file.Lines, file.tests = c.study.bestLines(), t.testsBeside(c.treeFile)
-		}
-		m.files = append(m.files, file)
+	return codeMap{files: files, tree: t, query: r.query, worth: r.worth}
+}
+
+// candidates makes both passes, and returns the files best first.
+func (r *mapRanking) candidates(ctx context.Context) []*mapCandidate {
+	if len(r.query.terms) == 0 {
+		return nil
 	}
-	return m
+	all := r.skim(ctx)
+	inParallel(len(all), func(i int) { r.judgeQuickly(all[i]) })
+	relateToBest(all, signalTitle, signalText, signalPath)
+	r.markNamed(all)
+	sortByScore(all)
+
+	best := all[:min(len(all), studiedFiles)]
+	names, phrases := make([]map[string]float64, len(best)), make([]map[uint64]float64, len(best))
+	shareOut(ctx, len(best), func(i int) {
+		c := best[i]
+		text, err := r.tree.read(c.path)
+		if err == nil {
+			c.study = studyFile(c.path, text, r.query, r.worth)
+			r.judgeClosely(c)
+			names[i], phrases[i] = r.namesDeclared(c.study), r.phrasesFound(c.study)
+		}
+	})
+	relateToBest(best, signalCode, signalPassage)
+	shareCredit(best, signalDeclares, names)
+	shareCredit(best, signalPhrases, phrases)
+	sortByScore(best)
+	return all
+}
+
+// skim counts the terms in every file, and learns from that what each is worth.
+func (r *mapRanking) skim(ctx context.Context) []*mapCandidate {
+	const batchSize = 1024 // the limit is checked between batches, so that it falls at the same file in every run
+	skimmers := sync.Pool{New: func() any { return &fileSkimmer{counts: make([]uint16, len(r.query.terms))} }}
+	var candidates []*mapCandidate
+	filesWith := make([]int, len(r.query.terms))
+	files, size := 0, 0
+	for batch := range slices.Chunk(r.tree.files, batchSize) {
+		if size > maxSkimmedBytes {
+			r.tree.project.warn(fmt.Errorf("the map stops at %d GiB of text, and goes on with that; list what it can skip in %s", maxSkimmedBytes>>30, decreeIgnore))
+			break
+		}
+		skimmed := make([]*mapCandidate, len(batch))
+		shareOut(ctx, len(batch), func(i int) {
+			skimmer := skimmers.Get().(*fileSkimmer)
+			defer skimmers.Put(skimmer)
+			skimmed[i] = skimmer.skim(r.tree.project, batch[i], r.query)
+		})
+		for _, c := range skimmed {
+			if c == nil {
+				continue
+			}
+			files, size = files+1, size+c.size
+			for _, found := range c.counts {
+				filesWith[found.term]++
+			}
+			if len(c.counts) > 0 {
+				candidates = append(candidates, c)
+			}
+		}
+	}
+	r.averageSize = float64(size+1) / float64(files+1)
+	for i, term := range r.query.terms {
+		rarity := math.Log(1 + (float64(files-filesWith[i])+0.5)/(float64(filesWith[i])+0.5))
+		r.worth = append(r.worth, term.weight()*rarity)
+	}
+	return candidates
+}
+
+// saturated is BM25's measure of a count: repeats add less and less, and less in a long file.
+func (r *mapRanking) saturated(count float64, size int) float64 {
+	return count / (count + 0.8 + 1.2*float64(size)/r.averageSize)
+}
+
+func (r *mapRanking) judgeQuickly(c *mapCandidate) {
+	for _, found := range c.counts {
+		worth, count := r.worth[found.term], float64(found.count)
+		c.signals[signalText] += worth * r.saturated(count, c.size)
+		if r.query.terms[found.term].inTitle {
+			c.signals[signalTitle] += worth * math.Log1p(count)
+		}
+	}
+	// Length counts against a file only a little here, since large files do get most of the changes.
+	c.signals[signalTitle] /= math.Sqrt(math.Sqrt(1 + float64(c.size)/r.averageSize))
+
+	stem := trimExtension(c.path)
+	for _, term := range r.query.termsIn(stem) {
+		c.signals[signalPath] += r.worth[term]
+	}
+	name := []byte(path.Base(stem))
+	said, words := 0.0, 0.0
+	r.query.find(name, func(term, _ int) {
+		if r.query.terms[term].stem != "" {
+			said++
+		}
+	})
+	for range wordsIn(name) {
+		words++
+	}
+	c.signals[signalFileName] = said / max(words, 1)
+
+	c.scale = 1
+	if c.kind != kindSource && !r.isAskedFor(c.treeFile) {
+		c.scale = asideScale
+	}
+	if !strings.HasPrefix(c.path, r.tree.packageDir) {
+		c.scale *= outsideScale
+	}
+}
+
+// isAskedFor reports whether the request's first line has a file's name: go.mod, cart_test.go, or README.
+func (r *mapRanking) isAskedFor(file treeFile) bool {
+	name := path.Base(file.path)
+	if stem := strings.ToLower(trimExtension(name)); !strings.Contains(file.path, "/") && (stem == "readme" || stem == "changelog") {
+		return lastMention(strings.ToLower(r.query.title), stem) >= 0
+	}
+	return strings.Contains(name, ".") && lastMention(r.query.title, name) >= 0
+}
+
+// markNamed finds the files whose paths the request gives. Of several, as in a stack trace, the last counts most.
+func (r *mapRanking) markNamed(candidates []*mapCandidate) {
+	request := strings.ReplaceAll(r.query.text, `\`, "/")
+	var last []*mapCandidate
+	lastPlace := 0
+	for _, c := range candidates {
+		if c.signals[signalFileName] == 0 {
+			continue
+		}
+		// One folder tells most files apart, and the rest of a path may be that of another machine.
+		dir, name := path.Split(c.path)
+		place := lastMention(request, path.Join(path.Base(dir), name))
+		if place < 0 && !r.isAskedFor(c.treeFile) {
+			continue
+		}
+		c.signals[signalNamed] = 0.3
+		if r.isAskedFor(c.treeFile) {
+			c.signals[signalNamed] = 1
+		}
+		if place > lastPlace {
+			last, lastPlace = nil, place
+		}
+		if place == lastPlace {
+			last = append(last, c)
+		}
+	}
+	for _, c := range last {
+		c.signals[signalNamed] = 1
+	}
+}
+
+// lastMention returns the last offset where text has name, and not as part of a longer one, or -1.
+func lastMention(text, name string) int {
+	for end := len(text); ; {
+		i := strings.LastIndex(text[:end], name)
+		if i < 0 || (i == 0 || !isKeyByte(text[i-1])) && leadingRun(text[i+len(name):], isKeyByte) == "" {
+			return i
+		}
+		end = i
+	}
+}
+
+func (r *mapRanking) judgeClosely(c *mapCandidate) {
+	counts := make([]float64, len(r.worth))
+	for i, terms := range c.study.terms {
+		for _, term := range terms {
+			if c.study.roles[i] == lineCode {
+				counts[term]++
+			}
+		}
+	}
+	for term, count := range counts {
+		c.signals[signalCode] += r.worth[term] * r.saturated(count, c.size)
+	}
+	if len(c.study.passages) > 0 {
+		c.signals[signalPassage] = c.study.passages[0].score
+	}
+}
+
+func (r *mapRanking) namesDeclared(s *fileStudy) map[string]float64 {
+	names := map[string]float64{}
+	for _, d := range s.declarations {
+		if weight := r.query.names[d.name]; weight > 0 {
+			names[d.name] = weight
+		}
+	}
+	return names
+}
+
+func (r *mapRanking) phrasesFound(s *fileStudy) map[uint64]float64 {
+	phrases := map[uint64]float64{}
+	for i, line := range s.lines {
+		// An example in a docstring is like the example in a report, wherever the fault is.
+		if len(s.terms[i]) < 2 || s.roles[i] == lineImport || strings.Contains(line, ">>> ") {
+			continue
+		}
+		for phrase := range phrasesIn([]byte(line)) {
+			if r.query.phrases[phrase] {
+				phrases[phrase] = 1
+			}
+		}
+	}
+	return phrases
+}
+
+// relateToBest makes signals a share of the largest that any candidate has.
+func relateToBest(candidates []*mapCandidate, signals ...mapSignal) {
+	for _, signal := range signals {
+		best := math.SmallestNonzeroFloat64
+		for _, c := range candidates {
+			best = max(best, c.signals[signal])
+		}
+		for _, c := range candidates {
+			c.signals[signal] /= best
+		}
+	}
+}
+
+// shareCredit divides the weight of each find among the candidates that have it, so that what all have is worth little.
+func shareCredit[K cmp.Ordered](candidates []*mapCandidate, signal mapSignal, finds []map[K]float64) {
+	const halfSure = 3 // the credit at which the signal is a half
+	holders := map[K]float64{}
+	for _, found := range finds {
+		for key := range found {
+			holders[key]++
+		}
+	}
+	for i, found := range finds {
+		credit := 0.0
+		for _, key := range slices.Sorted(maps.Keys(found)) { // a sum in another order could differ in its last bit
+			credit += found[key] / holders[key]
+		}
+		candidates[i].signals[signal] = credit / (credit + halfSure)
+	}
+}
+
+func sortByScore(candidates []*mapCandidate) {
+	for _, c := range candidates {
+		c.score = 0
+		for signal, strength := range c.signals {
+			c.score += c.scale * signalWeights[signal] * strength
+		}
+	}
+	slices.SortFunc(candidates, func(a, b *mapCandidate) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return strings.Compare(a.path, b.path)
+	})
 }
 
 // shareOut calls work for each index below count, on all processors. Files differ too much in size for equal shares.
@@ -87,218 +358,35 @@ func shareOut(ctx context.Context, count int, work func(i int)) {
 	group.Wait()
 }
 
-// skim counts the terms in every file, and learns from that what each is worth.
-func (r *mapRanking) skim(ctx context.Context) []*mapCandidate {
-	const batchSize = 2048 // the limit is checked between batches, so that it falls at the same file in every run
-	type scratch struct {
-		buffer []byte
-		counts []uint16
-	}
-	pool := sync.Pool{New: func() any { return &scratch{counts: make([]uint16, len(r.query.terms))} }}
-	var candidates []*mapCandidate
-	filesWith := make([]int, len(r.query.terms))
-	files, bytes := 0, 0
-	for batch := range slices.Chunk(r.tree.files, batchSize) {
-		if bytes > maxRankedBytes {
-			r.tree.project.warn(fmt.Errorf("the map stops at %d GiB of text, and goes on with that; list what it can skip in %s", maxRankedBytes>>30, decreeIgnore))
-			break
-		}
-		skimmed := make([]*mapCandidate, len(batch))
-		shareOut(ctx, len(batch), func(i int) {
-			s := pool.Get().(*scratch)
-			defer pool.Put(s)
-			skimmed[i] = r.skimFile(batch[i], &s.buffer, s.counts)
-		})
-		for _, c := range skimmed {
-			if c == nil {
-				continue
-			}
-			files, bytes = files+1, bytes+c.size
-			for _, found := range c.counts {
-				filesWith[found.term]++
-			}
-			if len(c.counts) > 0 {
-				candidates = append(candidates, c)
-			}
-		}
-	}
-	r.averageSize = float64(bytes+1) / float64(files+1)
-	for i, term := range r.query.terms {
-		rarity := math.Log(1 + (float64(files-filesWith[i])+0.5)/(float64(filesWith[i])+0.5))
-		r.worth = append(r.worth, term.weight*rarity)
-	}
-	return candidates
+// fileSkimmer holds the scratch space for counting terms, which serves one file after another.
+type fileSkimmer struct {
+	buffer []byte
+	counts []uint16 // by term; all 0 between files
+	found  []termCount
 }
 
-// skimFile returns nil for a file that cannot be read. counts is scratch space, all zero before and after.
-func (r *mapRanking) skimFile(file treeFile, buffer *[]byte, counts []uint16) *mapCandidate {
-	data, err := readCode(r.tree.project.path(file.path), buffer)
+// skim returns nil for a file that cannot be read.
+func (s *fileSkimmer) skim(p *project, file treeFile, query *mapQuery) *mapCandidate {
+	data, err := readCode(p.path(file.path), &s.buffer)
 	if err != nil {
 		return nil
 	}
-	if utf16Order(data) != nil {
+	// Most files need no decoding, which would copy them. The rest must rank as they would if saved plainly.
+	if utf16Order(data) != nil || bytes.HasPrefix(data, []byte("\uFEFF")) || bytes.Contains(data[:min(len(data), codeHeadSize)], []byte("\r")) {
 		text, _ := decodeText(file.path, data)
 		data = []byte(text)
 	}
-	c := &mapCandidate{treeFile: file, size: len(data)}
+	s.found = s.found[:0]
 	count := func(term, _ int) {
-		if counts[term] == 0 {
-			c.counts = append(c.counts, termCount{term: uint16(term)})
+		if s.counts[term] == 0 {
+			s.found = append(s.found, termCount{term: uint16(term)})
 		}
-		counts[term] = min(counts[term], math.MaxUint16-1) + 1
+		s.counts[term] = min(s.counts[term], math.MaxUint16-1) + 1
 	}
-	r.query.find(data, count)
-	r.query.find([]byte(file.path), count)
-	for i, found := range c.counts {
-		c.counts[i].count, counts[found.term] = counts[found.term], 0
+	query.find(data, count)
+	query.find([]byte(file.path), count)
+	for i, found := range s.found {
+		s.found[i].count, s.counts[found.term] = s.counts[found.term], 0
 	}
-	return c
-}
-
-func (r *mapRanking) judge(c *mapCandidate) {
-	damping := 1.2 * (0.4 + 0.6*float64(c.size)/r.averageSize)
-	for _, found := range c.counts {
-		c.text += r.worth[found.term] * float64(found.count) / (float64(found.count) + damping)
-	}
-	r.query.find([]byte(trimExtension(path.Base(c.path))), func(term, _ int) { c.inPath += r.worth[term] })
-	c.score = c.text + 0.3*c.inPath
-	if c.kind != kindSource {
-		c.score *= 0.4
-	}
-}
-
-func (r *mapRanking) judgeClosely(c *mapCandidate) {
-	if len(c.study.passages) > 0 && c.kind == kindSource {
-		c.score += 0.5 * c.study.passages[0].score
-	}
-}
-
-func (r *mapRanking) sort(candidates []*mapCandidate) {
-	slices.SortFunc(candidates, func(a, b *mapCandidate) int {
-		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.path, b.path))
-	})
-}
-
-// testsBeside finds the tests that are named after a file, the nearest first.
-func (t *codeTree) testsBeside(file treeFile) []string {
-	stem := trimExtension(path.Base(file.path))
-	var tests []string
-	for _, test := range t.files {
-		if test.kind == kindTest && file.kind == kindSource && testedStem(path.Base(test.path)) == stem {
-			tests = append(tests, test.path)
-		}
-	}
-	return tests[:min(len(tests), 2)]
-}
-
-// fileStudy is where in one file a request's terms are.
-type fileStudy struct {
-	lines        []string
-	lineScores   []float64
-	lineTerms    [][]int
-	declarations []declaration
-	passages     []codePassage // best first
-}
-
-// codePassage is a declaration without those inside it, or a few lines that are in none.
-type codePassage struct {
-	declaration // with no name if it is none
-	score       float64
-	bestLine    int
-}
-
-func (r *mapRanking) study(file string) (*fileStudy, error) {
-	text, err := r.tree.read(file)
-	if err != nil {
-		return nil, err
-	}
-	s := &fileStudy{lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
-	if l := cmp.Or(languageOf(file), languageOfScript(s.lines[0])); l != nil {
-		s.declarations = l.declarations(s.lines)
-	}
-	s.lineScores, s.lineTerms = make([]float64, len(s.lines)), make([][]int, len(s.lines))
-	line, lineEnd := 0, len(s.lines[0])
-	r.query.find([]byte(text), func(term, offset int) {
-		for offset > lineEnd {
-			line++
-			lineEnd += 1 + len(s.lines[line])
-		}
-		if !slices.Contains(s.lineTerms[line], term) {
-			s.lineTerms[line] = append(s.lineTerms[line], term)
-			s.lineScores[line] += r.worth[term]
-		}
-	})
-	const looseLines = 20
-	owners := make([]int, len(s.lines))
-	var passages []codePassage
-	for start := 0; start < len(s.lines); start += looseLines {
-		for i := start; i < min(start+looseLines, len(owners)); i++ {
-			owners[i] = len(passages)
-		}
-		passages = append(passages, codePassage{declaration: declaration{line: start, start: start, end: min(start+looseLines, len(owners))}})
-	}
-	for _, d := range s.declarations {
-		for i := d.start; i < d.end; i++ {
-			owners[i] = len(passages)
-		}
-		passages = append(passages, codePassage{declaration: d})
-	}
-	counts := make([]int, len(r.worth))
-	for index, p := range passages {
-		var terms []int
-		length := 0
-		p.bestLine = -1
-		for i := p.start; i < p.end; i++ {
-			if owners[i] != index {
-				continue
-			}
-			length++
-			if p.bestLine < 0 || s.lineScores[i] > s.lineScores[p.bestLine] {
-				p.bestLine = i
-			}
-			for _, term := range s.lineTerms[i] {
-				if counts[term] == 0 {
-					terms = append(terms, term)
-				}
-				counts[term]++
-			}
-		}
-		for _, term := range terms {
-			p.score += r.worth[term] * float64(counts[term]) / (float64(counts[term]) + 0.5 + float64(length)/60)
-			counts[term] = 0
-		}
-		r.query.find([]byte(p.name), func(term, _ int) { p.score += 0.5 * r.worth[term] })
-		if p.score > 0 {
-			s.passages = append(s.passages, p)
-		}
-	}
-	slices.SortStableFunc(s.passages, func(a, b codePassage) int { return cmp.Compare(b.score, a.score) })
-	return s, nil
-}
-
-// bestLines returns the lines that show why a file was chosen, best first.
-func (s *fileStudy) bestLines() []mapLine {
-	const mostPassages = 5
-	lines := []mapLine{}
-	for _, p := range s.passages[:min(len(s.passages), mostPassages)] {
-		if p.name != "" {
-			lines = append(lines, mapLine{Line: p.line + 1, Text: shownLine(s.lines[p.line])})
-		} else {
-			lines = append(lines, mapLine{Line: p.bestLine + 1, Text: shownLine(s.lines[p.bestLine])})
-		}
-	}
-	return lines
-}
-
-// excerpt returns up to maxLines of the best passage.
-func (s *fileStudy) excerpt(maxLines int) []string {
-	if len(s.passages) == 0 {
-		return s.lines[:min(len(s.lines), maxLines)]
-	}
-	p := s.passages[0]
-	if p.end-p.line <= maxLines || p.bestLine < p.line+maxLines-2 || maxLines < 3 {
-		return s.lines[p.line:min(p.end, p.line+maxLines)]
-	}
-	from := min(p.bestLine-(maxLines-2)/2, p.end-(maxLines-2))
-	return append([]string{s.lines[p.line], "..."}, s.lines[from:from+maxLines-2]...)
+	return &mapCandidate{treeFile: file, size: len(data), counts: slices.Clone(s.found)}
 }

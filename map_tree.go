@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -42,54 +41,62 @@ type treeFile struct {
 func scanTree(ctx context.Context, p *project) *codeTree { return scanTreeUpTo(ctx, p, maxTreeEntries) }
 
 func scanTreeUpTo(ctx context.Context, p *project, limit int) *codeTree {
+	const batchSize = 16 // folders listed at once; each may hold up to limit entries
 	t := &codeTree{project: p}
 	t.packageDir, t.packageStack = packageAround(p)
-	walk := newTreeWalk(p, limit)
-	// Shallow folders go first, so that a limit leaves the top of every branch. The package's own go before all.
-	var near, far []treeFolder
-	for folder := walk.root; ctx.Err() == nil; {
-		files, folders := walk.list(folder)
-		for _, file := range files {
-			t.add(file)
+	walk := newTreeWalk(p)
+	// Shallow folders go first, so that the limit leaves the top of every branch. The package's own go before all.
+	near, far := []treeFolder{walk.root}, []treeFolder{}
+	room := limit
+	for len(near)+len(far) > 0 && room >= 0 && ctx.Err() == nil {
+		queue := &far
+		if len(near) > 0 {
+			queue = &near
 		}
-		for _, inner := range folders {
-			if t.packageDir != "" && (strings.HasPrefix(inner.path, t.packageDir) || strings.HasPrefix(t.packageDir, inner.path)) {
-				near = append(near, inner)
-			} else {
-				far = append(far, inner)
+		listings := make([]folderListing, min(len(*queue), batchSize))
+		shareOut(ctx, len(listings), func(i int) { listings[i] = walk.list((*queue)[i], room) })
+		*queue = (*queue)[len(listings):]
+		for _, listing := range listings {
+			room -= listing.entries
+			if listing.problem != nil {
+				p.warn(listing.problem)
+			}
+			t.add(listing.files)
+			for _, folder := range listing.folders {
+				if strings.HasPrefix(folder.path, t.packageDir) || strings.HasPrefix(t.packageDir, folder.path) {
+					near = append(near, folder)
+				} else {
+					far = append(far, folder)
+				}
 			}
 		}
-		if walk.room < 0 {
-			p.warn(fmt.Errorf("the map stops at %d files and folders, and goes on with those; list what it can skip in %s", limit, decreeIgnore))
-			break
-		}
-		if len(near) > 0 {
-			folder, near = near[0], near[1:]
-		} else if len(far) > 0 {
-			folder, far = far[0], far[1:]
-		} else {
-			break
-		}
+	}
+	if room < 0 {
+		p.warn(fmt.Errorf("the map stops at %d files and folders, and goes on with those; list what it can skip in %s", limit, decreeIgnore))
 	}
 	slices.SortFunc(t.files, func(a, b treeFile) int { return strings.Compare(a.path, b.path) })
 	return t
 }
 
-func (t *codeTree) add(file string) {
-	if t.isInstructions(file) {
-		t.instructions = append(t.instructions, file)
-	} else if isPlannersFile(file) {
-		return
+func (t *codeTree) add(files []treeFile) {
+	for _, file := range files {
+		if t.isInstructions(file.path) {
+			t.instructions = append(t.instructions, file.path)
+		} else if isPlannersFile(file.path) {
+			continue
+		}
+		t.files = append(t.files, file)
 	}
-	t.files = append(t.files, treeFile{path: file, kind: kindOfFile(file)})
 }
 
 // isInstructions knows the files that apply to the whole project, or to the package that decree was started in.
 func (t *codeTree) isInstructions(file string) bool {
 	dir, name := path.Split(file)
 	switch strings.ToLower(name) {
-	case "agents.md", "claude.md", "gemini.md", "contributing.md", "contributing.rst", "copilot-instructions.md", ".cursorrules":
-		return strings.HasPrefix(t.packageDir, dir) || dir == ".github/" || dir == ".claude/" || dir == "docs/"
+	case "agents.md", "claude.md", "gemini.md", "copilot-instructions.md", ".cursorrules":
+		return strings.HasPrefix(t.packageDir, dir) || dir == ".github/" || dir == ".claude/"
+	case "contributing.md", "contributing.rst":
+		return strings.HasPrefix(t.packageDir, dir) || dir == ".github/" || dir == "docs/"
 	}
 	return dir == ".kiro/steering/" || file == ".specify/memory/constitution.md" || file == "openspec/project.md" || file == "openspec/config.yaml"
 }
@@ -167,42 +174,104 @@ func (t *codeTree) read(name string) (string, error) {
 }
 
 // readCode reads a file into buffer, which it may grow. It stops early at a file that is not hand-written text.
+// It calls the system itself: the stat and the poller of an os.File would add a tenth to the map's time.
 func readCode(file string, buffer *[]byte) ([]byte, error) {
-	f, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	const firstRead = 32 << 10
+	handle, err := syscall.Open(file, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if errors.Is(err, syscall.EINTR) {
+		return readCode(file, buffer)
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = syscall.Close(handle) }()
+	// fill reads until there are size bytes, or the file ends.
+	fill := func(data []byte, size int) ([]byte, error) {
+		data = slices.Grow(data, max(0, size-len(data)))
+		*buffer = data
+		for len(data) < size {
+			n, err := syscall.Read(handle, data[len(data):size])
+			if n <= 0 && !errors.Is(err, syscall.EINTR) {
+				return data, err
+			}
+			data = data[:len(data)+max(n, 0)]
+		}
+		return data, nil
+	}
+	data, err := fill((*buffer)[:0], firstRead)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("is not a regular file")
-	case info.Size() > maxCodeSize:
-		return nil, fmt.Errorf("is not read: it is larger than %d MiB", maxCodeSize>>20)
-	}
-	*buffer = slices.Grow((*buffer)[:0], int(info.Size()))
-	data := (*buffer)[:info.Size()]
-	head := data[:min(len(data), codeHeadSize)]
-	if _, err := io.ReadFull(f, head); err != nil {
-		return nil, err
-	}
-	if reason := whyNotHandWritten(file, head); reason != "" {
+	if reason := whyNotHandWritten(file, data[:min(len(data), codeHeadSize)]); reason != "" {
 		return nil, errors.New("is not read: " + reason)
 	}
-	_, err = io.ReadFull(f, data[len(head):])
-	return data, err
+	if len(data) < firstRead {
+		return data, nil
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxCodeSize {
+		return nil, fmt.Errorf("is not read: it is larger than %d MiB", maxCodeSize>>20)
+	}
+	return fill(data, int(info.Size()))
+}
+
+// testsBeside finds the tests that are named after a source file, and share the most of its path.
+func (t *codeTree) testsBeside(file treeFile) []string {
+	const most = 2
+	if file.kind != kindSource {
+		return nil
+	}
+	stem := trimExtension(path.Base(file.path))
+	var tests, namesakes []string
+	for _, other := range t.files {
+		if !strings.Contains(other.path, stem) {
+			continue
+		}
+		switch name := path.Base(other.path); {
+		case other.kind == kindTest && testedStem(name) == stem && languageOf(name) == languageOf(file.path):
+			tests = append(tests, other.path)
+		case other.kind == kindSource && name == path.Base(file.path):
+			namesakes = append(namesakes, other.path)
+		}
+	}
+	var nearest []string
+	best := 0
+	for _, test := range tests {
+		nearness := folderNearness(test, file.path)
+		// A test belongs to the nearest file of that name.
+		isTaken := slices.ContainsFunc(namesakes, func(other string) bool { return folderNearness(test, other) > nearness })
+		switch {
+		case isTaken:
+		case len(nearest) == 0 || nearness > best:
+			nearest, best = []string{test}, nearness
+		case nearness == best && len(nearest) < most:
+			nearest = append(nearest, test)
+		}
+	}
+	return nearest
+}
+
+// folderNearness is higher the more folder names two paths share, and the fewer they do not.
+func folderNearness(a, b string) int {
+	ours, theirs := strings.Split(path.Dir(a), "/"), strings.Split(path.Dir(b), "/")
+	nearness := -len(ours) - len(theirs)
+	for _, folder := range ours {
+		if slices.Contains(theirs, folder) {
+			nearness += 3
+		}
+	}
+	return nearness
 }
 
 // likeliest returns up to n real paths that a missing one may have meant, best first.
 func (t *codeTree) likeliest(missing string, n int) []string {
 	missing = strings.ToLower(path.Clean(strings.ReplaceAll(missing, `\`, "/")))
 	wanted := path.Base(missing)
-	folders := strings.Split(path.Dir(missing), "/")
 	type guess struct {
-		path             string
-		distance, shared int
+		path               string
+		distance, nearness int
 	}
 	var guesses []guess
 	for _, file := range t.files {
@@ -211,11 +280,7 @@ func (t *codeTree) likeliest(missing string, n int) []string {
 		if g.distance < 0 {
 			continue
 		}
-		for folder := range strings.SplitSeq(dir, "/") {
-			if slices.Contains(folders, folder) {
-				g.shared++
-			}
-		}
+		g.nearness = folderNearness(missing, dir+name)
 		// A slip in the right folder is likelier than the right name in an unrelated one.
 		if path.Clean(dir) == path.Dir(missing) {
 			g.distance -= 2
@@ -223,7 +288,7 @@ func (t *codeTree) likeliest(missing string, n int) []string {
 		guesses = append(guesses, g)
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int {
-		return cmp.Or(a.distance-b.distance, b.shared-a.shared, len(a.path)-len(b.path))
+		return cmp.Or(a.distance-b.distance, b.nearness-a.nearness)
 	})
 	var paths []string
 	for _, g := range guesses[:max(0, min(n, len(guesses)))] {
@@ -251,148 +316,4 @@ func fileNameDistance(wanted, name string) int {
 		return 2
 	}
 	return -1
-}
-
-// treeWalk lists folders under the ignore rules.
-type treeWalk struct {
-	project  *project
-	specs    string // the folder of the specs
-	root     treeFolder
-	room     int    // entries that may still be looked at
-	above    string // the way from the top of the repository to the root, where git's patterns start
-	inGit    bool
-	foldCase bool // as git does on a disk that ignores case
-}
-
-type treeFolder struct {
-	path string // "" or ending in "/"
-	// The two chains stay apart, so that a "!" in one never brings back what the other leaves out.
-	git, decree *ignoreRules
-}
-
-// newTreeWalk gathers the rules that come from outside the root's own files.
-func newTreeWalk(p *project, limit int) *treeWalk {
-	w := &treeWalk{project: p, specs: specsDirOf(p), room: limit}
-	top := repositoryAround(p.root)
-	if top == "" {
-		return w
-	}
-	_, err := os.Lstat(filepath.Join(top, ".GIT"))
-	w.inGit, w.foldCase = true, err == nil
-	rules, _ := w.withRules(nil, "", filepath.Join(gitFolder(top), "info", "exclude"))
-	way, _ := filepath.Rel(top, p.root)
-	for step := range strings.SplitSeq(filepath.ToSlash(way), "/") {
-		if step == "." {
-			break
-		}
-		rules, _ = w.withRules(rules, w.above, filepath.Join(top, w.above, ".gitignore"))
-		// A project that the repository around it ignores is no part of that repository.
-		if rules.ignores(w.fold(w.above+step), true) {
-			return &treeWalk{project: p, specs: specsDirOf(p), room: limit}
-		}
-		w.above += step + "/"
-	}
-	w.root.git = rules
-	return w
-}
-
-// repositoryAround returns the nearest folder with a .git, or "". That of a home folder holds dotfiles, not projects.
-func repositoryAround(root string) string {
-	home, _ := os.UserHomeDir()
-	for dir := root; dir == root || dir != home; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if filepath.Dir(dir) == dir {
-			break
-		}
-	}
-	return ""
-}
-
-// gitFolder follows the files by which a worktree or a submodule points to its repository.
-func gitFolder(top string) string {
-	follow := func(dir, file, prefix string) (string, bool) {
-		text, err := readText(filepath.Join(dir, file), file, maxConfigSize)
-		target := strings.TrimSpace(strings.TrimPrefix(text, prefix))
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
-		}
-		return target, err == nil
-	}
-	dir, isPointer := follow(top, ".git", "gitdir:")
-	if !isPointer {
-		return filepath.Join(top, ".git")
-	}
-	common, _ := follow(dir, "commondir", "")
-	return common
-}
-
-func (w *treeWalk) fold(text string) string {
-	if w.foldCase {
-		return strings.ToLower(text)
-	}
-	return text
-}
-
-// withRules adds an ignore file to a chain.
-func (w *treeWalk) withRules(rules *ignoreRules, folder, file string) (*ignoreRules, error) {
-	text, err := readText(file, filepath.Base(file), maxConfigSize)
-	if text == "" { // with a comment in Latin-1 there is both an error and a text
-		return rules, err
-	}
-	return rules.with(w.fold(folder), w.fold(text)), nil
-}
-
-// list returns what the map may read in a folder. One that cannot be read is empty.
-func (w *treeWalk) list(folder treeFolder) (files []string, folders []treeFolder) {
-	entries := w.entries(folder.path)
-	for _, entry := range entries {
-		var err error
-		switch name := entry.Name(); {
-		case name == ".git" && folder.path != "" && w.inGit: // another repository
-			return nil, nil
-		case name == ".gitignore" && entry.Type().IsRegular():
-			folder.git, err = w.withRules(folder.git, w.above+folder.path, w.project.path(folder.path+name))
-		case name == decreeIgnore:
-			folder.decree, err = w.withRules(folder.decree, folder.path, w.project.path(folder.path+name))
-		case name == "pyvenv.cfg" || name == "CACHEDIR.TAG": // a Python environment or a build's cache, under any name
-			return nil, nil
-		}
-		if err != nil {
-			w.project.warn(fmt.Errorf("the map leaves out ./%s, not knowing what to ignore there: %w", folder.path, err))
-			return nil, nil
-		}
-	}
-	for _, entry := range entries {
-		name, isFolder := entry.Name(), entry.IsDir()
-		file := folder.path + name
-		switch {
-		case !isPlainName(name):
-		case isFolder && (isForeignFolder(name) || file == w.specs):
-		case !isFolder && (!entry.Type().IsRegular() || whyPassedOver(name) != ""):
-		case folder.git.ignores(w.fold(w.above+file), isFolder) || folder.decree.ignores(w.fold(file), isFolder):
-		case isFolder:
-			folders = append(folders, treeFolder{path: file + "/", git: folder.git, decree: folder.decree})
-		default:
-			files = append(files, file)
-		}
-	}
-	return files, folders
-}
-
-// entries returns a folder's entries by name. It gives all or none, since a part might lack the folder's ignore file.
-func (w *treeWalk) entries(dir string) []fs.DirEntry {
-	folder, err := os.OpenFile(w.project.path(dir), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	entries, _ := folder.ReadDir(w.room + 1)
-	w.room -= len(entries)
-	if w.room < 0 {
-		return nil
-	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries
 }

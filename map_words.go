@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,35 +20,63 @@ const (
 	maxRequestSize = 32 << 10 // more is a pasted log
 	maxQueryTerms  = 1500
 	maxWordSize    = 48
-	titleWeight    = 3 // the first line says what the request is about, and the rest adds detail
+
+	titleWeight  = 3   // the first line says what the request is about, and the rest adds detail
+	halvingPlace = 500 // a word this many bytes in counts half: reports end in logs and lists of versions
+	pairWeight   = 0.5 // its two words have counted already
+	fillerWeight = 0.3
 )
 
+// stopWords are dropped, unless they are part of an identifier.
 const stopWords wordList = " a about after all also am an and any are as at be because been before being both but by can could did do does doesn don each" +
 	" for from had has have here how i if in into is isn it its just like may me more my no not now of on only or other our out please should so some" +
 	" such than that the their them then there these they this those to too us very was we were what when where which while who why will with would you your "
 
+// fillerStems are common in requests and rare in code, so their rarity would mislead.
+const fillerStems wordList = " actual add allow avoid behavi behaviour bet bug correct describ ensur expect fix improv incorrect instead issu mak mis new" +
+	" prevent problem proper reproduc seem shouldn step support thank try unnecessar use used using won work wrong "
+
 type mapQuery struct {
-	text    string
-	terms   []queryTerm
-	words   map[string]int // by stem
-	pairs   map[[2]int]int // by the terms of their words
-	names   map[string]float64
-	openers [1 << 16]bool // by the hash of three bytes: whether a term can start with them
+	text, title string
+	terms       []queryTerm
+	words       map[string]int     // the terms that are words, by stem
+	pairs       map[uint32]int     // the other terms, by pairKey
+	names       map[string]float64 // what the request writes as code, with a weight for each
+	phrases     map[uint64]bool    // as phrasesIn gives them
+	openers     [1 << 16]uint8     // by openerHash: 1 if a term can start with these bytes
 }
 
 type queryTerm struct {
-	weight  float64
+	stem    string // "" for a pair
 	count   int
-	isPair  bool
+	first   int // the offset of its first mention
 	inTitle bool
-	stem    string
+}
+
+func (t queryTerm) weight() float64 {
+	weight := 1 + math.Log(float64(t.count))
+	if t.inTitle {
+		weight += titleWeight - 1
+	}
+	switch {
+	case t.stem == "":
+		weight *= pairWeight
+	case fillerStems.has(t.stem):
+		weight *= fillerWeight
+	}
+	return weight / (1 + float64(t.first)/halvingPlace)
 }
 
 func newMapQuery(request string) *mapQuery {
-	request = strings.TrimSpace(request[:min(len(request), maxRequestSize)])
-	q := &mapQuery{text: request, words: map[string]int{}, pairs: map[[2]int]int{}, names: map[string]float64{}}
-	titleEnd := len(leadingRun(request, func(c byte) bool { return c != '\n' }))
+	request = strings.TrimSpace(request)
+	request = request[:min(len(request), maxRequestSize)]
+	title, _, _ := strings.Cut(request, "\n")
+	q := &mapQuery{text: request, title: title, words: map[string]int{}, pairs: map[uint32]int{}, phrases: map[uint64]bool{}}
+	q.names = codeNamesIn(request, len(title))
 	text := []byte(request)
+	for phrase := range phrasesIn(text) {
+		q.phrases[phrase] = true
+	}
 	previous, previousEnd := -1, 0
 	for start, end := range wordsIn(text) {
 		word := foldWord(nil, text[start:end])
@@ -55,118 +85,167 @@ func newMapQuery(request string) *mapQuery {
 			previous = -1
 			continue
 		}
-		term := q.addWord(string(word[:stemLength(word)]))
-		q.mention(term, start < titleEnd)
+		term := q.wordTerm(string(word[:stemLength(word)]))
+		q.mention(term, start)
 		if previous >= 0 && areNeighbours(previousEnd, start) {
-			q.mention(q.addPair(previous, term), start < titleEnd)
+			q.mention(q.pairTerm(previous, term), start)
 		}
 		previous, previousEnd = term, end
-	}
-	for i := range q.terms {
-		term := &q.terms[i]
-		term.weight = 1 + math.Log(float64(term.count))
-		if term.inTitle {
-			term.weight += titleWeight - 1
-		}
-	}
-	for i := 0; i < len(request); i++ {
-		name := leadingName(request[i:])
-		if name != "" && q.names[name] == 0 {
-			q.names[name] = 1
-			if i < titleEnd {
-				q.names[name] = titleWeight
-			}
-		}
-		i += len(name)
 	}
 	return q
 }
 
-func (q *mapQuery) mention(term int, inTitle bool) {
-	q.terms[term].count++
-	q.terms[term].inTitle = q.terms[term].inTitle || inTitle
+func (q *mapQuery) mention(index, offset int) {
+	term := &q.terms[index]
+	if term.count == 0 {
+		term.first, term.inTitle = offset, offset < len(q.title)
+	}
+	term.count++
 }
 
-func (q *mapQuery) addWord(stem string) int {
-	term, known := q.words[stem]
-	if known {
+// wordTerm returns the term of a stem, which it adds if need be.
+func (q *mapQuery) wordTerm(stem string) int {
+	if term, known := q.words[stem]; known {
 		return term
 	}
 	q.words[stem] = len(q.terms)
 	q.terms = append(q.terms, queryTerm{stem: stem})
 	_, size := utf8.DecodeRuneInString(stem)
 	for _, spelling := range []string{stem, strings.ToUpper(stem), strings.ToUpper(stem[:size]) + stem[size:]} {
-		var opener [4]byte
+		var opener [8]byte
 		copy(opener[:], spelling)
-		q.openers[openerHash(opener[:])] = true
-		for c := 0; len(spelling) < 3 && c < 256; c++ {
-			opener[2] = byte(c)
-			q.openers[openerHash(opener[:])] = true
+		q.openers[openerHash(binary.LittleEndian.Uint64(opener[:]))] = 1
+		for third := 0; len(spelling) < 3 && third < 256; third++ {
+			opener[2] = byte(third)
+			q.openers[openerHash(binary.LittleEndian.Uint64(opener[:]))] = 1
 		}
 	}
 	return len(q.terms) - 1
 }
 
-func (q *mapQuery) addPair(first, second int) int {
-	term, known := q.pairs[[2]int{first, second}]
-	if !known {
-		term = len(q.terms)
-		q.pairs[[2]int{first, second}] = term
-		q.terms = append(q.terms, queryTerm{isPair: true, stem: q.terms[first].stem + " " + q.terms[second].stem})
+// pairTerm returns the term of two words in a row, which it adds if need be.
+func (q *mapQuery) pairTerm(first, second int) int {
+	if term, known := q.pairs[pairKey(first, second)]; known {
+		return term
 	}
-	return term
+	q.pairs[pairKey(first, second)] = len(q.terms)
+	q.terms = append(q.terms, queryTerm{})
+	return len(q.terms) - 1
 }
+
+func pairKey(first, second int) uint32 { return uint32(first<<16 | second) }
 
 // areNeighbours allows for the "_", "-", " " or "::" between two words.
 func areNeighbours(end, start int) bool { return start-end <= 2 }
 
-// openerHash hashes the first three of four bytes, whatever the case of ASCII letters.
-func openerHash(text []byte) uint16 {
-	return uint16((binary.LittleEndian.Uint32(text) & 0xDFDFDF * 0x9E3779B1) >> 16)
-}
+// openerHash hashes the lowest three bytes, whatever the case of ASCII letters.
+func openerHash(next uint64) uint16 { return uint16(uint32(next) & 0xDFDFDF * 0x9E3779B1 >> 16) }
 
 // find calls found for each term in text, in order. Every byte of the project passes through here, so
 // most are dismissed by one look in a table, and only a likely word is cut out and looked up.
 func (q *mapQuery) find(text []byte, found func(term, offset int)) {
 	var buffer [maxWordSize]byte
 	previous, previousEnd := -1, 0
-	for start := q.nextOpener(text, 0); start < len(text); start = q.nextOpener(text, start+1) {
-		end := wordEnd(text, start)
-		if end == start {
-			continue
-		}
-		word := foldWord(buffer[:0], text[start:end])
-		term, known := q.words[string(word[:stemLength(word)])]
-		if !known {
-			continue
-		}
-		found(term, start)
-		if previous >= 0 && areNeighbours(previousEnd, start) {
-			if pair, known := q.pairs[[2]int{previous, term}]; known {
-				found(pair, start)
+	for block := 0; block < len(text); block += 64 {
+		for marks := q.nextOpeners(text, block); marks != 0; marks &= marks - 1 {
+			start := block + bits.TrailingZeros64(marks)
+			if start > 0 && text[start]-'a' < 26 && isAlphanumeric(text[start-1]) { // the usual miss, found sooner than wordEnd would
+				continue
 			}
+			end := wordEnd(text, start)
+			word := foldWord(buffer[:0], text[start:end])
+			term, known := q.words[string(word[:stemLength(word)])]
+			if !known {
+				continue
+			}
+			found(term, start)
+			if previous >= 0 && areNeighbours(previousEnd, start) {
+				if pair, known := q.pairs[pairKey(previous, term)]; known {
+					found(pair, start)
+				}
+			}
+			previous, previousEnd = term, end
 		}
-		previous, previousEnd = term, end
 	}
 }
 
-// nextOpener returns the first offset from i on where a term may start. The last three bytes always may.
-func (q *mapQuery) nextOpener(text []byte, i int) int {
-	for ; i+4 <= len(text); i++ {
-		if q.openers[openerHash(text[i:i+4])] {
-			break
+// nextOpeners marks which of the 64 offsets from start on may begin a term.
+// It has no branch that depends on the text, since a wrong guess costs more than ten looks in the table.
+func (q *mapQuery) nextOpeners(text []byte, start int) uint64 {
+	if start+64+8 > len(text) {
+		var padded [64 + 8]byte
+		length := min(64, copy(padded[:], text[start:]))
+		return q.nextOpeners(padded[:], 0) & (1<<length - 1)
+	}
+	block, openers := (*[64 + 8]byte)(text[start:]), &q.openers
+	var marks uint64
+	for i := 0; i < 64; i += 4 {
+		next := binary.LittleEndian.Uint64(block[i:])
+		four := openers[openerHash(next)] | openers[openerHash(next>>8)]<<1 | openers[openerHash(next>>16)]<<2 | openers[openerHash(next>>24)]<<3
+		marks = marks>>4 | uint64(four)<<60
+	}
+	return marks
+}
+
+// termsIn returns the terms of a short text, each once.
+func (q *mapQuery) termsIn(text string) []int {
+	var terms []int
+	q.find([]byte(text), func(term, _ int) {
+		if !slices.Contains(terms, term) {
+			terms = append(terms, term)
+		}
+	})
+	return terms
+}
+
+// codeNamesIn finds what a request writes as code and not as English: parse_args, LineRange, close(), .flush, `open`.
+func codeNamesIn(request string, titleEnd int) map[string]float64 {
+	names, inTitle := map[string]float64{}, map[string]bool{}
+	for i := 0; i < len(request); i++ {
+		name := leadingName(request[i:])
+		inTitle[name] = inTitle[name] || i < titleEnd
+		isMarked := i > 0 && (request[i-1] == '.' || request[i-1] == '`') || strings.HasPrefix(request[i+len(name):], "(")
+		if len(name) > 2 && (isMarked || strings.Contains(name, "_") || strings.ContainsFunc(name[1:], unicode.IsUpper)) {
+			names[name] = 1
+			if inTitle[name] {
+				names[name] = titleWeight
+			}
+		}
+		i += len(name)
+	}
+	return names
+}
+
+// phrasesIn yields a hash of every three words in a row. They find the line that prints a quoted message.
+func phrasesIn(text []byte) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		var first, second uint64
+		for start, end := range wordsIn(text) {
+			third := uint64(1)
+			for _, c := range text[start:end] {
+				third = (third + uint64(c|0x20)) * 0x9E3779B97F4A7C15
+			}
+			if first != 0 && !yield(bits.RotateLeft64(first, 42)^bits.RotateLeft64(second, 21)^third) {
+				return
+			}
+			first, second = second, third
 		}
 	}
-	return i
 }
 
 // wordsIn yields the start and end of each word.
 func wordsIn(text []byte) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		for start := range text {
+		for start := 0; start < len(text); start++ {
+			if text[start] < utf8.RuneSelf && !isAlphanumeric(text[start]) {
+				continue
+			}
 			end := wordEnd(text, start)
 			if end > start && !yield(start, end) {
 				return
+			}
+			if text[start] < utf8.RuneSelf { // only words of an unspaced script overlap
+				start = max(start, end-1)
 			}
 		}
 	}
@@ -206,9 +285,23 @@ func classAt(text []byte, i int) (class letterClass, size int) {
 	return notLetter, size
 }
 
+// plainWordEnd is wordEnd's quick way for most words: "word" or "Word", with ASCII on both sides.
+func plainWordEnd(text []byte, start int) (end int, isPlain bool) {
+	end = start + 1
+	for end < len(text) && text[end]-'a' < 26 {
+		end++
+	}
+	starts := text[start]-'A' < 26 || text[start]-'a' < 26 && (start == 0 || text[start-1] < utf8.RuneSelf && !isAlphanumeric(text[start-1]))
+	ends := end == len(text) || text[end] < utf8.RuneSelf && text[end]-'0' >= 10
+	return end, starts && ends && end > start+1
+}
+
 // wordEnd returns the end of the word that starts at an offset, or the offset itself if none does.
 // parseHTTPHeader has three words. In Chinese and its like, any two characters in a row are one.
 func wordEnd(text []byte, start int) int {
+	if end, isPlain := plainWordEnd(text, start); isPlain {
+		return end
+	}
 	first, size := classAt(text, start)
 	if first == notLetter {
 		return start
@@ -272,19 +365,26 @@ func stemLength(word []byte) int {
 		}
 		return length
 	}
-	cut := func(ending string, least int) bool {
-		found := n-len(ending) >= least && string(word[n-len(ending):n]) == ending
-		if found {
-			n -= len(ending)
-		}
-		return found
+	if n > shortestStem && word[n-1] == 's' && word[n-2] != 's' {
+		n--
 	}
-	if n > shortestStem && word[n-2] != 's' {
-		cut("s", shortestStem)
+	switch {
+	case n >= shortestStem+3 && string(word[n-3:n]) == "ing", n >= 8 && string(word[n-3:n]) == "ion":
+		n -= 3
+	case n >= shortestStem+2 && string(word[n-2:n]) == "ed", n >= 6 && string(word[n-2:n]) == "er":
+		n -= 2
+	case n >= 7 && (string(word[n-2:n]) == "or" || string(word[n-2:n]) == "ly"):
+		n -= 2
+	case n > shortestStem && word[n-1] == 'e':
+		n--
 	}
-	_ = cut("ing", shortestStem) || cut("ed", shortestStem) || cut("er", 4) || cut("ion", 5) || cut("or", 5) || cut("ly", 5) || cut("e", shortestStem)
-	_ = cut("y", shortestStem) || cut("i", shortestStem) || cut("at", 5)
-	if n > shortestStem && word[n-1] == word[n-2] && word[n-1] > '9' {
+	switch {
+	case n > shortestStem && (word[n-1] == 'y' || word[n-1] == 'i'): // copy, copies
+		n--
+	case n >= 7 && string(word[n-2:n]) == "at": // configure, configuration
+		n -= 2
+	}
+	if n > shortestStem && word[n-1] == word[n-2] && word[n-1] > '9' { // log, logging
 		n--
 	}
 	return n

@@ -6,6 +6,7 @@ package main
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // credentialSpan locates a credential's value in a text.
@@ -84,6 +85,8 @@ func credentialAt(text string, start, end int) credentialSpan {
 	switch {
 	case strings.HasPrefix(rest, "://"):
 		value, offset = urlPassword(word, rest)
+	case word == "hooks" && strings.HasPrefix(rest, slackHook):
+		value, offset = hookPath(rest)
 	case word == "Bearer" || word == "Basic":
 		value, offset = headerToken(rest)
 	default:
@@ -166,7 +169,7 @@ func providerKeyLength(text, word string) int {
 
 // urlPassword finds the password of "://user:password@host", and its offset.
 func urlPassword(scheme, rest string) (string, int) {
-	authority := leadingRun(rest[len("://"):], func(c byte) bool { return c > ' ' && strings.IndexByte("/\"'`", c) < 0 })
+	authority := leadingRun(rest[len("://"):], func(c byte) bool { return c > ' ' && strings.IndexByte("/?\"'`", c) < 0 })
 	login := authority[:max(0, strings.LastIndexByte(authority, '@'))]
 	user, password, _ := strings.Cut(login, ":")
 	// In postgres://postgres:postgres@db, the password is a word that a spec needs.
@@ -174,6 +177,17 @@ func urlPassword(scheme, rest string) (string, int) {
 		return "", 0
 	}
 	return password, len("://") + len(user) + 1
+}
+
+// slackHook follows the "hooks" of an address whose path is the credential.
+const slackHook = ".slack.com/services/"
+
+func hookPath(rest string) (string, int) {
+	path := leadingRun(rest[len(slackHook):], func(c byte) bool { return isAlphanumeric(c) || c == '/' })
+	if longestRun(path, isAlphanumeric) < 20 || isPlaceholder(path) {
+		return "", 0
+	}
+	return path, len(slackHook)
 }
 
 // headerToken finds the token after the "Bearer" or "Basic" of an Authorization header.
@@ -218,22 +232,28 @@ func secrecyOf(name string) secrecy {
 
 // namedSecret finds the value that rest gives to name, and its offset, if the two make a credential.
 func namedSecret(before, name, rest string) (string, int) {
-	sign, offset := assignmentSign(rest)
-	if sign == "" {
+	offset := valueOffset(rest)
+	inElement := strings.HasSuffix(before, "<") && strings.HasPrefix(rest, ">")
+	if offset == 0 && !inElement {
 		return "", 0
 	}
 	level := secrecyOf(name)
 	if level == notSecret {
 		return "", 0
 	}
+	// Code may give a name a variable. A shell, a URL and a flag give it the value itself.
 	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")
-	value, quote := assignedValue(rest[offset:], inQuery)
+	isSetting := rest[0] == '=' && offset == 1 && (inQuery || name[0] == '-' || name == strings.ToUpper(name))
+	var value, quote string
+	if inElement {
+		value, offset = elementText(rest[1:]), 1
+	} else {
+		value, quote = assignedValue(rest[offset:], isSetting, inQuery)
+	}
 	if len(value) < 4 || isPlaceholder(value) {
 		return "", 0
 	}
-	// Code may give a name a variable. A shell, a URL and a flag give it the value itself.
-	isSetting := rest[0] == '=' && offset == 1 && (inQuery || name[0] == '-' || name == strings.ToUpper(name))
-	literal := quote != "" || isSetting
+	literal := quote != "" || isSetting || inElement
 	mixed := strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != strings.ToUpper(value)
 	var certain bool
 	switch {
@@ -254,39 +274,58 @@ func namedSecret(before, name, rest string) (string, int) {
 	return value, offset + len(quote)
 }
 
-// assignmentSign returns the sign that follows a name, which may be in quotes, and where the value starts.
-func assignmentSign(rest string) (sign string, offset int) {
-	offset = len(leadingRun(rest, func(c byte) bool { return c == ' ' || c == '"' || c == '\'' || c == ']' || c == '\\' || c == '\t' }))
-	if offset == len(rest) || rest[offset] != '=' && rest[offset] != ':' {
-		return "", 0
+// valueOffset returns where a value starts after a name, which may be in quotes or have a type. It is 0 if none is given.
+func valueOffset(rest string) int {
+	after := strings.TrimLeft(rest, " \t\"']\\")
+	sign := leadingRun(after, func(c byte) bool { return c == '=' || c == ':' || c == '>' })
+	if strings.HasPrefix(after, "：") {
+		sign = "："
 	}
-	sign = leadingRun(rest[offset:], func(c byte) bool { return c == '=' || c == ':' || c == '>' })
-	if sign == "==" || sign == "===" || sign == "::" {
-		return "", 0
+	if sign != "=" && sign != ":" && sign != ":=" && sign != "=>" && sign != "：" {
+		return 0
 	}
-	offset += len(sign)
-	return sign, offset + len(leadingRun(rest[offset:], func(c byte) bool { return c == ' ' || c == '\t' }))
+	after = strings.TrimLeft(after[len(sign):], " \t")
+	typeName := leadingRun(after, func(c byte) bool { return isAlphanumeric(c) || c == '&' })
+	if value, isTyped := strings.CutPrefix(after[len(typeName):], " = "); isTyped && sign == ":" {
+		after = value
+	}
+	return len(rest) - len(after)
 }
 
 // assignedValue returns the one word that text starts with, and the quote before it.
 // A sentence in quotes and an expression are no values.
-func assignedValue(text string, inQuery bool) (value, quote string) {
+func assignedValue(text string, isSetting, inQuery bool) (value, quote string) {
+	word := leadingRun(text, func(c byte) bool { return c > ' ' })
 	for _, quote := range []string{`"`, `'`, "`", `\"`} {
-		if inner, quoted := strings.CutPrefix(text, quote); quoted {
-			value, _, closed := strings.Cut(leadingRun(inner, func(c byte) bool { return c > ' ' }), quote)
+		if inner, quoted := strings.CutPrefix(word, quote); quoted {
+			value, _, closed := strings.Cut(inner, quote)
 			if !closed {
 				return "", ""
 			}
 			return value, quote
 		}
 	}
-	value = leadingRun(text, func(c byte) bool {
-		return c > ' ' && c < 0x80 && strings.IndexByte("\"'`,;()[]{}<>\\", c) < 0 && (c != '&' || !inQuery)
-	})
-	if after := text[len(value):]; after != "" && strings.IndexByte("([{<", after[0]) >= 0 {
+	ends := "\"'`\\,;()[]{}<>"
+	switch {
+	case inQuery:
+		ends += "&"
+	case isSetting && strings.ContainsAny(leadingRun(word, isKeyByte), "0123456789"): // a password may hold any mark
+		ends = "\"'`\\"
+	}
+	value = leadingRun(word, func(c byte) bool { return c < utf8.RuneSelf && strings.IndexByte(ends, c) < 0 })
+	if after := word[len(value):]; after != "" && strings.IndexByte("([{<", after[0]) >= 0 {
 		return "", ""
 	}
-	return strings.TrimRight(value, ".:"), ""
+	return strings.TrimRight(value, ".:,;)"), ""
+}
+
+// elementText returns the one word that stands before a closing tag.
+func elementText(text string) string {
+	value := leadingRun(text, func(c byte) bool { return c > ' ' && c != '<' })
+	if !strings.HasPrefix(text[len(value):], "</") {
+		return ""
+	}
+	return value
 }
 
 // isPlaceholder reports whether a value stands for a secret, or says something about one.
@@ -309,7 +348,7 @@ func isPlaceholder(value string) bool {
 func isTechnicalWord(lower string) bool {
 	const words = " true false null none nil undefined required optional string str text hidden include omit same origin changeme example todo" +
 		" int uint float bytes varchar utf base uuid uuidv argon id i d bcrypt scrypt pbkdf sha md hmac hs rs es ed aes gcm cbc rsa" +
-		" chacha xchacha poly blake b oauth jwt bearer x v "
+		" chacha xchacha poly blake b oauth jwt bearer x v bit bits byte char chars character characters digit digits min max "
 	parts := strings.FieldsFunc(lower, func(r rune) bool { return r < 'a' || r > 'z' })
 	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(words, " "+part+" ") })
 }
