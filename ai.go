@@ -127,7 +127,7 @@ type chat struct {
 
 func (t *chat) converse(s *session) error {
 	prompt := func() string { return t.usagePrompt(s.turns()) }
-	err := chatLoop(t.console, s, prompt, nil, func(message string) (bool, error) {
+	err := chatLoop(t.console, s, prompt, []chatCommand{exitCommand}, func(message string) (bool, error) {
 		ctx, release := t.console.interruptible()
 		defer release()
 		return false, t.send(ctx, s, message)
@@ -241,6 +241,11 @@ type chatCommand struct {
 	run                  func(argument string) (done bool, err error)
 }
 
+var exitCommand = chatCommand{
+	name: "/exit", help: "leave, as Ctrl-D does; the conversation is saved",
+	run: func(string) (bool, error) { return true, io.EOF },
+}
+
 // chatLoop reads messages until one ends the conversation. Leaving by Ctrl-D or /exit is io.EOF.
 func chatLoop(c *console, s *session, prompt func() string, commands []chatCommand, send func(string) (bool, error)) error {
 	help := func(string) (bool, error) {
@@ -250,10 +255,7 @@ func chatLoop(c *console, s *session, prompt func() string, commands []chatComma
 		c.notify("  Ctrl-C stops a reply. Alt-Enter starts a new line. Up recalls a message.")
 		return false, nil
 	}
-	exit := func(string) (bool, error) { return true, io.EOF }
-	commands = append(commands,
-		chatCommand{name: "/help", help: "list these commands", run: help},
-		chatCommand{name: "/exit", help: "leave, as Ctrl-D does; the conversation is saved", run: exit})
+	commands = append(commands, chatCommand{name: "/help", help: "list these commands", run: help})
 	editor := lineEditor{history: s.userMessages()}
 	for warned := false; ; {
 		message, err := editor.read(c, prompt())

@@ -76,7 +76,8 @@ func (t *checkTarget) check(p *project, folder specFolder, rules *checker, warni
 	_, isStray := slices.BinarySearch(folder.strays, name)
 	runs := !inFolder || !isNested && !isStray && !folder.isProcessed(name)
 	if err == nil {
-		file, kind := splitFrontmatter(text), t.kindOf(text, inFolder)
+		file := splitFrontmatter(text)
+		kind := t.kindOf(file, inFolder)
 		rules.check(r, kind, file)
 		if withPaths && runs && !kind.single {
 			t.paths = namedPaths(file)
@@ -95,7 +96,7 @@ func (t *checkTarget) read(p *project) (string, error) {
 }
 
 // kindOf tells a named file's rules from its name, its folder or its text.
-func (t *checkTarget) kindOf(text string, amongSpecs bool) *output {
+func (t *checkTarget) kindOf(file markdown, amongSpecs bool) *output {
 	name := strings.ToLower(path.Base(t.shown))
 	switch {
 	case t.kind != nil:
@@ -107,7 +108,7 @@ func (t *checkTarget) kindOf(text string, amongSpecs bool) *output {
 	case strings.Contains(name, "progress"):
 		return progressOutput
 	}
-	return outputOfText(text)
+	return outputOfFile(file)
 }
 
 // checkPaths takes the pending specs in the order in which they run, then the other files.

@@ -80,7 +80,7 @@ func TestASlashWordReachesTheModel(t *testing.T) {
 func TestSplitAndDropWithAnAgent(t *testing.T) {
 	second := strings.Replace(sampleSpec, "login", "logout", 1)
 	s := withTool(t, sampleSpec, sampleSpec+second)
-	s.run("n\n/split by screen\nn\n/drop 1\ny\n", adaptive("spec")...).want(0, "Write these 2 files?")
+	s.run("n\n/split by screen\n/drop 1\ny\n", adaptive("spec")...).want(0, "Write these 2 files?")
 	wantContains(t, s.calls(2)[1].Stdin, "Split the plan into more specs", "by screen")
 	wantEqual(t, s.glob("specs/*"), []string{"specs/01-add-logout.spec.md"})
 
@@ -192,6 +192,8 @@ func TestWriteEveryKindOfOutput(t *testing.T) {
 	s.run(sampleProgress+"  - [ ] Nested\n", "write", "--yes", "--force").want(1, "nested checkbox", "nothing was written")
 	wantEqual(t, s.read("progress.md"), sampleProgress)
 	s.run(sampleProgress+"- [ ] More\n", "write", "-", "--yes", "--force").want(0)
+	s.run(strings.Replace(sampleSpec, "Add login", "Progress bar", 1)+"## Tasks\n```\ntype: task\n```\n", "write", "--yes").want(0, "specs/02-progress-bar")
+	s.run(sampleSpec+"Again.\n", "write", "--yes").want(0, "the same title as the pending 01-add-login")
 	s.run("", "write", "--yes").want(1, "stdin: the reply is empty")
 	s.run("Which database?", "write", "--yes").want(1, "asks a question")
 }

@@ -42,6 +42,13 @@ func TestASpecEditedMeanwhileIsNotReplaced(t *testing.T) {
 	terminal.wait(1)
 	s.run("", "plan", "--resume", "--yes", "--force").want(1, "has changed since the revision began")
 	wantEqual(t, s.read(loginSpec), sampleSpec+"Mine.\n")
+
+	s = withTool(t, sampleSpec+"More.\n")
+	s.write(loginSpec, sampleSpec)
+	s.run("", "plan", "--revise=1", "--adaptive", "--yes", "--force", "-m", "More").want(0)
+	s.write(loginSpec, sampleSpec+"More.\nMine.\n")
+	s.run("Again\n", "plan", "--resume", "--yes", "--force").want(1, "has changed since the revision began").lacks("To go on")
+	s.calls(1)
 }
 
 func TestRevisionByEveryOtherWay(t *testing.T) {
@@ -102,9 +109,13 @@ func TestStatusAndDrift(t *testing.T) {
 	}
 	s.run("", "check").want(0)
 	s.run("", "check", "--paths").want(1, `02-lock.spec.md:12: "auth/login.go" does not exist (did you mean users/login.go?)`)
-	s.run("", "plan", "--revise=2", "--print-prompt").want(0, "up to date with the code", "probably `users/login.go`")
+	s.run("", "plan", "--revise=2", "--print-prompt").want(0, "up to date with the code", "may be `users/login.go`")
 	s.run("", "plan", "--revise=2", "--yes", "--force").want(0, "+- `users/login.go`: count")
 	s.run("", "check", "--paths").want(0)
+
+	must(t, os.Remove(s.path("users/login.go")))
+	s.write("users/attempts.go", "package users\n\nfunc count() {}\n")
+	s.run("", "check", "--paths").want(1, "did you mean users/attempts.go?")
 }
 
 func TestPathsThatAreWrongInOtherWays(t *testing.T) {

@@ -4,8 +4,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"path"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -39,6 +42,7 @@ func (o planOptions) validate() error {
 
 // job is what is being planned. Every way of planning starts from it.
 type job struct {
+	ctx      context.Context
 	project  *project
 	template planTemplate
 	request  string
@@ -49,6 +53,7 @@ type job struct {
 
 func newJob(c *console, p *project, mapSize *int) job {
 	return job{
+		ctx:     c.ctx,
 		project: p,
 		tree:    sync.OnceValue(func() *codeTree { return scanTree(c.ctx, p) }),
 		mapSize: chooseMapSize(mapSize, p.config),
@@ -56,9 +61,34 @@ func newJob(c *console, p *project, mapSize *int) job {
 }
 
 func (j job) pathChecker() *pathChecker {
-	const guesses = 2
+	const mostSearches = 8 // each reads the whole tree
+	const mostGuesses = 200
 	hasCode := sync.OnceValue(func() bool { return j.tree().hasCode() })
-	return newPathChecker(j.project, hasCode, func(path string) []string { return j.tree().likeliest(path, guesses) })
+	asked := 0
+	return newPathChecker(j.project, hasCode, func(missing namedPath) []string {
+		asked++
+		if asked > mostGuesses {
+			return nil
+		}
+		return likelyPlaces(j.ctx, j.tree(), missing, asked <= mostSearches)
+	})
+}
+
+// likelyPlaces guesses by name. With search, it also looks in the same folder for a file that was renamed, by what the spec says of it.
+func likelyPlaces(ctx context.Context, tree *codeTree, missing namedPath, search bool) []string {
+	const guesses, reach = 2, 20
+	name := missing.name()
+	likely := tree.likeliest(name, guesses)
+	if !search || len(likely) > 0 && path.Base(likely[0]) == path.Base(name) && !tree.project.isFolder(path.Dir(name)) {
+		return likely
+	}
+	files := tree.rank(ctx, missing.item).files
+	for _, file := range files[:min(len(files), reach)] {
+		if path.Dir(file.Path) == path.Dir(name) && path.Ext(file.Path) == path.Ext(name) && !slices.Contains(likely, file.Path) {
+			return append(likely, file.Path)
+		}
+	}
+	return likely
 }
 
 // runPlan takes the parser of model flags, for those of a configured "decree ai ...".
@@ -307,8 +337,9 @@ func resumeJob(j job, id, name string) (job, *session, error) {
 	if s.revises != "" {
 		j.revision, err = readRevision(p, s.revises)
 	}
-	if j.revision != nil && s.written == "" {
-		j.revision.hash = s.revisesHash
+	// A run that was killed may have written its draft already.
+	if r := j.revision; r != nil && r.hash != s.revisesHash && !slices.Contains(s.drafts, r.text) {
+		err = inFile(r.name, errStale)
 	}
 	return j, s, err
 }

@@ -153,14 +153,14 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 		s.plan = j.template.name
 	}
 	s.output, s.agent, s.adaptive = j.template.output.name, ai.name, s.adaptive || o.adaptive || !ai.isModel()
-	if j.revision != nil {
+	if j.revision != nil && s.revises == "" {
 		s.revises, s.revisesHash = j.revision.name, j.revision.hash
 	}
 	if o.dryRun {
 		c.print("%s", describeHosting(j.project, ai, s))
 		return nil
 	}
-	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout}
+	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout, hosted: true}
 	upgradeSession(s, st)
 	if _, err := st.inTheWay(); err != nil && s.drafts == nil && s.written == "" { // found out now, it costs no call to the AI
 		return err

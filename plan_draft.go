@@ -15,14 +15,14 @@ import (
 const draftingRules = "You are a senior engineer. You write short, exact specs for changes to a code base. " +
 	"You use the names and values of the request and of the code shown, and you invent none."
 
-const exampleRequest = "shop/cart.py:\n```\nclass Cart:\n    def add_item(self, product, quantity):\n" +
+const exampleRequest = "src/cart.py:\n```\nclass Cart:\n    def add_item(self, product, quantity):\n" +
 	"        self.items[product.id] = self.items.get(product.id, 0) + quantity\n        self.save()\n```\n\n" +
 	"Request: Reject quantities above 99 when adding to the cart\n\nWrite the spec."
 
 const exampleSpec = "# Reject quantities above 99 when adding to the cart\n\n## Overview\n\n" +
-	"Today `add_item` accepts any quantity. After this change, it rejects a quantity above 99.\n\n## Requirements\n\n" +
+	"This change makes `add_item` reject a quantity above 99, so that no cart can hold more.\n\n## Requirements\n\n" +
 	"- `add_item` raises an error when `quantity` is above 99.\n- Quantities up to 99 are added as before.\n\n## Files to Change\n\n" +
-	"- `shop/cart.py`: In `add_item`, compare `quantity` with 99 before `self.items` is updated.\n\n## Acceptance Criteria\n\n" +
+	"- `src/cart.py`: In `add_item`, compare `quantity` with 99 before `self.items` is updated.\n\n## Acceptance Criteria\n\n" +
 	"- Given an empty cart, when `add_item` is called with a quantity of 100, then it raises an error and the cart stays empty.\n" +
 	"- Given an empty cart, when `add_item` is called with a quantity of 99, then the cart holds 99 of the product."
 

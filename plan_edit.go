@@ -141,13 +141,19 @@ func (e *editor) apply(request string) error {
 	for _, clause := range clauses(request) {
 		verb, rest, _ := strings.Cut(clause, " ")
 		verb = strings.ToLower(verb)
-		if e.retitle(wantedTitle(clause)) || e.replace(clause) || removeVerbs.has(verb) && e.remove(rest) {
-			continue
-		}
+		title, unwanted := wantedTitle(clause), unwantedPart(clause)
+		old, new := wantedReplacement(clause, func(phrase string) bool { return containsWord(strings.Join(e.lines, "\n"), phrase) })
 		var err error
-		if addVerbs.has(verb) {
+		switch {
+		case title != "":
+			e.retitle(title)
+		case old != "" && new != "":
+			e.replace(old, new)
+		case addVerbs.has(verb):
 			err = e.add(clause, rest)
-		} else {
+		case e.linesNamed(unwanted) != nil:
+			e.remove(e.linesNamed(unwanted))
+		default:
 			err = e.rewrite(clause)
 		}
 		if err != nil {
@@ -157,11 +163,9 @@ func (e *editor) apply(request string) error {
 	return nil
 }
 
-func (e *editor) retitle(title string) bool {
+func (e *editor) retitle(title string) {
 	i := slices.IndexFunc(e.lines, func(line string) bool { return strings.HasPrefix(line, "# ") })
 	switch {
-	case title == "":
-		return false
 	case i < 0:
 		e.lines = slices.Insert(e.lines, 0, "# "+title, "")
 	case e.job.template.output.single:
@@ -169,24 +173,18 @@ func (e *editor) retitle(title string) bool {
 	default:
 		e.lines[i] = "# " + title
 	}
-	return true
 }
 
-// replace carries out "B instead of A", "from A to B", "replace A with B" and the like, if the file has A.
-func (e *editor) replace(clause string) bool {
-	old, new := wantedReplacement(clause, func(phrase string) bool { return containsWord(strings.Join(e.lines, "\n"), phrase) })
-	if old == "" || new == "" {
-		return false
-	}
+func (e *editor) replace(old, new string) {
 	for i, line := range e.lines {
 		_, item := cutListMarker(strings.TrimLeft(line, " \t"))
 		if start := strings.LastIndex(line, item); start >= 0 { // a list's own numbers stay
 			e.lines[i] = line[:start] + replaceWord(line[start:], old, new)
 		}
 	}
-	return true
 }
 
+// wantedReplacement reads "B instead of A", "from A to B", "replace A with B" and the like, where the file has A.
 func wantedReplacement(clause string, occurs func(string) bool) (old, new string) {
 	phrase := func(words []string) string { return bareWord(strings.Join(words, " ")) }
 	content := func(text string) []string {
@@ -242,10 +240,36 @@ func lastNumber(words []string) int {
 	return len(words) - 1
 }
 
-// remove takes out a section by its name, or an item by its place or its words.
-func (e *editor) remove(what string) bool {
-	if name, isSection := cutSuffixFold(what, " section"); isSection {
-		return e.removeSection(contentWords(name))
+// unwantedPart returns what a clause asks to have removed, or "".
+func unwantedPart(clause string) string {
+	clause, _ = cutOpening(clause, "we ", "i ", "you ", "there is ", "there's ", "let's ")
+	clause, _ = cutOpening(clause, "can ", "should ")
+	what, found := cutOpening(clause, "remove ", "delete ", "drop ", "cut ", "take out ", "leave out ", "get rid of ", "scrap ", "forget ", "skip ",
+		"don't need ", "do not need ", "no longer need ", "no need ", "don't touch ", "don't change ", "don't bother ")
+	for _, ending := range []string{" is not needed", " isn't needed", " is no longer needed", " is unnecessary", " can go"} {
+		if subject, ends := cutSuffixFold(clause, ending); ends {
+			what, found = subject, true
+		}
+	}
+	if !found {
+		return ""
+	}
+	for _, reason := range []string{", ", "; ", " - ", " — ", " because ", " since "} {
+		what, _, _ = strings.Cut(what, reason)
+	}
+	return what
+}
+
+func (e *editor) remove(parts []editable) {
+	for _, part := range slices.Backward(parts) {
+		e.lines = slices.Delete(e.lines, part.from, part.to)
+	}
+}
+
+// linesNamed finds a section by its name, or items by their place or their words.
+func (e *editor) linesNamed(what string) []editable {
+	if name, _, isSection := strings.Cut(what, " section"); isSection && !strings.Contains(name, " from ") {
+		return e.sectionNamed(contentWords(name))
 	}
 	candidates := slices.DeleteFunc(e.editables(), func(part editable) bool { return !part.isItem })
 	var described []string
@@ -254,13 +278,13 @@ func (e *editor) remove(what string) bool {
 		ordinal := slices.Index(strings.Fields("last - first second third fourth fifth sixth"), strings.ToLower(word)) - 1
 		number, err := strconv.Atoi(strings.TrimRight(word, "stndrh"))
 		switch words := sectionWords(word); {
-		case words != nil && described == nil:
+		case words != nil:
 			candidates, namesItem = e.itemsIn(words...), true
 		case ordinal != -2 && described == nil:
 			place = ordinal
 		case err == nil && described == nil && (namesItem || word != strconv.Itoa(number)):
 			place = number
-		case !wordList(" line item bullet point mention mentions one change list ").has(word):
+		case !wordList(" line item bullet point mention mentions one change list touch update section entry anymore ").has(word):
 			described = append(described, contentWords(word)...)
 		}
 	}
@@ -268,28 +292,25 @@ func (e *editor) remove(what string) bool {
 		place = len(candidates)
 	}
 	if place > 0 && place <= len(candidates) && namesItem {
-		candidates = candidates[place-1 : place]
-	} else {
-		candidates = e.bestMatches(candidates, described, (len(described)+1)/2)
+		return candidates[place-1 : place]
 	}
-	for _, part := range slices.Backward(candidates) {
-		e.lines = slices.Delete(e.lines, part.from, part.to)
-	}
-	return len(candidates) > 0
+	return e.bestMatches(candidates, described, (len(described)+1)/2)
 }
 
-func (e *editor) removeSection(words []string) bool {
+func (e *editor) sectionNamed(words []string) []editable {
 	isHeading := func(line string) bool { return strings.HasPrefix(line, "## ") }
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "whol" || word == "entir" })
 	from := slices.IndexFunc(e.lines, func(line string) bool { return isHeading(line) && sharedWords(line, words) == len(words) })
-	if from < 0 || words == nil {
-		return false
+	if from < 0 || len(words) == 0 {
+		return nil
 	}
 	if next := slices.IndexFunc(e.lines[from+1:], isHeading); next >= 0 {
-		e.lines = slices.Delete(e.lines, from, from+1+next)
-	} else {
-		e.lines = splitLines(strings.TrimRight(strings.Join(e.lines[:from], "\n"), "\n"))
+		return []editable{{from: from, to: from + 1 + next}}
 	}
-	return true
+	for from > 0 && e.lines[from-1] == "" {
+		from--
+	}
+	return []editable{{from: from, to: len(e.lines)}}
 }
 
 // bestMatches returns the parts that share the most of words, if that is at least least.
@@ -298,7 +319,13 @@ func (e *editor) bestMatches(parts []editable, words []string, least int) []edit
 	for _, part := range parts {
 		best = max(best, sharedWords(e.textOf(part), words))
 	}
-	return slices.DeleteFunc(parts, func(part editable) bool { return sharedWords(e.textOf(part), words) < best })
+	var matches []editable
+	for _, part := range parts {
+		if sharedWords(e.textOf(part), words) == best {
+			matches = append(matches, part)
+		}
+	}
+	return matches
 }
 
 // add carries out "add a criterion that ...", "add FILE to the files", or else adds the clause as a requirement.
@@ -377,33 +404,82 @@ func (e *editor) appendItem(text string, section ...string) {
 	e.lines = slices.Insert(e.lines, last.to, marker+" "+text)
 }
 
-// rewrite has the model change the lines that a clause is about.
+// rewrite has the model change the line that a clause is most about, and those that have what it rejects.
 func (e *editor) rewrite(clause string) error {
-	const mostLines = 4
-	names := namesAndValues(clause)
-	words := slices.DeleteFunc(contentWords(clause), func(word string) bool { return otherVerbs.has(word) || otherVerbs.has(word+"e") })
-	// Only a change of something can be checked: the new value must be in the line, and the old one gone.
-	parts := e.bestMatches(e.editables(), words, 1)
+	wanted, rejected := clause, ""
+	for _, joint := range []string{" instead of ", " rather than ", ", not "} {
+		if before, after, found := strings.Cut(clause, joint); found {
+			wanted, rejected = before, after
+		}
+	}
+	parts := e.bestMatches(e.editables(), contentWords(rejected), len(contentWords(rejected)))
+	if parts == nil {
+		parts = e.closest(contentWords(clause))
+	}
+	added := slices.DeleteFunc(contentWords(wanted), func(word string) bool { return otherVerbs.has(word) || otherVerbs.has(word+"e") })
 	changed := false
-	for _, part := range parts[:min(len(parts), mostLines)] {
+	for _, part := range parts[:min(len(parts), 4)] {
 		old := e.lines[part.from]
-		if names == nil || part.to-part.from > 1 || keepsNames(old, clause) {
+		if part.to-part.from > 1 {
 			continue
 		}
 		line, err := e.rewriteLine(old, clause)
 		if err != nil {
 			return err
 		}
+		// The new line must gain from the clause, keep its values, and still be the old one in the main.
 		oldWords := contentWords(old)
-		isSmallChange := 3*sharedWords(line, oldWords) >= 2*len(oldWords) && len(line) < len(old)+len(clause)
-		if keepsNames(line, clause) && isSmallChange {
+		isSmallChange := 2*sharedWords(line, oldWords) >= len(oldWords) && len(line) < len(old)+len(clause)
+		if isSmallChange && keepsNames(line, wanted) && sharedWords(line, added) > sharedWords(old, added) {
 			e.lines[part.from], changed = line, true
+			e.carryValue(old, line)
 		}
 	}
 	if !changed {
 		e.appendItem(asSentence(clause), "requirement", "tasks")
 	}
 	return nil
+}
+
+// closest returns the one part that shares most with words. A word counts for more the rarer it is, and a requirement wins a tie.
+func (e *editor) closest(words []string) []editable {
+	parts := e.editables()
+	scores := make([]float64, len(parts))
+	for _, word := range words {
+		var having []int
+		for i, part := range parts {
+			if sharedWords(e.textOf(part), []string{word}) > 0 {
+				having = append(having, i)
+			}
+		}
+		for _, i := range having {
+			scores[i] += 1 / float64(len(having))
+		}
+	}
+	const requirementWeight, leastScore = 1.5, 0.2
+	best, bestScore := -1, leastScore
+	for i, part := range parts {
+		if strings.Contains(part.section, "requirement") {
+			scores[i] *= requirementWeight
+		}
+		if scores[i] > bestScore {
+			best, bestScore = i, scores[i]
+		}
+	}
+	if best < 0 {
+		return nil
+	}
+	return parts[best : best+1]
+}
+
+// carryValue makes the rest of the file agree where a line has had one name or value exchanged for another.
+func (e *editor) carryValue(oldLine, newLine string) {
+	only := func(a, b string) []string {
+		return slices.DeleteFunc(namesAndValues(a), func(name string) bool { return containsWord(b, name) })
+	}
+	if gone, come := only(oldLine, newLine), only(newLine, oldLine); len(gone) == 1 && len(come) == 1 {
+		e.replace(gone[0], come[0])
+	}
 }
 
 func (e *editor) rewriteLine(old, clause string) (string, error) {
@@ -427,9 +503,10 @@ func (e *editor) newFiller(example, answer, task string) *filler {
 
 // followMoves renames each missing path to its likeliest place, wherever the spec has it.
 func (e *editor) followMoves(missing []namedPath) {
+	paths := e.job.pathChecker()
 	for _, named := range missing {
-		for _, likely := range e.job.tree().likeliest(named.name(), 1) {
-			e.lines = splitLines(replaceWord(strings.Join(e.lines, "\n"), named.written, likely) + "\n")
+		if likely := paths.likeliest(named); likely != nil {
+			e.lines = splitLines(replaceWord(strings.Join(e.lines, "\n"), named.written, likely[0]) + "\n")
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (h *host) withResumeHint(err error, command func(name, id string) string) e
 			err = errors.New("stdin ended before anything was written")
 		}
 	}
-	if !s.isSaved() || s.written != "" && err == nil {
+	if !s.isSaved() || s.written != "" && err == nil || errors.Is(err, errStale) {
 		return err
 	}
 	hint := "The conversation is saved. To go on: "
@@ -82,11 +82,16 @@ func (h *host) converse() error {
 	default:
 		c.notify("What do you want to plan? (/help lists the commands)")
 	}
-	return chatLoop(c, s, func() string { return h.planner.inputPrompt(s) }, []chatCommand{
+	return chatLoop(c, s, func() string { return h.planner.inputPrompt(s) }, h.commands(), h.hear)
+}
+
+func (h *host) commands() []chatCommand {
+	return []chatCommand{
 		{name: "/write", help: "draft the files, show them, and write them on a yes", run: h.write},
 		{name: "/split", argument: "[HOW]", help: "break the plan into more parts", run: h.split},
 		{name: "/drop", argument: "N", help: "leave out part N", run: h.drop},
-	}, h.hear)
+		exitCommand,
+	}
 }
 
 // savedTurn is the AI's last turn in a resumed conversation.
@@ -248,14 +253,14 @@ func (h *host) advance() (done bool, err error) {
 		t := h.turn
 		switch {
 		case s.written != "":
-			c.notify("This conversation wrote %s. Say what else to plan.", s.written)
+			c.notify("This conversation wrote %s. Say what else to plan; decree plan --revise changes a spec.", s.written)
 			return false, nil
 		case s.last().role != "assistant":
 			err = h.ask()
 		case h.draftsWait():
 			return h.approve()
 		case t.cut:
-			err = h.sendBack("Your last reply was cut off. Send it again in full.", "the reply was cut off before its end")
+			err = h.sendBack(sendItAll, "the reply was cut off or abridged")
 		case t.reads != nil:
 			err = h.read(t.reads)
 		case t.questions != nil && (t.drafts == nil || unanswered(s.answers, t.questions) != nil):
@@ -279,6 +284,8 @@ func (h *host) advance() (done bool, err error) {
 	return false, err
 }
 
+const sendItAll = "Your last reply was cut off or abridged. Send it again in full."
+
 const noResult = "the reply holds no question, and no file in the template's format"
 
 // ask gets the AI's next turn.
@@ -291,7 +298,7 @@ func (h *host) ask() error {
 		h.record(t)
 	} else if strings.TrimSpace(t.text) != "" { // kept, but a reply that broke off must not pass for a result
 		s.add("assistant", "", t.text)
-		s.add("user", kindRepair, "Your last reply was cut off. Send it again in full.")
+		s.add("user", kindRepair, sendItAll)
 		s.saveOrWarn()
 	}
 	return err
@@ -367,7 +374,7 @@ func typedText(s *session) string {
 
 func (h *host) approve() (done bool, err error) {
 	c, s := h.console, h.session
-	if r := h.job.revision; r != nil && s.drafts[0] == r.text && r.hash == hashOf(r.saved) {
+	if r := h.job.revision; r != nil && s.drafts[0] == r.text && r.hash == s.revisesHash {
 		if h.stage.yes || !c.interactive() {
 			return true, errorAt(r.name, 0, "the revision changes nothing; say more exactly what should change")
 		}
@@ -381,6 +388,10 @@ func (h *host) approve() (done bool, err error) {
 	h.stage.doubtful = slices.Compact(slices.Sorted(slices.Values(h.stage.doubtful)))
 	names, err := h.stage.approve(s.drafts, h.keepEdited)
 	h.stage.dropEditCopies(h.stage.editsRead && (err == nil || !s.failing))
+	if command := h.stage.command; command != "" {
+		h.stage.command = ""
+		return dispatchMessage(c, command, h.commands(), h.hear)
+	}
 	if errors.Is(err, errDeclined) {
 		c.notify("Nothing was written. Say what to change, or /exit.")
 		return false, nil
@@ -390,6 +401,10 @@ func (h *host) approve() (done bool, err error) {
 	}
 	for _, name := range names {
 		c.print("wrote %s", name)
+	}
+	if h.job.revision != nil {
+		saved, _ := h.job.project.readBytes(names[0], maxTextSize) // with another hash, the conversation only cannot go on
+		s.revisesHash = hashOf(saved)
 	}
 	s.drafts, s.items, s.written = nil, nil, strings.Join(names, ", ")
 	s.saveOrWarn()

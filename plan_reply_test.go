@@ -31,9 +31,17 @@ func TestFilesInAReply(t *testing.T) {
 		"Should I?\n# Draft\n## Overview\nNo\n</think>\n" + two:                                                                           {{body: two}},
 		"Thinking...\n```\n# Draft\n## Overview\nNo\n...done thinking.\n\n" + two:                                                         {{body: two}},
 		two + "Strip `<think>` and:\n```\n<think>\n```\n":                                                                                 {{body: two + "Strip `<think>` and:\n```\n<think>\n```\n"}},
-		"Here is the plan.": nil,
-		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n": nil,
-		"# Statement of Work: Login\n## Overview\nSign in.\n## Scope\nA form.\n":                  nil,
+		"````\n" + head + two + "\n# Notes\n\n---\nNote: a\n---\n## Overview\nMore\n````":                                                 {{fields: fields, body: two + "\n# Notes\n\n---\nNote: a\n---\n## Overview\nMore\n"}},
+		"```\n" + two + "# Notes\nMore\n```":                                                                                              {{body: two + "# Notes\nMore\n"}},
+		"# Plan\n## Overview\nTwo specs.\n```yaml\n" + head + one + "```\n\n```\nspecs/02-two.spec.md\n" + head + two + "```":             headed,
+		"```\n" + two + "```\nThen run\n```\ndecree check\n```":                                                                           {{body: two}},
+		"```\n" + two + "```\n\nok\n```\n## More\nText\n```":                                                                              {{body: two + "```\n\nok\n```\n## More\nText\n"}},
+		two + "Wrong\n\nHere is the corrected version:\n\n" + two + "\nHope this helps!":                                                  {{body: two}},
+		two + "```\na\n</think>\n```\n":                                                                                                   {{body: two + "```\na\n</think>\n```\n"}},
+		builtinText("spec"):                                                                                                               nil,
+		"Here is the plan.":                                                                                                               nil,
+		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n":                                         nil,
+		"# Statement of Work: Login\n## Overview\nSign in.\n## Scope\nA form.\n":                                                          nil,
 	} {
 		if got := specShape.parse(reply).drafts; fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
 			t.Errorf("%q\ngave %#v\nwant %#v", reply, got, want)
@@ -42,6 +50,30 @@ func TestFilesInAReply(t *testing.T) {
 	for _, preamble := range []string{"Done.\n\n---\n\n", "## Assumptions\n\n- SQLite\n\n", "I assumed SQLite.\n---\n", "# Plan\nIt follows.\n"} {
 		wantEqual(t, progressShape.parse(preamble+sampleProgress+"\n---\nLet me know what to change.").drafts, []draft{{body: sampleProgress}})
 	}
+}
+
+func TestRevisedSpecsInAReply(t *testing.T) {
+	const head, body = "---\n# a comment\nowner: 'a'\ntags:\n  - a\nroutine: build\n---\n", "<!-- SPDX -->\n> Draft\n\n# One\n\n## Notes\n\nText\n\nI have timed it.\n"
+	r := &revision{text: head + body, file: splitFrontmatter(head + body)}
+	shape := replyShape{single: true, revises: r.text, sections: r.file.sections()}
+	changed := strings.Replace(body, "Text", "New", 1)
+	for reply, want := range map[string]string{
+		head + changed:                       head + changed,
+		"````\n" + head + changed + "````\n": head + changed,
+		changed + "\nLet me know.":           head + changed,
+		"````\n" + changed + "````\n````\n# Other\n## Notes\nOther\n````": head + changed,
+		"---\nowner: a\nroutine: develop\n---\n" + body:                   head + body,
+		"---\nowner: b\ntags: [a, b]\nroutine: docs\n---\n" + body:        "---\n# a comment\nowner: b\ntags: [a, b]\nroutine: docs\n---\n" + body,
+		"# One\n\n## Notes\n\nNew\n\n... (rest unchanged)\n":              "",
+		"# Error\n\nRate limit reached.":                                  "",
+	} {
+		got := ""
+		for _, d := range shape.parse(reply).drafts {
+			got += r.merge(d, "")
+		}
+		wantEqual(t, got, want)
+	}
+	wantEqual(t, r.mergeFrontmatter(draft{fields: []string{"routine: build"}}, "Remove the owner"), strings.Replace(head, "owner: 'a'\n", "", 1))
 }
 
 // randomSpec has the things that a wrapper can be confused with: bare and named fences, rules, and lines like labels.

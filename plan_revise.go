@@ -4,6 +4,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -14,10 +15,12 @@ import (
 type revision struct {
 	name  string // from the root
 	saved []byte // as it is on disk
-	hash  string // of the version that the revision started from
+	hash  string // of those bytes
 	text  string
 	file  markdown
 }
+
+var errStale = errors.New("has changed since the revision began, so it is left as it is; start again with --revise")
 
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
@@ -101,19 +104,23 @@ func (r *revision) driftRequest(paths *pathChecker) string {
 	request := ""
 	for _, missing := range r.drift(paths) {
 		request += "\n- `" + missing.written + "` does not exist."
-		if likely := paths.likeliest(missing.name()); len(likely) > 0 {
-			request += " It is probably `" + likely[0] + "` now."
+		if likely := paths.likeliest(missing); len(likely) > 0 {
+			request += " It may be `" + likely[0] + "` now."
 		}
 	}
 	return enclosedLines(driftOpening, request)
 }
 
 // merge returns the spec with a draft's changes. It undoes what an AI changes in passing:
-// spaces at the ends of lines, blank lines around the body, and frontmatter that the user did not mention.
+// spaces at the ends of lines, blank lines around the body, and what it leaves out ahead of the title.
 func (r *revision) merge(d draft, said string) string {
 	body := strings.Trim(r.file.body, "\n")
 	start := strings.Index(r.file.body, body)
 	old, new := splitLines(body), splitLines(d.body)
+	isTitle := func(line string) bool { return strings.HasPrefix(line, "# ") }
+	if title := slices.IndexFunc(old, isTitle); title > 0 && slices.IndexFunc(new, isTitle) == 0 && !slices.Contains(new, old[0]) {
+		new = slices.Concat(old[:title], new)
+	}
 	trimmed := func(lines []string) []string {
 		lines = slices.Clone(lines)
 		for i, line := range lines {
@@ -129,28 +136,36 @@ func (r *revision) merge(d draft, said string) string {
 	return r.mergeFrontmatter(d, said) + r.file.body[:start] + strings.Join(new, "\n") + r.file.body[start+len(body):]
 }
 
+// mergeFrontmatter takes the draft's values. AIs drop keys that the template lacks, and copy
+// its routine, so those two changes count only where the user has named the key.
 func (r *revision) mergeFrontmatter(d draft, said string) string {
 	head := splitLines(strings.TrimSuffix(r.text, r.file.body))
-	for _, field := range d.fields {
-		key, value, _ := strings.Cut(field, ":")
-		if !isKeyLine(field) || strings.TrimSpace(value) == "" || !containsWord(strings.ToLower(said), strings.ToLower(key)) {
-			continue
-		}
-		if head == nil {
-			head = []string{"---", "---"}
-		}
-		i := slices.IndexFunc(head, func(line string) bool { return strings.HasPrefix(line, key+":") })
-		switch {
+	if head == nil {
+		head = []string{"---", "---"}
+	}
+	isNamed := func(key string) bool { return containsWord(strings.ToLower(said), strings.ToLower(key)) }
+	old, new := frontmatterEntries(head[1:len(head)-1]), frontmatterEntries(d.fields)
+	for _, entry := range new {
+		i := slices.IndexFunc(old, func(o frontmatterEntry) bool { return o.key == entry.key })
+		switch isTemplates := entry.key == "routine" && d.field("routine") == "develop"; {
+		case entry.key == "" || isTemplates && !isNamed("routine") && !isNamed("develop"):
 		case i < 0:
-			head = slices.Insert(head, len(head)-1, field)
-		case (draft{fields: head}).field(key) != d.field(key):
-			head[i] = field
+			old = append(old, entry)
+		case old[i].value() != entry.value():
+			old[i] = entry
 		}
 	}
-	if head == nil {
+	text := ""
+	for _, entry := range old {
+		isDropped := new != nil && !slices.ContainsFunc(new, func(n frontmatterEntry) bool { return n.key == entry.key })
+		if !isDropped || !isNamed(entry.key) {
+			text += entry.text
+		}
+	}
+	if text == "" && r.file.frontmatter == "" {
 		return ""
 	}
-	return strings.Join(head, "\n") + "\n"
+	return head[0] + "\n" + text + head[len(head)-1] + "\n"
 }
 
 // replacement is the file to write, unless the spec has changed on disk or has run meanwhile.
@@ -160,7 +175,35 @@ func (r *revision) replacement(p *project, text string) (projectFile, error) {
 		return projectFile{}, err
 	}
 	if now.hash != r.hash && now.text != text {
-		return projectFile{}, errorAt(r.name, 0, "has changed since the revision began, so it is left as it is; revise it again")
+		return projectFile{}, inFile(r.name, errStale)
 	}
 	return projectFile{name: r.name, text: savedLike(now.saved, text), replace: true}, nil
+}
+
+// frontmatterEntry is a key's line and those that continue it. A comment or a blank line has no key.
+type frontmatterEntry struct{ key, text string }
+
+func frontmatterEntries(lines []string) []frontmatterEntry {
+	var entries []frontmatterEntry
+	for _, line := range lines {
+		key, _, _ := strings.Cut(line, ":")
+		switch {
+		case isKeyLine(line):
+			entries = append(entries, frontmatterEntry{key: key, text: line + "\n"})
+		case entries == nil || strings.HasPrefix(line, "#"):
+			entries = append(entries, frontmatterEntry{text: line + "\n"})
+		default:
+			entries[len(entries)-1].text += line + "\n"
+		}
+	}
+	return entries
+}
+
+// value is the same however the entry is quoted, spaced or commented.
+func (e frontmatterEntry) value() string {
+	node, err := parseYAML("", e.text)
+	if err != nil || node.get(e.key) == nil {
+		return e.text
+	}
+	return strings.ReplaceAll(node.get(e.key).flowText(), `"`, "")
 }

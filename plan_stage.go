@@ -21,6 +21,8 @@ type stage struct {
 	console    *console
 	job        job
 	yes, force bool
+	hosted     bool
+	command    string   // such as /drop 2, typed in place of an answer
 	preview    *os.File // where the files are shown
 	doubtful   []string // words of the user's that may be secrets
 	editCopies []string // the files that the user's editor has had, kept until the result is safe
@@ -36,10 +38,7 @@ func (st *stage) shape() replyShape {
 	kind := st.job.template.output
 	shape := replyShape{progress: kind.single, single: kind.single, sections: templateSections(st.job.template.text)}
 	if r := st.job.revision; r != nil {
-		shape.single, shape.sections = true, append(shape.sections, r.file.sections()...)
-		if r.file.sections() == nil {
-			shape.sections, shape.title = nil, r.file.title()
-		}
+		shape.single, shape.revises, shape.sections = true, r.text, r.file.sections()
 	}
 	return shape
 }
@@ -185,6 +184,9 @@ func (st *stage) show(files []stagedFile) bool {
 				c.write(st.preview, printable(text))
 			}
 		}
+		if twin := st.pendingTwin(file); twin != "" {
+			c.warn(errorAt(file.name, 0, "has the same title as the pending %s, and both would run; to change that one, use --revise", twin))
+		}
 		for _, word := range st.doubtful {
 			if containsWord(file.text, word) {
 				c.warn(errorAt(file.name, 0, "holds %.40q, which you typed and which may be a secret; if it is, edit it out", word))
@@ -200,6 +202,19 @@ func (st *stage) show(files []stagedFile) bool {
 		c.notify("%s", f)
 	}
 	return errorsAmong(form) == nil
+}
+
+func (st *stage) pendingTwin(file stagedFile) string {
+	if st.job.revision != nil || file.done || st.job.template.output != specsOutput {
+		return ""
+	}
+	_, words := nameParts(path.Base(file.name))
+	for _, name := range readSpecFolder(st.job.project).pending() {
+		if _, other := nameParts(name); other == words {
+			return name
+		}
+	}
+	return ""
 }
 
 func (st *stage) showDiff(patch []string) {
@@ -284,8 +299,11 @@ func (st *stage) ask(files []stagedFile, valid bool) (answer string, replace boo
 		switch {
 		case err != nil:
 			return "", false, err
+		case answer == "" && strings.HasPrefix(line, "/") && st.hosted:
+			st.command = line
+			return "n", false, nil
 		case answer == "":
-			c.notify("Please answer y, n or e.")
+			c.notify("Please answer y, e, or n; after n you can say what to change.")
 		case answer == "y" && !valid:
 			c.notify("The errors above must be mended first; e edits the files.")
 		default:
@@ -360,6 +378,7 @@ func (st *stage) commit(texts []string, replace bool) (names []string, err error
 	for _, staged := range st.name(texts) {
 		names = append(names, staged.name)
 		if staged.done {
+			st.console.notify("decree: %s has this text already, so it is left as it is", staged.name)
 			continue
 		}
 		file, err := st.toWrite(staged, replace)

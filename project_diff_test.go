@@ -50,7 +50,7 @@ func TestARevisionKeepsEveryOtherByte(t *testing.T) {
 		decoded = strings.TrimSuffix(decoded, "\n") + "\n"
 		r := &revision{text: decoded, file: splitFrontmatter(decoded)}
 		reply := "````\n---\nroutine: develop\n---\n" + strings.NewReplacer("OLD", "NEW", "  \n", "\n").Replace(r.file.body) + "````\n"
-		got := savedLike([]byte(encode(text)), r.merge(replyShape{single: true}.parse(reply).drafts[0], "Say NEW"))
+		got := savedLike([]byte(encode(text)), r.merge(replyShape{single: true, revises: decoded}.parse(reply).drafts[0], "Say NEW"))
 		if want := encode(strings.Replace(text, "OLD", "NEW", 1)); got != want {
 			t.Fatalf("got  %q\nwant %q", got, want)
 		}

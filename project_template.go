@@ -74,12 +74,14 @@ func outputNamed(name string) *output {
 	return nil
 }
 
-// outputOfText tells what a file or a reply is from its text alone.
-func outputOfText(text string) *output {
+// outputOfFile tells what a file is from its text alone.
+func outputOfFile(file markdown) *output {
 	switch {
-	case strings.Contains(text, "\ntype: task\n"):
+	case strings.Contains(file.frontmatter, "\ntype: task"):
 		return inboxOutput
-	case strings.Contains("\n"+text, "\n# Progress"), strings.Contains(text, "\n## Tasks\n") && !strings.Contains(text, "\nroutine:"):
+	case strings.Contains(file.frontmatter, "\nroutine:"):
+		return specsOutput
+	case strings.HasPrefix(file.title(), "Progress:"), slices.Contains(file.sections(), tasksSection):
 		return progressOutput
 	}
 	return specsOutput

@@ -155,7 +155,7 @@ func (f specFolder) pending() []string {
 func (f specFolder) queue() []string {
 	return slices.DeleteFunc(f.pending(), func(name string) bool {
 		_, hasSuffix := cutSuffixFold(name, specSuffix)
-		return !hasSuffix && !f.isMigrations()
+		return !hasSuffix && f.dir == defaultSpecsDir
 	})
 }
 
@@ -263,6 +263,10 @@ func numberOf(name string) specNumber {
 }
 
 func startsWithDate(name string) bool {
+	// A year alone is one in a note's name, and a number in a spec's.
+	if _, isSpec := cutSuffixFold(name, specSuffix); !isSpec && len(leadingDigits(name)) == 4 && strings.HasPrefix(name, "20") && name != leadingDigits(name) {
+		return true
+	}
 	return slices.ContainsFunc([]string{"20060102", "2006-01-02", "2006_01_02", "2006.01.02"}, func(layout string) bool {
 		date, err := time.Parse(layout, name[:min(len(name), len(layout))])
 		return err == nil && date.Year() >= 1970

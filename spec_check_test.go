@@ -139,6 +139,7 @@ func TestNamedPaths(t *testing.T) {
 		"`a.go:12-20`": "a.go", "`a.go::Name` x": "a.go", "[a.go](../a.go)": "a.go", "`a.go`, `b.go` (new) and `c d/e.go`": "a.go b.go+ c d/e.go",
 		"`Makefile`": "Makefile", ".gitignore: add it": ".gitignore", "[ ] `a\\b.go`": "a\\b.go", "`C:\\a.go`": "C:\\a.go", "`界/文.py`": "界/文.py",
 		"`a.go`: calls `b.go`": "a.go", "`a.go`\n  - `x.Field` goes\n  - `b/c.go`": "a.go b/c.go", "a.go\n### New files\n- b.go\n## Next\n- c.go": "a.go b.go+",
+		"`a.go`: Create it (new).": "a.go+", "Modify `a/b.go`": "a/b.go", "Create `a/b.go` with it": "a/b.go+", "Node.js bindings stay": "", "README.md - text": "README.md",
 		"None": "", "Routine sync command": "", "`parse()` changes": "", "`<a file path>`: x": "", "https://a.example/b": "", "N/A": "", "1.5 times": "",
 	} {
 		var got []string

@@ -16,6 +16,7 @@ const newMark = "(new)"
 // namedPath is a path that opens a list item in a section whose heading starts with "Files".
 type namedPath struct {
 	written string // as the spec has it
+	item    string // all that its line says
 	line    int
 	isNew   bool
 }
@@ -49,7 +50,7 @@ func namedPaths(file markdown) []namedPath {
 			for _, named := range itemPaths(item) {
 				// A nested item more often says what changes, and opens with an identifier.
 				if len(line.text)-len(text) <= indent || strings.Contains(named.written, "/") {
-					paths = append(paths, namedPath{written: named.written, line: line.number, isNew: named.isNew || creates})
+					paths = append(paths, namedPath{written: named.written, item: item, line: line.number, isNew: named.isNew || creates})
 				}
 			}
 		}
@@ -66,6 +67,12 @@ func headingCreates(heading string) bool {
 // itemPaths reads the path that an item opens with, and any more that follow it in a row.
 func itemPaths(item string) []namedPath {
 	var paths []namedPath
+	verb, object, _ := strings.Cut(item, " ")
+	verb = strings.ToLower(strings.Trim(verb, "*:"))
+	creates := verb == "create" || verb == "new" || strings.HasSuffix(strings.TrimRight(item, ". "), newMark) && strings.Count(item, "`") <= 2
+	if strings.HasPrefix(object, "`") && slices.Contains([]string{"create", "new", "modify", "update", "edit", "change"}, verb) {
+		item = object
+	}
 	for rest := item; ; {
 		written, after := cutPath(strings.TrimLeft(rest, "*"))
 		if written == "" {
@@ -73,7 +80,7 @@ func itemPaths(item string) []namedPath {
 		}
 		after = strings.TrimLeft(after, "* ")
 		mark := strings.TrimLeft(after, ":—–-*_ ")
-		isNew := hasPrefixFold(mark, newMark) || hasPrefixFold(mark, "(new ") || hasPrefixFold(mark, "(new,")
+		isNew := creates || hasPrefixFold(mark, newMark) || hasPrefixFold(mark, "(new ") || hasPrefixFold(mark, "(new,")
 		paths = append(paths, namedPath{written: written, isNew: isNew})
 		rest = strings.TrimPrefix(strings.TrimLeft(strings.TrimPrefix(after, newMark), ", "), "and ")
 		if rest == after || !strings.HasPrefix(rest, "`") {
@@ -106,8 +113,10 @@ func cutPath(text string) (written, after string) {
 	extension := path.Ext(written)
 	hasExtension := len(extension) > 1 && len(extension) <= 12 && leadingDigits(written) != trimExtension(written) || strings.HasPrefix(written, ".") && len(written) > 2
 	hasFolder := strings.ContainsAny(written, `/\`)
+	// In "Node.js bindings stay", a name opens a sentence.
+	opensSentence := !quoted && !hasFolder && written != strings.ToLower(written) && len(after) > 1 && after[0] == ' ' && isAlphanumeric(after[1])
 	switch {
-	case hasBlank(written) && !strings.Contains(written, ","), slices.Contains([]string{"n/a", "e.g", "i.e", "ci/cd"}, strings.ToLower(written)):
+	case opensSentence, hasBlank(written) && !strings.Contains(written, ","), slices.Contains([]string{"n/a", "e.g", "i.e", "ci/cd"}, strings.ToLower(written)):
 		return "", ""
 	case hasFolder && !strings.Contains(written, "://"), hasExtension && !strings.ContainsAny(written, "()="):
 		return written, after
@@ -129,13 +138,13 @@ func (n namedPath) isOutside() bool {
 // pathChecker judges specs in the order in which they run, since each may use what the earlier ones create.
 type pathChecker struct {
 	project   *project
-	hasCode   func() bool                // in a project with none, every path is new
-	likeliest func(path string) []string // the real paths that a missing one may have meant
+	hasCode   func() bool              // in a project with none, every path is new
+	likeliest func(namedPath) []string // the real paths that a missing one may have meant
 	created   map[string]bool
 	known     map[string]bool // whether a path exists
 }
 
-func newPathChecker(p *project, hasCode func() bool, likeliest func(string) []string) *pathChecker {
+func newPathChecker(p *project, hasCode func() bool, likeliest func(namedPath) []string) *pathChecker {
 	return &pathChecker{project: p, hasCode: hasCode, likeliest: likeliest, created: map[string]bool{}, known: map[string]bool{}}
 }
 
@@ -184,7 +193,7 @@ func (c *pathChecker) check(r *report, paths []namedPath) {
 	}
 	for _, named := range c.missing(paths) {
 		guess := ""
-		if likely := c.likeliest(named.name()); len(likely) > 0 {
+		if likely := c.likeliest(named); len(likely) > 0 {
 			guess = " (did you mean " + strings.Join(likely, " or ") + "?)"
 		}
 		r.fail(named.line, "%.200q does not exist%s; name a real path, or put %s after it", named.written, guess, newMark)

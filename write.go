@@ -30,7 +30,7 @@ func runWrite(c *console, o planOptions) error {
 	if o.revise != "" {
 		j.revision, j.template, err = openRevision(p, o.revise, name)
 	} else {
-		j.template, err = templateFor(p, name, outputOfText(reply))
+		j.template, err = templateFor(p, name, outputOfReply(reply))
 	}
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func runWrite(c *console, o planOptions) error {
 	if err := whyNoResult(t); err != nil {
 		return inFile(shown, err)
 	}
-	showLeftOut(c, strings.TrimSpace(t.remarks+"\n"+t.leftOut))
+	showLeftOut(c, strings.TrimSpace(t.remarks+"\n"+t.leftOut+formatQuestions(t.questions)))
 	texts := st.finish(t.drafts, "")
 	hasTerminal := source != "-" && c.interactive() || !o.dryRun && c.useTerminalForInput()
 	files := st.name(texts)
@@ -73,10 +73,22 @@ func readReply(c *console, source string) (string, error) {
 	return withStdin(c, "")
 }
 
+// outputOfReply judges by the first file in a reply that shows its kind.
+func outputOfReply(reply string) *output {
+	kind := specsOutput
+	for _, d := range (replyShape{}).parse(reply).drafts {
+		kind = outputOfFile(markdown{frontmatter: "\n" + strings.Join(d.fields, "\n"), body: d.body})
+		if d.isMarked() || kind != specsOutput {
+			break
+		}
+	}
+	return kind
+}
+
 func whyNoResult(t turn) error {
 	switch {
 	case t.cut:
-		return errors.New("the reply was cut off before its end, so nothing is written; ask for it again, or raise the AI's limit on output")
+		return errors.New("the reply was cut off or abridged, so nothing is written; ask for it again, or raise the AI's limit on output")
 	case t.drafts != nil:
 		return nil
 	case strings.TrimSpace(t.text) == "":
