@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-func reportRatio(b *testing.B, unit string, scale float64, ours, theirs func()) {
+func reportRatio(b *testing.B, unit string, ours, theirs func()) {
 	var times [2][]time.Duration
 	for b.Loop() {
 		for i, run := range []func(){ours, theirs} {
@@ -27,7 +27,7 @@ func reportRatio(b *testing.B, unit string, scale float64, ours, theirs func()) 
 	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(1000*median(0), "ms")
-	b.ReportMetric(scale*median(0)/median(1), unit)
+	b.ReportMetric(median(0)/median(1), unit)
 }
 
 func withSpecs(b *testing.B, count int) *sandbox {
@@ -54,15 +54,15 @@ func BenchmarkBesideCat(b *testing.B) {
 		command.Dir = s.root
 		must(b, command.Run())
 	}
-	b.Run("print-prompt", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("plan", "--print-prompt"), cat) })
-	b.Run("status", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("status"), cat) })
-	b.Run("check", func(b *testing.B) { reportRatio(b, "x-cat", 1, s.runner("check"), cat) })
+	b.Run("print-prompt", func(b *testing.B) { reportRatio(b, "x-cat", s.runner("plan", "--print-prompt"), cat) })
+	b.Run("status", func(b *testing.B) { reportRatio(b, "x-cat", s.runner("status"), cat) })
+	b.Run("check", func(b *testing.B) { reportRatio(b, "x-cat", s.runner("check"), cat) })
 }
 
 // BenchmarkTenTimes compares an input with a tenth of itself.
 func BenchmarkTenTimes(b *testing.B) {
 	b.Run("specs", func(b *testing.B) {
-		reportRatio(b, "x-tenth", 1, withSpecs(b, 10000).runner("plan", "--print-prompt"), withSpecs(b, 1000).runner("plan", "--print-prompt"))
+		reportRatio(b, "x-tenth", withSpecs(b, 10000).runner("plan", "--print-prompt"), withSpecs(b, 1000).runner("plan", "--print-prompt"))
 	})
 	rules := newChecker(&project{root: b.TempDir()})
 	check := func(kind *output) func(string) {
@@ -86,7 +86,7 @@ func BenchmarkTenTimes(b *testing.B) {
 				text := c.head + strings.Repeat(c.piece, size/len(c.piece))
 				return func() { c.read(text) }
 			}
-			reportRatio(b, "x-tenth", 1, input(10<<20), input(1<<20))
+			reportRatio(b, "x-tenth", input(10<<20), input(1<<20))
 		})
 	}
 }
