@@ -173,12 +173,13 @@ class Hosting:
         self.assertTrue(self.sent("MK_HOSTED", "MK_READ"), output)
         # Without decree, the same calls do write.
         self.mock.calls = list(writes.values())
-        output = self.run_command(*self.one_shot, stdin="go")
+        output = self.run_command(*self.one_shot, stdin="MK_HOSTED")
         self.assertEqual(self.written(), sorted(writes), output + self.mock.requests[-1][-3000:])
 
     def test_a_slash_reaches_the_model(self):
         self.run_command("decree", "plan", "gsd", "--adaptive", "-m", "mock:plan", stdin=self.answers + "n\n/status MK_ONE\nn\n/login MK_TWO\ny\n")
         self.assertTrue(self.sent("/status MK_ONE", "/login MK_TWO"))
+        self.assertEqual(len(self.sent("local-command-stdout")), 0)  # Claude's record of running it as a command
 
     def check_not_read(self, planning, file="notes.txt"):
         self.write(self.project / file, "MK_READ\n")
@@ -246,6 +247,11 @@ class Claude(HandOff, Hosting, AgentCase):
         self.assertTrue(self.sent("A: Postgres", "A: Linux, Windows"))
         self.check_plan()
 
+    def test_a_reply_that_hits_the_limit_is_not_written(self):
+        self.run_command("decree", "plan", "gsd", "--adaptive", "--yes", "-m", "mock:cut", status=1)
+        self.assertTrue(self.sent("Progress: Half"))
+        self.assertFalse((self.project / "progress.md").exists())
+
     def test_a_refused_key_is_shown(self):
         self.mock.refusing = True
         for flags in ([], ["--adaptive"]):
@@ -257,6 +263,7 @@ class OldClaude(Claude):
     test_fallback_opens_with_the_prompt_sent = test_the_readmes_pipe = None
     test_a_prompt_too_long_for_an_argument = test_a_refused_key_is_shown = None
     test_the_users_restrictions_hold = test_a_slash_reaches_the_model = None
+    test_a_reply_that_hits_the_limit_is_not_written = None
 
 
 class Copilot(HandOff, PlainQuestions, Hosting, AgentCase):
@@ -319,7 +326,7 @@ class Gemini(HandOff, PlainQuestions, Hosting, AgentCase):
         self.check_not_read("gemini -p {prompt} --policy policy.toml")
 
     def test_the_users_sandbox_is_kept(self):
-        """There is no container program here, so a Gemini that is asked for its sandbox refuses to start."""
+        # No container program is on PATH, so a Gemini that is asked for its sandbox refuses to start.
         self.assertIn("sandbox", self.host(planning="gemini -s -p {prompt}"))
         self.assertEqual(len(self.sent("MK_HOSTED")), 0)
 

@@ -2,7 +2,8 @@
 
 The reply lists every marker (MK_ and capitals) in the request, which shows what the agent
 sent. With "mock:plan" in the conversation, it asks questions and then returns a plan.
-Tool calls put in MockAPI.calls are made first, one a request, whether or not the tool was offered.
+With "mock:cut", Claude gets half a plan that ends at the limit on output.
+With MK_HOSTED, it first makes the tool calls in MockAPI.calls, whether or not the tools were offered.
 Run as a program, this file is an MCP server whose one tool writes a file.
 """
 
@@ -66,7 +67,7 @@ def text_reply(raw: str) -> str:
 def anthropic_block(raw: str, body: Json, call: Call) -> Json:
     if call:
         return {"type": "tool_use", "id": "toolu_" + uuid.uuid4().hex[:20], "name": call[0], "input": call[1]}
-    if "mock:cut" in raw and "cut off" not in raw:
+    if "mock:cut" in raw:
         return {"type": "text", "text": HALF_A_PLAN}
     if "mock:plan" not in raw or not body.get("tools"):
         return {"type": "text", "text": text_reply(raw)}
@@ -140,7 +141,7 @@ def gemini(raw: str, call: Call) -> Json:
 def answer(path: str, raw: str, calls: list[Call]) -> Json | list[Json] | None:
     """A list is sent as server-sent events."""
     body = json.loads(raw or "{}")
-    call = calls.pop(0) if calls and body.get("tools") else None
+    call = calls.pop(0) if calls and body.get("tools") and "MK_HOSTED" in raw else None  # not in a side request
     if path.endswith("/messages"):
         return anthropic(raw, body, call)
     if path.endswith("/chat/completions"):
