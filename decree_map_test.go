@@ -112,7 +112,7 @@ func BenchmarkMapBesideRipgrep(b *testing.B) {
 	} {
 		words := strings.FieldsFunc(request, func(r rune) bool { return !unicode.IsLetter(r) })
 		b.Run(fmt.Sprint(len(words), "-words"), func(b *testing.B) {
-			reportRatio(b, "x-rg", 1, s.runner("map", "-m", request), func() {
+			reportRatio(b, "x-rg", s.runner("map", "-m", request), func() {
 				rg := exec.Command("rg", "-i", "-c", strings.Join(words, "|"), ".")
 				rg.Dir = s.dir
 				must(b, rg.Run())
@@ -130,5 +130,5 @@ func BenchmarkMapTenTimes(b *testing.B) {
 		}
 		return s.runner("map", "-m", "The discount is applied twice")
 	}
-	reportRatio(b, "x-tenth", 1, withFiles(50_000), withFiles(5000))
+	reportRatio(b, "x-tenth", withFiles(50_000), withFiles(5000))
 }
