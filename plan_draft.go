@@ -59,6 +59,7 @@ type drafter struct {
 	job     job
 	subject subject
 	offered []string // the paths that the model may name, best first
+	next    int      // the one of them that is being described
 	tests   []string // those of them that test the best
 	known   string   // in lower case, all the text that its names may come from
 }
@@ -160,14 +161,14 @@ func (d *drafter) isNamed(file string) bool {
 	return strings.Contains(d.text, "- `"+file+"`") || strings.Contains(d.text, ". `"+file+"`")
 }
 
-// choosePath takes the map's best file first. After that the model picks another that is
-// offered, or names a new one beside them.
+// choosePath takes the files that the map offers, in its order. After those, the model picks
+// the test beside the best, or names a new file.
 func (d *drafter) choosePath(line string) (file string, isNew bool, err error) {
 	const longest = 32 // tokens
-	choices := slices.DeleteFunc(slices.Concat(d.offered, d.tests), d.isNamed)
-	if len(d.offered) > 0 && !d.isNamed(d.offered[0]) {
-		return d.offered[0], false, nil
+	if d.next < len(d.offered) {
+		return d.offered[d.next], false, nil
 	}
+	choices := slices.DeleteFunc(slices.Clone(d.tests), d.isNamed)
 	reply, err := d.complete(line, completion{
 		limit: longest, choices: choices,
 		allow: func(text, piece string, stop bool) bool {
@@ -264,17 +265,36 @@ func (d *drafter) fillRequirements(pattern string, statements []string) (int, er
 
 // fillFiles names the files that the map offers, then the model's own choice, then the test beside the best.
 func (d *drafter) fillFiles(pattern string) error {
-	lines, err := d.fillLines(pattern, 1, 3)
-	if err == nil && lines == nil {
-		d.add("- None is known yet.")
+	const mostNew = 2
+	more := true
+	for ; d.next < len(d.offered); d.next++ {
+		// A file after the best stays only if the model finds something sound to change in it.
+		line, goesOn, err := d.bestLine(pattern, d.next == 0)
+		if err != nil {
+			return err
+		}
+		more = goesOn
+		if d.next == 0 || d.faults(line) == 0 {
+			d.add(line)
+			pattern = nextItem(pattern)
+		}
+	}
+	if more {
+		lines, err := d.fillLines(pattern, max(1-len(d.offered), 0), mostNew)
+		if err != nil {
+			return err
+		}
+		if lines == nil && d.offered == nil {
+			d.add("- None is known yet.")
+		}
 	}
 	before, _, after := cutPlaceholder(pattern)
 	for _, test := range d.tests {
-		if err == nil && !d.isNamed(test) && hasBlank(after) {
+		if !d.isNamed(test) && hasBlank(after) {
 			d.add(strings.TrimSuffix(before, "`") + "`" + test + "`: Add a test for each acceptance criterion.")
 		}
 	}
-	return err
+	return nil
 }
 
 // withUsersWords puts what the form had no place for ahead of the second section: the statements
