@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 
 import mock_api
-from mock_api import MockAPI, markers
+from mock_api import SPEC, MockAPI, markers
 from terminal import Terminal, wait_for
 
 CODEX_CONFIG = """model = "mock"
@@ -252,6 +252,21 @@ class Claude(HandOff, Hosting, AgentCase):
         self.assertTrue(self.sent("Progress: Half"))
         self.assertFalse((self.project / "progress.md").exists())
 
+    def test_the_pipe_that_ends_in_a_file(self):
+        readme = (Path(__file__).parent.parent / "README.md").read_text()
+        self.run_command("sh", "-c", re.search(r"^decree plan .*\| claude -p \| decree write --yes", readme, re.MULTILINE)[0])
+        self.assertEqual((self.project / "specs/01-add-login.spec.md").read_text(), SPEC)
+
+    def test_a_revision(self):
+        spec = self.project / "specs/01-login.spec.md"
+        self.write(spec, SPEC.replace("Admins", "Users").replace("\n", "\r\n"))
+        terminal = self.terminal("decree", "plan", "--revise", "1", "--adaptive", "-m", "mock:spec")
+        terminal.expect(r"(?s)-Users sign in\..*\+Admins sign in\..*Replace the existing")
+        terminal.type_line("y")
+        self.assertEqual(terminal.status(), 0)
+        self.assertTrue(self.sent("## Spec to Revise", "Users sign in."))
+        self.assertEqual(spec.read_bytes(), SPEC.replace("\n", "\r\n").encode())
+
     def test_a_refused_key_is_shown(self):
         self.mock.refusing = True
         for flags in ([], ["--adaptive"]):
@@ -261,6 +276,7 @@ class Claude(HandOff, Hosting, AgentCase):
 class OldClaude(Claude):
     install = "claude-old"
     test_fallback_opens_with_the_prompt_sent = test_the_readmes_pipe = None
+    test_a_revision = test_the_pipe_that_ends_in_a_file = None
     test_a_prompt_too_long_for_an_argument = test_a_refused_key_is_shown = None
     test_the_users_restrictions_hold = test_a_slash_reaches_the_model = None
     test_a_reply_that_hits_the_limit_is_not_written = None

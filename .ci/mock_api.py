@@ -35,6 +35,7 @@ In Progress
 - [ ] Add `store.go` (verify: `go test ./...`, done: it passes)
 ```
 """
+SPEC = "---\nroutine: develop\n---\n# Add login\n\n## Overview\n\nAdmins sign in.\n"
 HALF_A_PLAN = PLAN.replace("```markdown\n", "").replace("```\n", "").replace("Notes", "Half")
 
 
@@ -57,6 +58,8 @@ def markers(raw: str) -> list[str]:
 
 
 def text_reply(raw: str) -> str:
+    if "nobody can answer it" in raw or "mock:spec" in raw:  # the first is from the prompt of --one-shot
+        return f"Here it is.\n\n````markdown\n{SPEC}````\n"
     if "mock:plan" not in raw:
         return f"MOCK saw [{','.join(markers(raw))}]"
     if "Here are my answers" in raw:
