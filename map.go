@@ -153,9 +153,10 @@ func (t *codeTree) outlineEntries() []outlineEntry {
 			parent = entry
 		}
 	}
-	// Of src/main/java/com/shop, only the last says anything.
+	// Of src/main/java/com/shop, only the last says anything: the others hold almost no source besides it.
 	for _, entry := range entries {
-		if parent := entry.parent; parent != nil && parent.parent != nil && parent.files == entry.files && entry.isFolder() {
+		parent := entry.parent
+		if parent != nil && parent.parent != nil && entry.isFolder() && 10*entry.sources >= 9*parent.sources {
 			parent.onlyLeadsOn = true
 		}
 	}

@@ -461,9 +461,10 @@ func leadingName(text string) string { return leadingRun(text, isNameByte) }
 func afterBrackets(text string, opener, closer byte) string {
 	depth := 0
 	for i := 0; i < len(text) && text[0] == opener; i++ {
-		if text[i] == opener {
+		switch text[i] {
+		case opener:
 			depth++
-		} else if text[i] == closer {
+		case closer:
 			depth--
 		}
 		if depth == 0 {

@@ -176,3 +176,12 @@ func TestPlainFormKeepsToItsSize(t *testing.T) {
 		}
 	}
 }
+
+func TestOutlineSkipsFoldersThatOnlyLeadOn(t *testing.T) {
+	files := emptyFiles("app/src/test/CartTest.java")
+	for i := range 50 {
+		files[fmt.Sprintf("app/src/main/shop/%s/A%d.java", []string{"cart", "user"}[i%2], i)] = ""
+	}
+	wantEqual(t, treeWith(t, files).rank(t.Context(), "").render(defaultMapSize, nil),
+		"Folders, with their numbers of files:\n- app/ (51): src/main/shop/ (50), src/main/shop/cart/ (25), src/main/shop/user/ (25)\n")
+}
