@@ -106,7 +106,7 @@ func renderMapFiles(files []mapFile) string {
 			text.WriteString(" (tests: " + strings.Join(file.tests, ", ") + ")")
 		}
 		text.WriteString("\n")
-		for _, line := range slices.SortedFunc(slices.Values(file.Lines), func(a, b mapLine) int { return a.Line - b.Line }) {
+		for _, line := range sortBy(slices.Clone(file.Lines), func(a, b mapLine) int { return a.Line - b.Line }) {
 			fmt.Fprintf(&text, "    %d: %s\n", line.Line, line.Text)
 		}
 	}
@@ -160,7 +160,7 @@ func (t *codeTree) outlineEntries() []outlineEntry {
 			parent.onlyLeadsOn = true
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b *outlineEntry) int { return cmp.Compare(b.interest(), a.interest()) })
+	sortBy(entries, func(a, b *outlineEntry) int { return cmp.Compare(b.interest(), a.interest()) })
 	var chosen []outlineEntry
 	rootFiles := 0
 	for _, entry := range entries {
@@ -185,7 +185,7 @@ func (t *codeTree) outline(entries []outlineEntry) string {
 		fmt.Fprintf(&text, "Current package: %s, %s\n", t.packageDir, strings.Join(t.packageStack, ", "))
 	}
 	groups, atRoot := map[string][]string{}, 0
-	for _, entry := range slices.SortedFunc(slices.Values(entries), func(a, b outlineEntry) int { return strings.Compare(a.path, b.path) }) {
+	for _, entry := range sortBy(slices.Clone(entries), func(a, b outlineEntry) int { return strings.Compare(a.path, b.path) }) {
 		top := entry.path[:strings.IndexByte(entry.path, '/')+1]
 		groups[top] = append(groups[top], entry.label(top))
 	}

@@ -163,7 +163,7 @@ func readFolder(dir string, most int) []fs.DirEntry {
 	if err != nil {
 		return nil
 	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	sortBy(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries
 }
 

@@ -104,7 +104,7 @@ func (s *fileStudy) scorePassages(query *mapQuery, worth []float64) {
 		}
 		s.passages = append(s.passages, p)
 	}
-	slices.SortStableFunc(s.passages, func(a, b codePassage) int { return cmp.Compare(b.score, a.score) })
+	sortBy(s.passages, func(a, b codePassage) int { return cmp.Compare(b.score, a.score) })
 }
 
 // telling is how much a line would show by itself. A line from the middle of a comment shows less than it matches.
@@ -229,7 +229,7 @@ func (s *fileStudy) linesByInterest(p codePassage) []int {
 			lines = append(lines, i)
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b int) int { return cmp.Compare(interest[b-p.line], interest[a-p.line]) })
+	sortBy(lines, func(a, b int) int { return cmp.Compare(interest[b-p.line], interest[a-p.line]) })
 	var ordered []int
 	listed := map[int]bool{}
 	for _, line := range lines {

@@ -74,7 +74,7 @@ func scanTreeUpTo(ctx context.Context, p *project, limit int) *codeTree {
 	if room < 0 {
 		p.warn(fmt.Errorf("the map stops at %d files and folders, and goes on with those; list what it can skip in %s", limit, decreeIgnore))
 	}
-	slices.SortFunc(t.files, func(a, b treeFile) int { return strings.Compare(a.path, b.path) })
+	sortBy(t.files, func(a, b treeFile) int { return strings.Compare(a.path, b.path) })
 	return t
 }
 
@@ -287,7 +287,7 @@ func (t *codeTree) likeliest(missing string, n int) []string {
 		}
 		guesses = append(guesses, g)
 	}
-	slices.SortStableFunc(guesses, func(a, b guess) int {
+	sortBy(guesses, func(a, b guess) int {
 		return cmp.Or(a.distance-b.distance, b.nearness-a.nearness)
 	})
 	var paths []string
