@@ -323,8 +323,10 @@ func (h *hub) transfer(c *console, m remoteModel, file *os.File, have int64) err
 func placeOfBody(response *http.Response, body *bufio.Reader, size, have int64) (at int64, sized bool, err error) {
 	host := response.Request.URL.Host
 	if response.StatusCode == http.StatusPartialContent {
-		var last, total int64
-		_, _ = fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &at, &last, &total)
+		var total int64
+		span, whole, _ := strings.Cut(strings.TrimPrefix(response.Header.Get("Content-Range"), "bytes "), "/")
+		at, _ = strconv.ParseInt(leadingDigits(span), 10, 64)
+		total, _ = strconv.ParseInt(whole, 10, 64)
 		if at < 0 || at > have || total != size {
 			return 0, false, fmt.Errorf("%s sent another part or file than was asked for", host)
 		}

@@ -3,7 +3,7 @@
 package main
 
 import (
-	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -77,6 +77,6 @@ func fuzzyFilter(query string, names []string) []int {
 			order, scores[i] = append(order, i), score
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return scores[b] - scores[a] })
+	sort.SliceStable(order, func(a, b int) bool { return scores[order[a]] > scores[order[b]] })
 	return order
 }

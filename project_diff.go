@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -143,7 +142,11 @@ func savedLike(original []byte, text string) string {
 	if order == nil {
 		return out.String()
 	}
-	data, _ := binary.Append(nil, order, utf16.Encode([]rune(out.String()))) // a slice of uint16 always encodes
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(out.String())) {
+		data = append(data, 0, 0)
+		order.PutUint16(data[len(data)-2:], unit)
+	}
 	return string(data)
 }
 

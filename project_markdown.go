@@ -49,7 +49,9 @@ func (m markdown) fields(file string) (*yamlNode, error) {
 	return parseYAML(file, m.frontmatter)
 }
 
-// lines walks the body.
+// lines walks the body. A copy of it in each of its many callers would swell the binary.
+//
+//go:noinline
 func (m markdown) lines() iter.Seq[markdownLine] {
 	return func(yield func(markdownLine) bool) {
 		openFence, inComment, underline := "", false, false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -143,7 +144,7 @@ func listPlans(p *project) []planFile {
 			plans = append(plans, planFile{name: name})
 		}
 	}
-	slices.SortStableFunc(plans, func(a, b planFile) int { return strings.Compare(a.name, b.name) })
+	sort.SliceStable(plans, func(a, b int) bool { return plans[a].name < plans[b].name })
 	return slices.CompactFunc(plans, func(a, b planFile) bool { return a.name == b.name })
 }
 

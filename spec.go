@@ -71,7 +71,7 @@ func readSpecFolder(p *project) specFolder {
 			f.strays = append(f.strays, name)
 		}
 	}
-	slices.SortStableFunc(f.specs, func(a, b string) int { return numberOf(a).compare(numberOf(b)) })
+	slices.SortFunc(f.specs, func(a, b string) int { return cmp.Or(numberOf(a).compare(numberOf(b)), strings.Compare(a, b)) })
 	if list != "" && p.exists(list) {
 		text, err := p.read(list, maxTextSize)
 		if err != nil {

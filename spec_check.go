@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -60,7 +61,7 @@ func (r *report) soften() {
 }
 
 func (r *report) sort() {
-	slices.SortStableFunc(r.findings, func(a, b finding) int { return a.Line - b.Line })
+	sort.SliceStable(r.findings, func(a, b int) bool { return r.findings[a].Line < r.findings[b].Line })
 }
 
 // checker holds what the rules need to know of the project.
