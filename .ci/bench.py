@@ -1,4 +1,5 @@
-"""The measurements of .ci/bench. Each ratio is the median of three rounds, taken back to back.
+"""The measurements of .ci/bench. Other work on the machine only ever slows a run, so each figure
+is the best of three rounds. The range is that of the ratios within a round.
 
 usage: bench.py CACHE BIN
 """
@@ -14,7 +15,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 ROUNDS, THREADS, WINDOW, PROMPT, REPLY = 3, 2, 4096, 512, 64
 # What a token costs in the 1.5B shape: gigabytes read when decoding in Q5_K_M, and billions of multiply-adds in prefill.
@@ -106,10 +106,7 @@ def chat(text: str) -> str:
 
 
 # conda-forge's build decodes at a fifth of the tuned one's speed, so it competes only at prefill.
-PEER_PREFILL = {
-    kind: Peer("prefill", partial(tuned, model, DIGITS, 1), partial(tuned, model, DIGITS, 1, "flash"), partial(blas, model))
-    for kind, model in TWINS.items()
-}
+PEER_PREFILL = {kind: Peer("prefill", partial(tuned, model, DIGITS, 1, "flash"), partial(blas, model)) for kind, model in TWINS.items()}
 PEER_DECODE = Peer("decode", *(partial(tuned, TWINS["Q5_K_M"], DIGITS[:8], 24, *features) for features in ([], ["flash"])))
 PEER_FREE = Peer("decode", *(partial(tuned, REAL, chat(FREE), REPLY, *features) for features in ([], ["flash"], ["flash", "guess"])))
 
@@ -122,7 +119,7 @@ def measure_shape() -> Iterator[tuple[str, Sample]]:
         yield f"Prefill of {PROMPT} in {kind}, against llama.cpp, tokens/s", Sample(ours=ours["prefill"], other=theirs)
         if kind == "Q5_K_M":
             memory, narrow = ours["memory"], twin(kind, PROMPT, 1, DECREE_CPU="avx2")
-            yield "The same at `avx2`", Sample(ours=narrow["prefill"], other=theirs, ceiling=arithmetic / PRODUCTS)
+            yield "The same at `avx2`, tokens/s", Sample(ours=narrow["prefill"], other=theirs, ceiling=arithmetic / PRODUCTS)
     peer, ours = PEER_DECODE(), twin("Q5_K_M", 8, 24)
     yield "Writing with no guessing, against llama.cpp, tokens/s", Sample(ours=ours["decode"], other=peer["decode"], ceiling=bandwidth / GIGABYTES)
     yield "Peak memory, against llama.cpp, MiB", Sample(ours=memory, other=peer["memory"])
@@ -162,9 +159,10 @@ def main() -> None:
     print("| | decree | Against | Ratio | Range | Share of the ceiling |\n|---|---|---|---|---|---|")
     for label, samples in rows.items():
         ratios = sorted(s.ours / s.other for s in samples)
-        share = f"{median(s.ours / s.ceiling for s in samples):.0%}" if samples[0].ceiling else ""
-        ours, other = median(s.ours for s in samples), median(s.other for s in samples)
-        print(f"| {label} | {ours:.1f} | {other:.1f} | {median(ratios):.3g} | {ratios[0]:.3g} to {ratios[-1]:.3g} | {share} |")
+        best = max if label.endswith("/s") else min
+        ours, other, ceiling = best(s.ours for s in samples), best(s.other for s in samples), max(s.ceiling for s in samples)
+        share = f"{ours / ceiling:.0%}" if ceiling else ""
+        print(f"| {label} | {ours:.1f} | {other:.1f} | {ours / other:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} | {share} |")
 
 
 if __name__ == "__main__":
