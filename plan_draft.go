@@ -21,10 +21,10 @@ const exampleRequest = "src/cart.py:\n```\nclass Cart:\n    def add_item(self, p
 
 const exampleSpec = "# Reject quantities above 99 when adding to the cart\n\n## Overview\n\n" +
 	"This change makes `add_item` reject a quantity above 99, so that no cart can hold more.\n\n## Requirements\n\n" +
-	"- `add_item` raises an error when `quantity` is above 99.\n- Quantities up to 99 are added as before.\n\n## Files to Change\n\n" +
+	"- `add_item` raises an error when `quantity` is above 99.\n- The error names the product and the limit of 99.\n\n## Files to Change\n\n" +
 	"- `src/cart.py`: In `add_item`, compare `quantity` with 99 before `self.items` is updated.\n\n## Acceptance Criteria\n\n" +
 	"- Given an empty cart, when `add_item` is called with a quantity of 100, then it raises an error and the cart stays empty.\n" +
-	"- Given an empty cart, when `add_item` is called with a quantity of 99, then the cart holds 99 of the product."
+	"- Given an empty cart, when `add_item` is called with 100 pens, then the error names pens and 99."
 
 // subject is what one file is about.
 type subject struct {
@@ -36,6 +36,12 @@ type subject struct {
 // isLong holds for a request that is a text of its own, such as a bug report.
 func (s subject) isLong() bool {
 	return len(s.request) > longestRepeat/2 || strings.Contains(strings.TrimSpace(s.request), "\n")
+}
+
+// isBugReport holds for a text that describes a fault. A small model would specify the fault itself.
+func (s subject) isBugReport() bool {
+	const signs wordList = " bug traceback expected error exception crash crashes fails incorrect incorrectly wrong regression "
+	return s.isLong() && slices.ContainsFunc(alphanumericRuns(strings.ToLower(s.request)), signs.has)
 }
 
 // statements are the user's own sentences, as far as the title does not say them.
@@ -59,9 +65,10 @@ type drafter struct {
 	job     job
 	subject subject
 	offered []string // the paths that the model may name, best first
-	next    int      // the one of them that is being described
+	matches []int    // the line of each that matches best
 	tests   []string // those of them that test the best
-	known   string   // in lower case, all the text that its names may come from
+	said    string   // in lower case, the text that any of its names may come from
+	code    []string // in lower case, that of each offered file
 }
 
 func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
@@ -69,13 +76,16 @@ func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
 	own.dropped = 0
 	d := &drafter{filler: filler{ctx: ctx, chat: &own, cached: 3}, job: j, subject: about}
 	d.show, d.path = showDrafted(t.console), d.choosePath
-	d.isKnown = func(name string) bool { return isKnownName(d.known, name) }
 	wanted := strings.Join(append([]string{shortened(strings.TrimSpace(about.request), min(1500, t.room()))}, about.wishes...), "\n")
 	if about.scope != "" {
 		wanted += "\n\nCover only this part of it: " + about.scope
 	}
-	d.known = strings.ToLower(about.request + "\n" + wanted + "\n" + j.template.text)
+	if about.isBugReport() {
+		wanted += "\n\nIf this reports a bug, then what happens today is wrong. Specify the fix: what must happen instead."
+	}
+	d.said = strings.ToLower(about.request + "\n" + wanted + "\n" + j.template.text)
 	prompt := d.findCode(ctx, t.room()/4) + "Request: " + wanted + "\n\n" + d.formHint()
+	d.takeNamesFrom(d.code...)
 	d.messages = []llmMessage{
 		{role: "system", content: draftingRules},
 		{role: "user", content: exampleRequest},
@@ -83,6 +93,11 @@ func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
 		{role: "user", content: prompt},
 	}
 	return d
+}
+
+func (d *drafter) takeNamesFrom(code ...string) {
+	known := d.said + "\n" + strings.Join(code, "\n")
+	d.isKnown = func(name string) bool { return isKnownName(known, name) }
 }
 
 // showDrafted prints each line as it is finished, so that the wait is never blank.
@@ -102,7 +117,7 @@ func isKnownName(known, name string) bool {
 
 // findCode chooses the paths to offer, and returns the passages of them that match the request.
 func (d *drafter) findCode(ctx context.Context, tokens int) string {
-	const mostFiles, closeScore, firstLines, otherLines = 3, 0.8, 36, 16
+	const mostFiles, closeScore, firstLines, otherLines = 3, 0.8, 36, 10
 	if d.job.mapSize == 0 {
 		return ""
 	}
@@ -122,10 +137,11 @@ func (d *drafter) findCode(ctx context.Context, tokens int) string {
 		tokens -= roughTokens(excerpt)
 		fmt.Fprintf(&shown, "%s:\n```\n%s```\n\n", file.Path, strings.ReplaceAll(excerpt, "```", "'''"))
 		text, _ := tree.read(file.Path) // the map has just read it
-		d.offered, d.known = append(d.offered, file.Path), d.known+"\n"+strings.ToLower(file.Path+"\n"+text)
+		d.offered, d.code = append(d.offered, file.Path), append(d.code, strings.ToLower(text))
+		d.matches = append(d.matches, append(file.Lines, mapLine{Line: 1})[0].Line)
 	}
 	d.tests = slices.DeleteFunc(slices.Clone(d.tests), func(test string) bool { return slices.Contains(d.offered, test) })
-	d.known += "\n" + strings.ToLower(strings.Join(d.tests, "\n"))
+	d.said += "\n" + strings.ToLower(strings.Join(slices.Concat(d.offered, d.tests), "\n"))
 	if stack := d.job.project.stack(); d.offered == nil && stack != nil {
 		return "The project is written in " + strings.Join(stack, " and ") + ".\n\n"
 	}
@@ -161,12 +177,11 @@ func (d *drafter) isNamed(file string) bool {
 	return strings.Contains(d.text, "- `"+file+"`") || strings.Contains(d.text, ". `"+file+"`")
 }
 
-// choosePath takes the files that the map offers, in its order. After those, the model picks
-// the test beside the best, or names a new file.
+// choosePath takes the map's best file first. After that the model picks the test beside it, or names a new file.
 func (d *drafter) choosePath(line string) (file string, isNew bool, err error) {
 	const longest = 32 // tokens
-	if d.next < len(d.offered) {
-		return d.offered[d.next], false, nil
+	if d.offered != nil && !d.isNamed(d.offered[0]) {
+		return d.offered[0], false, nil
 	}
 	choices := slices.DeleteFunc(slices.Clone(d.tests), d.isNamed)
 	reply, err := d.complete(line, completion{
@@ -230,9 +245,11 @@ func (d *drafter) spec() (string, error) {
 				requirements, err = d.fillRequirements(line, statements)
 				statements = nil
 			case isAlone && (section.mentions("criteria") || section.mentions("acceptance")):
-				_, err = d.fillLines(line, requirements, requirements)
+				_, err = d.fillLines(line, requirements, max(requirements, 2))
 			case isAlone:
 				_, err = d.fillLines(line, 1, 3)
+			case d.subject.isBugReport() && section.mentions("overview") && strings.IndexAny(line, "<{") == 0:
+				_, err = d.fillLines("This change fixes "+line, 1, 1)
 			case !namesFiles && d.offered != nil && strings.IndexAny(line, "<{") == 0:
 				_, err = d.fillLines("In `"+d.offered[0]+"`, "+line, 1, 1)
 				namesFiles = true
@@ -259,40 +276,32 @@ func (d *drafter) fillRequirements(pattern string, statements []string) (int, er
 		before, pattern = nextItem(before+"x"), nextItem(pattern)
 		before = strings.TrimSuffix(before, "x")
 	}
-	lines, err := d.fillLines(pattern, max(2-len(statements), 1), max(3-len(statements), 1))
+	lines, err := d.fillLines(pattern, 1, max(3-len(statements), 1))
 	return min(len(statements)+len(lines), mostCriteria), err
 }
 
-// fillFiles names the files that the map offers, then the model's own choice, then the test beside the best.
+// fillFiles has the model describe the change to the best file, and to any that it adds. Asked about
+// the map's other files, it invents a change to each, so decree lists those as places to look.
 func (d *drafter) fillFiles(pattern string) error {
-	const mostNew = 2
-	more := true
-	for ; d.next < len(d.offered); d.next++ {
-		// A file after the best stays only if the model finds something sound to change in it.
-		line, goesOn, err := d.bestLine(pattern, d.next == 0)
-		if err != nil {
-			return err
-		}
-		more = goesOn
-		if d.next == 0 || d.faults(line) == 0 {
-			d.add(line)
-			pattern = nextItem(pattern)
+	d.takeNamesFrom(d.code[:min(len(d.code), 1)]...)
+	lines, err := d.fillLines(pattern, 1, 3)
+	d.takeNamesFrom(d.code...)
+	if err != nil {
+		return err
+	}
+	if lines == nil {
+		d.add("- None is known yet.")
+	}
+	list := func(file, text string) {
+		if !d.isNamed(file) {
+			d.add("- `" + file + "`: " + text)
 		}
 	}
-	if more {
-		lines, err := d.fillLines(pattern, max(1-len(d.offered), 0), mostNew)
-		if err != nil {
-			return err
-		}
-		if lines == nil && d.offered == nil {
-			d.add("- None is known yet.")
-		}
+	for i, file := range d.offered {
+		list(file, fmt.Sprintf("Line %d matches the request too; see whether the change belongs here.", d.matches[i]))
 	}
-	before, _, after := cutPlaceholder(pattern)
 	for _, test := range d.tests {
-		if !d.isNamed(test) && hasBlank(after) {
-			d.add(strings.TrimSuffix(before, "`") + "`" + test + "`: Add a test for each acceptance criterion.")
-		}
+		list(test, "Add a test for each acceptance criterion.")
 	}
 	return nil
 }

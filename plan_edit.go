@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -414,7 +415,7 @@ func (e *editor) rewrite(clause string) error {
 	}
 	parts := e.bestMatches(e.editables(), contentWords(rejected), len(contentWords(rejected)))
 	if parts == nil {
-		parts = e.closest(contentWords(clause))
+		parts = e.closest(clause)
 	}
 	added := slices.DeleteFunc(contentWords(wanted), func(word string) bool { return otherVerbs.has(word) || otherVerbs.has(word+"e") })
 	changed := false
@@ -441,14 +442,23 @@ func (e *editor) rewrite(clause string) error {
 	return nil
 }
 
-// closest returns the one part that shares most with words. A word counts for more the rarer it is, and a requirement wins a tie.
-func (e *editor) closest(words []string) []editable {
+// closest returns the one part that shares most with a clause. A word counts for more the rarer
+// it is, a number is like any other of its length, and a requirement wins a tie.
+func (e *editor) closest(clause string) []editable {
+	shape := func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return '9'
+			}
+			return r
+		}, text)
+	}
 	parts := e.editables()
 	scores := make([]float64, len(parts))
-	for _, word := range words {
+	for _, word := range contentWords(shape(clause)) {
 		var having []int
 		for i, part := range parts {
-			if sharedWords(e.textOf(part), []string{word}) > 0 {
+			if sharedWords(shape(e.textOf(part)), []string{word}) > 0 {
 				having = append(having, i)
 			}
 		}

@@ -51,7 +51,7 @@ func (f *filler) fillLines(pattern string, least, most int) (lines []string, err
 	for more := true; len(lines) < most && (more || len(lines) < least); {
 		var line string
 		line, more, err = f.bestLine(pattern, len(lines) < least)
-		if err != nil || line == "" || (len(lines) > 0 || least == 0) && f.faults(line) > 0 {
+		if err != nil || line == "" || len(lines) > 0 && f.faults(line) > 0 {
 			break
 		}
 		f.add(line)

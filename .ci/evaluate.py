@@ -5,6 +5,7 @@ usage: evaluate.py DECREE CLONES MODEL OUTPUT [tuning|held-out|CASE...]
 
 import difflib
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -82,7 +83,8 @@ def count_spec(case: Case, spec: str, tree: Path) -> Counts:
     lines = [line for line in spec.split("---\n", 2)[2].splitlines() if line]
     title = words(lines[0])
     new = re.findall(r"`([^`]+)` \(new\)", spec)
-    names = {name for name in NAME.findall(spec) if name.lower() not in (case.request + " e.g i.e and/or " + " ".join(new)).lower()}
+    prose = re.sub(r"`([^`]+)`", lambda code: "" if code[1] in new or os.path.exists(tree / code[1]) else code[0], spec)
+    names = {name for name in NAME.findall(prose) if name.lower() not in (case.request + " e.g i.e and/or " + " ".join(new)).lower()}
     invented = [name for name in names if not all(is_in_code(part, tree) for part in ([name] if "/" in name else name.split(".")))]
     items = [frozenset(words(line)) for line in lines if not line.startswith(("#", ">"))]
     counts = {
@@ -93,7 +95,7 @@ def count_spec(case: Case, spec: str, tree: Path) -> Counts:
     }
     if case.file:
         listed = re.findall(r"^- `([^`]+)`(?: \(new\))?:", spec, re.MULTILINE)
-        counts |= {"changed file named": case.file in listed, "files named": len(listed)}
+        counts |= {"changed file named": case.file in listed, "changed file named first": listed[:1] == [case.file], "files named": len(listed)}
     return counts
 
 
