@@ -92,7 +92,7 @@ func openEmbeddedModel(c *console, p *project, o modelOptions) (*embeddedModel, 
 	if cache, err := os.UserCacheDir(); err == nil {
 		options.cacheDir = filepath.Join(cache, "decree")
 	}
-	m.runner, err = engine.newRunner(options)
+	m.runner, err = newRunner(engine, options)
 	if err != nil {
 		_ = engine.close()
 		return nil, inFile(path, err)
@@ -121,7 +121,7 @@ func (m *embeddedModel) count(messages []llmMessage, lead string) int {
 	if farPast := max(1<<20, 64*m.size); size > farPast {
 		return size / 4
 	}
-	tokens, _ := m.engine.chatPrompt(messages, lead) // openModel has seen that there is a chat format
+	tokens, _ := chatPrompt(m.engine, messages, lead) // openModel has seen that there is a chat format
 	return len(tokens)
 }
 
@@ -130,7 +130,7 @@ func (m *embeddedModel) nextSampling(request completion) llmSampling {
 	sampling := defaultSampling()
 	sampling.seed = m.seed
 	m.seed++
-	if request.lead != "" { // a form must repeat the request's names exactly, and need not surprise
+	if request.limit > 0 { // a form must repeat the request's names exactly, and need not surprise
 		sampling.repeatPenalty, sampling.temperature = 1, 0.2
 	}
 	if m.options.temperature != nil {
@@ -143,13 +143,13 @@ func (m *embeddedModel) nextSampling(request completion) llmSampling {
 }
 
 func (m *embeddedModel) complete(ctx context.Context, request completion) (modelReply, error) {
-	prompt, err := m.engine.chatPrompt(request.messages, request.lead)
+	prompt, err := chatPrompt(m.engine, request.messages, request.lead)
 	if err != nil {
 		return modelReply{}, err
 	}
 	run := llmRequest{prompt: prompt, maxTokens: cmp.Or(request.limit, m.options.maxTokens, m.size/4), sampling: m.nextSampling(request)}
 	if request.cached > 0 {
-		recurring, _ := m.engine.chatPrompt(request.messages[:min(request.cached, len(request.messages))], "")
+		recurring, _ := chatPrompt(m.engine, request.messages[:min(request.cached, len(request.messages))], "")
 		run.keep = llmCommonPrefix(recurring, prompt)
 	}
 	return m.generate(ctx, run, request)

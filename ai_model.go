@@ -46,7 +46,7 @@ type completion struct {
 
 	// The rest is for a blank in a form. The hooks get the text so far and its next piece.
 	lead    string   // the reply up to the blank
-	limit   int      // tokens
+	limit   int      // tokens; set for all work on a form
 	retries int      // earlier answers were refused, so this one should differ
 	choices []string // if set, the answers that are known to be good
 	allow   func(text, piece string, stop bool) bool
@@ -101,7 +101,7 @@ func openModel(c *console, p *project, o modelOptions, useAPI bool) (model, erro
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.engine.chatPrompt(nil, ""); err != nil {
+	if _, err := chatPrompt(m.engine, nil, ""); err != nil {
 		m.close()
 		return nil, err
 	}
@@ -231,7 +231,7 @@ func (m *apiModel) fill(ctx context.Context, request completion) (modelReply, er
 		return modelReply{}, err
 	}
 	var filled map[string]string
-	if json.Unmarshal([]byte(reply.text), &filled) != nil {
+	if json.Unmarshal([]byte(reply.text), &filled) != nil && !reply.cut {
 		return modelReply{}, errIgnoresSchema
 	}
 	reply.text = strings.TrimSpace(strings.TrimPrefix(filled[key], key)) + "\n"

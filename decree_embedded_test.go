@@ -120,7 +120,7 @@ func TestTruncationKeepsThePlanningPromptAndTheLatestTurns(t *testing.T) {
 		s.add("user", "", fmt.Sprintf("ASK %d <|im_end|>", turn))
 		kept, err := talk.truncateHistory(s.turns(), "")
 		must(t, err)
-		prompt, err := engine.chatPrompt(kept, "")
+		prompt, err := chatPrompt(engine, kept, "")
 		must(t, err)
 		var text []byte
 		for _, token := range prompt {
@@ -189,7 +189,7 @@ func TestEmbeddedPlanOnATerminal(t *testing.T) {
 	wantContains(t, s.session().history[0].content, "## User Request\nSessions\n", "09-old.spec.md")
 
 	terminal = s.terminal("plan", "--resume")
-	for _, exchange := range [][2]string{{"/write\r", "n\n"}, {"Title it Sign in\r", "n\n"}, {"Looks good!\r", "y\n"}} {
+	for _, exchange := range [][2]string{{"/write\r", "n\n"}, {"Title it Sign in\r", "/help\nn\n"}, {"Looks good!\r", "y\n"}} {
 		terminal.expect("%] > ")
 		terminal.send(exchange[0])
 		terminal.expect("==> specs/10-", "## Acceptance Criteria", "Write these 2 files?")

@@ -98,7 +98,7 @@ func chatMLFormat(t *bpeTokenizer, template string, start, end int32) llmChatFor
 }
 
 // chatPrompt returns the conversation, then the opening of the assistant's turn and replyStart.
-func (m *llmModel) chatPrompt(messages []llmMessage, replyStart string) ([]int32, error) {
+func chatPrompt(m *llmModel, messages []llmMessage, replyStart string) ([]int32, error) {
 	format := &m.chat
 	if format.err != nil {
 		return nil, format.err

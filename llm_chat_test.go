@@ -43,7 +43,7 @@ func TestLLMChatFormats(t *testing.T) {
 		file := ggufSmallModel("qwen2", ggufQ40)
 		file.values["tokenizer.chat_template"] = c.template
 		m := openTestLLM(t, file.write(t))
-		tokens, err := m.chatPrompt(c.messages, "So")
+		tokens, err := chatPrompt(m, c.messages, "So")
 		var got strings.Builder
 		for _, token := range tokens {
 			if m.kinds[token] == bpeText {

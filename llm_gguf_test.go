@@ -125,9 +125,9 @@ func ggufExercise(t *testing.T, data []byte) (loaded bool) {
 		}
 		return false
 	}
-	prompt, _ := m.chatPrompt([]llmMessage{{role: "user", content: "Hello é"}}, "")
+	prompt, _ := chatPrompt(m, []llmMessage{{role: "user", content: "Hello é"}}, "")
 	prompt = append(m.encodeRaw("a"), prompt[:min(len(prompt), 4)]...)
-	r, err := m.newRunner(llmOptions{window: 16, threads: 1})
+	r, err := newRunner(m, llmOptions{window: 16, threads: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

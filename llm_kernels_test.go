@@ -131,7 +131,8 @@ func TestLLMRound(t *testing.T) {
 		for _, x := range [][]float32{ties, make([]float32, kquantLen), llmRandomFloats(random, kquantLen, 1e-20), llmRandomFloats(random, kquantLen, 1e20)} {
 			var got, want kquantInput
 			k.round(&got, (*[kquantLen]float32)(x))
-			if kquantRound(&want, (*[kquantLen]float32)(x)); got != want {
+			kquantRound(&want, (*[kquantLen]float32)(x))
+			if got != want {
 				t.Errorf("got %v\nwant %v", got, want)
 			}
 		}

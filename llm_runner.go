@@ -65,7 +65,7 @@ type llmRunner struct {
 	guesser llmGuesser
 }
 
-func (m *llmModel) newRunner(o llmOptions) (*llmRunner, error) {
+func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
 	kernels, err := llmChooseLevel(os.Getenv("DECREE_CPU"))
 	if err != nil {
 		return nil, err

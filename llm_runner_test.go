@@ -23,7 +23,7 @@ func openTestLLM(tb testing.TB, path string) *llmModel {
 
 func newTestRunner(tb testing.TB, m *llmModel, o llmOptions) *llmRunner {
 	tb.Helper()
-	r, err := m.newRunner(o)
+	r, err := newRunner(m, o)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -67,7 +67,7 @@ func llmEachLevel(t *testing.T, test func(t *testing.T, k *llmKernels)) {
 func TestLLMScriptedReply(t *testing.T) {
 	for _, want := range []string{"", "x", "héllo 你好 \xff\x1b[0m <|im_end|> aaaaaaaaaaaa", strings.Repeat("a long reply\n", 400)} {
 		m := openTestLLM(t, writeScriptedModel(t, want))
-		prompt, err := m.chatPrompt([]llmMessage{{role: "user", content: "hi"}}, "")
+		prompt, err := chatPrompt(m, []llmMessage{{role: "user", content: "hi"}}, "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -111,10 +111,10 @@ func TestLLMTurnCostsOnlyNewTokens(t *testing.T) {
 	m := openTestLLM(t, writeTestModel(t, "qwen2"))
 	r := newTestRunner(t, m, llmOptions{window: 256})
 	messages := []llmMessage{{role: "user", content: "Hello"}}
-	first, _ := m.chatPrompt(messages, "")
+	first, _ := chatPrompt(m, messages, "")
 	reply, _ := llmTestReply(t, r, llmRequest{prompt: first, maxTokens: 12})
 	messages = append(messages, llmMessage{role: "assistant", tokens: reply}, llmMessage{role: "user", content: "more"})
-	second, _ := m.chatPrompt(messages, "")
+	second, _ := chatPrompt(m, messages, "")
 	got, result := llmTestReply(t, r, llmRequest{prompt: second, maxTokens: 12})
 	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 256}), llmRequest{prompt: second, maxTokens: 12})
 	if result.cached != len(first)+len(reply) || !slices.Equal(got, want) {

@@ -49,7 +49,7 @@ func runMap(c *console, o *options) error {
 		return err
 	}
 	tree := scanTree(c.ctx, p)
-	m := tree.rank(c.ctx, request)
+	m := rankCode(c.ctx, tree, request)
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}

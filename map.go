@@ -50,8 +50,8 @@ func (m codeMap) render(size int, count func(string) int) string {
 	if len(files) > 0 {
 		outlineSize = size / 5
 	}
-	entries := m.tree.outlineEntries()
-	outline := longestWithin(outlineSize, count, len(entries), func(n int) string { return m.tree.outline(entries[:n]) })
+	entries := outlineEntries(m.tree)
+	outline := longestWithin(outlineSize, count, len(entries), func(n int) string { return renderOutline(m.tree, entries[:n]) })
 	return longestWithin(size, count, studiedFiles, func(detail int) string {
 		if detail == 0 || len(files) == 0 {
 			return outline
@@ -133,7 +133,7 @@ func (m codeMap) excerpt(path string, maxLines int) string {
 
 // outlineEntries lists the folders, which end in "/", and the files that an outline may name.
 // The most telling come first, and none before the folder at the top of its path.
-func (t *codeTree) outlineEntries() []outlineEntry {
+func outlineEntries(t *codeTree) []outlineEntry {
 	const mostEntries, smallProject, mostRootFiles = 80, 40, 12
 	byPath := map[string]*outlineEntry{}
 	var entries []*outlineEntry
@@ -177,8 +177,8 @@ func (t *codeTree) outlineEntries() []outlineEntry {
 	return chosen
 }
 
-// outline writes a line for each top folder, with the entries inside it.
-func (t *codeTree) outline(entries []outlineEntry) string {
+// renderOutline writes a line for each top folder, with the entries inside it.
+func renderOutline(t *codeTree, entries []outlineEntry) string {
 	const mostInstructions = 8
 	var text strings.Builder
 	if t.packageDir != "" {

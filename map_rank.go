@@ -79,8 +79,8 @@ type mapRanking struct {
 	averageSize float64
 }
 
-// rank finds the files that a request is about. An empty request gives only the outline.
-func (t *codeTree) rank(ctx context.Context, request string) codeMap {
+// rankCode finds the files that a request is about. An empty request gives only the outline.
+func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
 	r := &mapRanking{tree: t, query: newMapQuery(request)}
 	candidates := r.candidates(ctx)
 	files := make([]mapFile, len(candidates))

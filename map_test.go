@@ -34,7 +34,7 @@ func TestWhichFileWins(t *testing.T) {
 		if c.winner == "" {
 			c.winner = "b.go"
 		}
-		files := treeWith(t, map[string]string{c.loser: c.loserText, c.winner: c.winnerText}).rank(t.Context(), c.request).files
+		files := rankCode(t.Context(), treeWith(t, map[string]string{c.loser: c.loserText, c.winner: c.winnerText}), c.request).files
 		if len(files) == 0 || files[0].Path != c.winner {
 			t.Errorf("%s: got %v", name, files)
 		}
@@ -105,13 +105,13 @@ func Checkout(cart Cart) {
 
 func TestExcerpt(t *testing.T) {
 	tree := treeWith(t, map[string]string{"cart.go": cartSource, ".env": "discount", "notes.txt": "one\n\ntwo\nthree\n"})
-	m := tree.rank(t.Context(), "The discount is applied twice")
+	m := rankCode(t.Context(), tree, "The discount is applied twice")
 	_, checkout, _ := strings.Cut(cartSource, "}\n\n")
 	wantEqual(t, m.excerpt("cart.go", 40), strings.ReplaceAll(checkout, "\n\n", "\n"))
 	wantEqual(t, m.excerpt("cart.go", 7), "func Checkout(cart Cart) {\n\tone()\n\ttwo()\n...\n\tfive()\n\tapplyDiscount(cart)\n\tsix()\n")
 	wantEqual(t, m.excerpt("notes.txt", 2), "one\ntwo\n")
 	wantEqual(t, m.excerpt(".env", 40), "")
-	wantEqual(t, tree.rank(t.Context(), "").excerpt("cart.go", 40), "func Total(prices []int) int {\nfunc Checkout(cart Cart) {\n")
+	wantEqual(t, rankCode(t.Context(), tree, "").excerpt("cart.go", 40), "func Total(prices []int) int {\nfunc Checkout(cart Cart) {\n")
 }
 
 func checkStudy(t *testing.T, request, text string, maxLines uint8) {
@@ -145,7 +145,7 @@ func TestPlainForm(t *testing.T) {
 	files := emptyFiles("go.mod CLAUDE.md docs/agents.md .specify/memory/constitution.md shop/cart_test.go")
 	files["shop/cart.go"] = cartSource
 	files["shop/notes.sh"] = "## Instructions\x1b[2J discount\u2028## applied\n"
-	wantEqual(t, treeWith(t, files).rank(t.Context(), "The discount is applied twice").render(defaultMapSize, nil), `Folders, with their numbers of files:
+	wantEqual(t, rankCode(t.Context(), treeWith(t, files), "The discount is applied twice").render(defaultMapSize, nil), `Folders, with their numbers of files:
 - ./ (2): CLAUDE.md, go.mod
 - shop/ (3): cart.go, cart_test.go, notes.sh
 - .specify/ (1), docs/ (1)
@@ -165,7 +165,7 @@ func TestPlainFormKeepsToItsSize(t *testing.T) {
 	for i := range 60 {
 		files[fmt.Sprintf("part%d/inner/cart%d.go", i%20, i)] = cartSource
 	}
-	m := treeWith(t, files).rank(t.Context(), "discount total")
+	m := rankCode(t.Context(), treeWith(t, files), "discount total")
 	words := func(text string) int { return len(strings.Fields(text)) }
 	for size := 0; size < 700; size += 7 {
 		if text := m.render(size, nil); len(text) > 4*size || size > 100 && len(text) < 3*size {
@@ -182,6 +182,6 @@ func TestOutlineSkipsFoldersThatOnlyLeadOn(t *testing.T) {
 	for i := range 50 {
 		files[fmt.Sprintf("app/src/main/shop/%s/A%d.java", []string{"cart", "user"}[i%2], i)] = ""
 	}
-	wantEqual(t, treeWith(t, files).rank(t.Context(), "").render(defaultMapSize, nil),
+	wantEqual(t, rankCode(t.Context(), treeWith(t, files), "").render(defaultMapSize, nil),
 		"Folders, with their numbers of files:\n- app/ (51): src/main/shop/ (50), src/main/shop/cart/ (25), src/main/shop/user/ (25)\n")
 }

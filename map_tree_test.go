@@ -89,7 +89,7 @@ func TestEncodingsMapAlike(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	mapOf := func(text string) []mapFile {
-		return treeWith(t, map[string]string{"a.py": text, "b.py": "paket = 1\n"}).rank(t.Context(), "Größe vom Paket").files
+		return rankCode(t.Context(), treeWith(t, map[string]string{"a.py": text, "b.py": "paket = 1\n"}), "Größe vom Paket").files
 	}
 	want := mapOf(clean)
 	wantEqual(t, want[0].Lines[0], mapLine{Line: 1, Text: "def größe_prüfen(paket):"})

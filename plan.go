@@ -82,7 +82,7 @@ func likelyPlaces(ctx context.Context, tree *codeTree, missing namedPath, search
 	if !search || len(likely) > 0 && path.Base(likely[0]) == path.Base(name) && !tree.project.isFolder(path.Dir(name)) {
 		return likely
 	}
-	files := tree.rank(ctx, missing.item).files
+	files := rankCode(ctx, tree, missing.item).files
 	for _, file := range files[:min(len(files), reach)] {
 		if path.Dir(file.Path) == path.Dir(name) && path.Ext(file.Path) == path.Ext(name) && !slices.Contains(likely, file.Path) {
 			return append(likely, file.Path)

@@ -160,7 +160,7 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 		c.print("%s", describeHosting(j.project, ai, s))
 		return nil
 	}
-	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout, hosted: true}
+	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout}
 	upgradeSession(s, st)
 	if _, err := st.inTheWay(); err != nil && s.drafts == nil && s.written == "" { // found out now, it costs no call to the AI
 		return err

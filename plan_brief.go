@@ -54,7 +54,7 @@ func newBrief(ctx context.Context, j job, reader audience) brief {
 	if j.revision != nil {
 		subject = j.revision.file.title() + "\n" + j.request + "\n" + j.revision.file.body
 	}
-	b.code, b.codeSize = j.tree().rank(ctx, subject), j.mapSize
+	b.code, b.codeSize = rankCode(ctx, j.tree(), subject), j.mapSize
 	if !reader.fillsForms {
 		b.codeAdvice = "Name only paths that exist, or put " + newMark + " after one to create.\n"
 	}

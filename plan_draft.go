@@ -117,17 +117,24 @@ func isKnownName(known, name string) bool {
 
 // findCode chooses the paths to offer, and returns the passages of them that match the request.
 func (d *drafter) findCode(ctx context.Context, tokens int) string {
-	const mostFiles, closeScore, firstLines, otherLines = 3, 0.8, 36, 10
+	const mostFiles, firstLines, otherLines = 3, 36, 10
+	const worthNaming, worthShowing = 0.6, 0.8 // as shares of the best score
 	if d.job.mapSize == 0 {
 		return ""
 	}
 	about, tree := d.subject, d.job.tree()
-	code := tree.rank(ctx, strings.TrimSpace(about.scope+"\n"+about.request+"\n"+strings.Join(about.wishes, "\n")))
+	code := rankCode(ctx, tree, strings.TrimSpace(about.scope+"\n"+about.request+"\n"+strings.Join(about.wishes, "\n")))
 	tokens = min(tokens, d.job.mapSize)
 	var shown strings.Builder
 	for i, file := range code.files[:min(len(code.files), mostFiles)] {
-		if file.Score < closeScore*code.files[0].Score || !tree.hasCode() {
+		if file.Score < worthNaming*code.files[0].Score || !tree.hasCode() {
 			break
+		}
+		text, _ := tree.read(file.Path) // the map has just read it
+		d.offered, d.code = append(d.offered, file.Path), append(d.code, strings.ToLower(text))
+		d.matches = append(d.matches, append(file.Lines, mapLine{Line: 1})[0].Line)
+		if file.Score < worthShowing*code.files[0].Score {
+			continue
 		}
 		lines := otherLines
 		if i == 0 {
@@ -136,9 +143,6 @@ func (d *drafter) findCode(ctx context.Context, tokens int) string {
 		excerpt := firstLinesWithin(dedented(code.excerpt(file.Path, lines)), tokens*2/3)
 		tokens -= roughTokens(excerpt)
 		fmt.Fprintf(&shown, "%s:\n```\n%s```\n\n", file.Path, strings.ReplaceAll(excerpt, "```", "'''"))
-		text, _ := tree.read(file.Path) // the map has just read it
-		d.offered, d.code = append(d.offered, file.Path), append(d.code, strings.ToLower(text))
-		d.matches = append(d.matches, append(file.Lines, mapLine{Line: 1})[0].Line)
 	}
 	d.tests = slices.DeleteFunc(slices.Clone(d.tests), func(test string) bool { return slices.Contains(d.offered, test) })
 	d.said += "\n" + strings.ToLower(strings.Join(slices.Concat(d.offered, d.tests), "\n"))

@@ -1,22 +1,19 @@
-// Revising with a small model, as an edit of named lines. Asked to write a spec again, it changes
-// everything and obeys nothing. So decree carries out what is said exactly, the model rewrites
-// one line at a time, and a change that neither can place is added in the user's own words.
+// Revising with a small model, as an edit of named lines. decree carries out what is said exactly.
+// The model tries the rest, and only those of its changes count that bear on the request. A change
+// that neither can place is added in the user's own words.
 
 package main
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
-const (
-	removeVerbs wordList = " remove delete drop "
-	addVerbs    wordList = " add include append "
-	otherVerbs  wordList = " change replace rename set make use title retitle call document mention update raise lower require also "
-)
+// changeVerbs can start a second change in one sentence.
+const changeVerbs wordList = " remove delete drop add include append change replace rename set make use title retitle document mention update raise lower require also "
 
 // clauses splits a request into single changes.
 func clauses(request string) []string {
@@ -27,7 +24,7 @@ func clauses(request string) []string {
 			words, start := strings.Fields(sentence), 0
 			for i := 1; i+1 < len(words); i++ {
 				next := strings.ToLower(words[i+1])
-				startsChange := removeVerbs.has(next) || addVerbs.has(next) || otherVerbs.has(next)
+				startsChange := changeVerbs.has(next)
 				if startsChange && (words[i] == "and" || words[i] == "then" || strings.HasSuffix(words[i], ";")) {
 					end := i
 					if strings.HasSuffix(words[i], ";") {
@@ -139,9 +136,8 @@ func sectionWords(word string) []string {
 }
 
 func (e *editor) apply(request string) error {
+	var left []string
 	for _, clause := range clauses(request) {
-		verb, rest, _ := strings.Cut(clause, " ")
-		verb = strings.ToLower(verb)
 		title, unwanted := wantedTitle(clause), unwantedPart(clause)
 		old, new := wantedReplacement(clause, func(phrase string) bool { return containsWord(strings.Join(e.lines, "\n"), phrase) })
 		var err error
@@ -150,18 +146,21 @@ func (e *editor) apply(request string) error {
 			e.retitle(title)
 		case old != "" && new != "":
 			e.replace(old, new)
-		case addVerbs.has(verb):
-			err = e.add(clause, rest)
+		case isAddition(clause):
+			err = e.add(clause)
 		case e.linesNamed(unwanted) != nil:
 			e.remove(e.linesNamed(unwanted))
 		default:
-			err = e.rewrite(clause)
+			left = append(left, asSentence(clause))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if left == nil {
+		return nil
+	}
+	return e.rewrite(strings.Join(left, " "))
 }
 
 func (e *editor) retitle(title string) {
@@ -197,7 +196,7 @@ func wantedReplacement(clause string, occurs func(string) bool) (old, new string
 		wanted, unwanted := strings.Fields(before), content(after)
 		for n := min(len(unwanted), len(wanted)-1); found && n > 0; n-- {
 			// "Use the status 423 instead of 403": the new value has as many words as the old.
-			if old := phrase(unwanted[:n]); occurs(old) && contentWords(old) != nil {
+			if old := phrase(unwanted[:n]); occurs(old) && namesAndValues("the "+old) != nil && namesAndValues(before) != nil {
 				if isNumber := leadingDigits(old) != ""; isNumber && n == 1 {
 					wanted = wanted[:lastNumber(wanted)+1]
 				}
@@ -224,7 +223,7 @@ func wantedReplacement(clause string, occurs func(string) bool) (old, new string
 		if names := namesAndValues("the " + before); len(names) == 1 && occurs(names[0]) && (isExact || len(content(before)) == 1) {
 			return names[0], phrase(content(after))
 		}
-		if old := phrase(content(before)); isExact && occurs(old) {
+		if old := phrase(content(before)); isExact && occurs(old) && !isIdentifier(after) {
 			return old, phrase(content(after))
 		}
 	}
@@ -329,34 +328,42 @@ func (e *editor) bestMatches(parts []editable, words []string, least int) []edit
 	return matches
 }
 
-// add carries out "add a criterion that ...", "add FILE to the files", or else adds the clause as a requirement.
-func (e *editor) add(clause, what string) error {
-	what, _ = cutOpening(what, "a ", "an ", "another ", "the ", "one more ")
+// cutAddition reads "add a criterion that ..." and the like: the words of its section, and what it is to say.
+func cutAddition(clause string) (section []string, content string) {
+	what, adds := cutOpening(clause, "add ", "include ", "append ")
+	what, _ = cutOpening(what, "a ", "an ", "another ", "one more ")
 	what, _ = cutOpening(what, "new ")
 	what, _ = cutOpening(what, "acceptance ")
 	kind, content, _ := strings.Cut(what, " ")
 	content, _ = cutOpening(content, "saying that ", "saying ", "that ", "for ", "about ")
-	section := sectionWords(kind)
-	switch {
-	case e.addFile(what):
-	case section == nil || content == "" || section[0] == "files":
-		e.appendItem(asSentence(clause), "requirement", "tasks")
-	case section[0] == "criteria" && !hasPrefixFold(content, "given "):
-		return e.addCriterion(content, section)
-	default:
-		e.appendItem(asSentence(content), section...)
+	section = sectionWords(kind)
+	if !adds || content == "" || section == nil || section[0] == "files" {
+		return nil, ""
 	}
+	return section, content
+}
+
+func isAddition(clause string) bool {
+	section, _ := cutAddition(clause)
+	return section != nil
+}
+
+func (e *editor) add(clause string) error {
+	section, content := cutAddition(clause)
+	if section[0] == "criteria" && !hasPrefixFold(content, "given ") {
+		return e.addCriterion(content, section)
+	}
+	e.appendItem(asSentence(content), section...)
 	return nil
 }
 
-// addFile lists the path that a clause names, if it speaks of the files.
-func (e *editor) addFile(clause string) bool {
-	if !slices.ContainsFunc(strings.Fields(clause), func(word string) bool { return slices.Equal(sectionWords(word), []string{"files"}) }) {
-		return false
-	}
-	for _, name := range namesAndValues("the " + clause) {
+// listFiles adds to the Files section each path of the request that it lacks. It reports whether there was one.
+func (e *editor) listFiles(request string) (added bool) {
+	for _, name := range namesAndValues("the " + request) {
 		written, _ := cutPath(name)
-		if written == "" || len(e.itemsIn("files")) == 0 {
+		isListed := slices.ContainsFunc(e.itemsIn("files"), func(part editable) bool { return strings.Contains(e.textOf(part), written) })
+		isFile := strings.Contains(written, "/") && path.Ext(written) != "" || e.job.project.exists(written)
+		if written == "" || !isFile || isListed || len(e.itemsIn("files")) == 0 {
 			continue
 		}
 		item := "`" + written + "`"
@@ -364,15 +371,19 @@ func (e *editor) addFile(clause string) bool {
 			item += " " + newMark
 		}
 		e.appendItem(item, "files")
-		return true
+		added = true
 	}
-	return false
+	return added
 }
 
 func (e *editor) addCriterion(content string, section []string) error {
-	f := e.newFiller("Write this as an acceptance criterion: a quantity of 0 is rejected",
-		"- Given an empty cart, when a product is added with a quantity of 0, then it is rejected.",
-		"The spec is titled: "+markdown{body: e.text()}.title()+"\nWrite this as an acceptance criterion: "+content)
+	known := strings.ToLower(e.text() + content)
+	f := &filler{ctx: e.ctx, chat: e.chat, isKnown: func(name string) bool { return isKnownName(known, name) }, messages: []llmMessage{
+		{role: "system", content: "You edit one line of a spec. You change as few words as you can."},
+		{role: "user", content: "Write this as an acceptance criterion: a quantity of 0 is rejected"},
+		{role: "assistant", content: "- Given an empty cart, when a product is added with a quantity of 0, then it is rejected."},
+		{role: "user", content: "The spec is titled: " + markdown{body: e.text()}.title() + "\nWrite this as an acceptance criterion: " + content},
+	}}
 	line, _, err := f.bestLine("- Given <a starting state>, when <an action>, then <a result>.", true)
 	if err != nil {
 		return err
@@ -405,110 +416,111 @@ func (e *editor) appendItem(text string, section ...string) {
 	e.lines = slices.Insert(e.lines, last.to, marker+" "+text)
 }
 
-// rewrite has the model change the line that a clause is most about, and those that have what it rejects.
-func (e *editor) rewrite(clause string) error {
-	wanted, rejected := clause, ""
-	for _, joint := range []string{" instead of ", " rather than ", ", not "} {
-		if before, after, found := strings.Cut(clause, joint); found {
-			wanted, rejected = before, after
-		}
+const (
+	exampleToEdit = "## Requirements\n\n- A cart holds at most 99 of a product.\n- Only card payments are accepted.\n- Prices are shown in euros.\n\n" +
+		"## Acceptance Criteria\n\n- Given 99 pens, when one is added, then it is refused.\n"
+	exampleChange = "\nChange: That limit is too high, 20 is enough. Customers pay by invoice too."
+)
+
+// rewrite has the model write the text again with the change, which goes fast since it mostly copies.
+func (e *editor) rewrite(request string) error {
+	from, to := e.partToRewrite(request)
+	old := slices.Clone(e.lines[from:to])
+	text := strings.Join(old, "\n") + "\n"
+	edited := strings.NewReplacer("99", "20", "card payments", "card and invoice payments").Replace(exampleToEdit)
+	reply, err := e.chat.complete(e.ctx, completion{
+		messages: []llmMessage{
+			{role: "system", content: "You edit specs. You make the change in every line that it concerns, add a line where none does, and copy all other lines exactly."},
+			{role: "user", content: exampleToEdit + exampleChange},
+			{role: "assistant", content: edited},
+			{role: "user", content: text + "\nChange: " + request},
+		},
+		cached: 3, limit: 2*roughTokens(text) + maxProseTokens,
+		ends: func(text, _ string) bool {
+			e.chat.console.setStatus(lastColumns(oneLine(lastColumns(text, 200)), 70))
+			return false
+		},
+	})
+	if err != nil {
+		return err
 	}
-	parts := e.bestMatches(e.editables(), contentWords(rejected), len(contentWords(rejected)))
-	if parts == nil {
-		parts = e.closest(clause)
-	}
-	added := slices.DeleteFunc(contentWords(wanted), func(word string) bool { return otherVerbs.has(word) || otherVerbs.has(word+"e") })
-	changed := false
-	for _, part := range parts[:min(len(parts), 4)] {
-		old := e.lines[part.from]
-		if part.to-part.from > 1 {
-			continue
-		}
-		line, err := e.rewriteLine(old, clause)
-		if err != nil {
-			return err
-		}
-		// The new line must gain from the clause, keep its values, and still be the old one in the main.
-		oldWords := contentWords(old)
-		isSmallChange := 2*sharedWords(line, oldWords) >= len(oldWords) && len(line) < len(old)+len(clause)
-		if isSmallChange && keepsNames(line, wanted) && sharedWords(line, added) > sharedWords(old, added) {
-			e.lines[part.from], changed = line, true
-			e.carryValue(old, line)
-		}
-	}
-	if !changed {
-		e.appendItem(asSentence(clause), "requirement", "tasks")
+	lines := acceptedChanges(old, splitLines(asShown(reply.text)), request)
+	e.lines = slices.Concat(e.lines[:from], lines, e.lines[to:])
+	if !e.listFiles(request) && slices.Equal(lines, old) {
+		e.appendItem(request, "requirement", "tasks")
 	}
 	return nil
 }
 
-// closest returns the one part that shares most with a clause. A word counts for more the rarer
-// it is, a number is like any other of its length, and a requirement wins a tie.
-func (e *editor) closest(clause string) []editable {
-	shape := func(text string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsDigit(r) {
-				return '9'
+// partToRewrite is all below the title or, in a long file, the lines around the best match.
+func (e *editor) partToRewrite(request string) (from, to int) {
+	from, to = slices.IndexFunc(e.lines, func(line string) bool { return strings.HasPrefix(line, "## ") }), len(e.lines)
+	from = max(from, 0)
+	best := append(e.bestMatches(e.editables(), contentWords(request), 1), editable{from: from})[0].from
+	for to-from > 1 && roughTokens(strings.Join(e.lines[from:to], "\n")) > min(700, e.chat.reserve()/2) {
+		if best-from > to-best {
+			from++
+		} else {
+			to--
+		}
+	}
+	return from, to
+}
+
+// acceptedChanges takes from the model's version each changed, added or removed line that bears on the request.
+func acceptedChanges(old, new []string, request string) []string {
+	const mostAdded = 3
+	wanted := contentWords(request)
+	removes := slices.ContainsFunc(alphanumericRuns(strings.ToLower(request)), wordList(" no not don t without remove drop delete never ").has)
+	var lines, removed, added []string
+	additions := 0
+	settle := func() {
+		for _, line := range removed {
+			words := contentWords(line)
+			i := slices.IndexFunc(added, func(other string) bool { return words != nil && 2*sharedWords(other, words) >= len(words) })
+			switch {
+			case i >= 0 && strings.HasPrefix(line, "#") == strings.HasPrefix(added[i], "#") && bearsOn(line, added[i], wanted):
+				lines = append(lines, added[i])
+			case i < 0 && removes && isListLine(line) && 2*sharedWords(line, wanted) >= len(wanted):
+			default:
+				lines = append(lines, line)
 			}
-			return r
-		}, text)
-	}
-	parts := e.editables()
-	scores := make([]float64, len(parts))
-	for _, word := range contentWords(shape(clause)) {
-		var having []int
-		for i, part := range parts {
-			if sharedWords(shape(e.textOf(part)), []string{word}) > 0 {
-				having = append(having, i)
+			if i >= 0 {
+				added = slices.Delete(added, i, i+1)
 			}
 		}
-		for _, i := range having {
-			scores[i] += 1 / float64(len(having))
+		for _, line := range added {
+			end := len(lines)
+			for end > 0 && lines[end-1] == "" {
+				end--
+			}
+			followsItem := end > 0 && isListLine(lines[end-1])
+			if additions < mostAdded && followsItem && isListLine(line) && bearsOn(strings.Join(old, "\n"), strings.Join(old, "\n")+line, wanted) {
+				lines = slices.Insert(lines, end, line)
+				additions++
+			}
+		}
+		removed, added = nil, nil
+	}
+	for _, line := range diffLines(old, new) {
+		switch line.mark {
+		case '-':
+			removed = append(removed, old[line.old])
+		case '+':
+			added = append(added, new[line.new])
+		default:
+			settle()
+			lines = append(lines, old[line.old])
 		}
 	}
-	const requirementWeight, leastScore = 1.5, 0.2
-	best, bestScore := -1, leastScore
-	for i, part := range parts {
-		if strings.Contains(part.section, "requirement") {
-			scores[i] *= requirementWeight
-		}
-		if scores[i] > bestScore {
-			best, bestScore = i, scores[i]
-		}
-	}
-	if best < 0 {
-		return nil
-	}
-	return parts[best : best+1]
+	settle()
+	return lines
 }
 
-// carryValue makes the rest of the file agree where a line has had one name or value exchanged for another.
-func (e *editor) carryValue(oldLine, newLine string) {
-	only := func(a, b string) []string {
-		return slices.DeleteFunc(namesAndValues(a), func(name string) bool { return containsWord(b, name) })
-	}
-	if gone, come := only(oldLine, newLine), only(newLine, oldLine); len(gone) == 1 && len(come) == 1 {
-		e.replace(gone[0], come[0])
-	}
-}
-
-func (e *editor) rewriteLine(old, clause string) (string, error) {
-	_, item := cutListMarker(strings.TrimSpace(old))
-	f := e.newFiller("Line: A full cart is rejected with status 400 after 3 tries.\nChange: Make the status 422",
-		"New line: A full cart is rejected with status 422 after 3 tries.",
-		"Line: "+item+"\nChange: "+clause)
-	text, _, err := f.fillBlank("New line: ", "", maxProseTokens, 0)
-	return old[:strings.LastIndex(old, item)] + text, err
-}
-
-func (e *editor) newFiller(example, answer, task string) *filler {
-	known := strings.ToLower(e.text() + task)
-	return &filler{ctx: e.ctx, chat: e.chat, isKnown: func(name string) bool { return isKnownName(known, name) }, messages: []llmMessage{
-		{role: "system", content: "You edit one line of a spec. You change as few words as you can."},
-		{role: "user", content: example},
-		{role: "assistant", content: answer},
-		{role: "user", content: task},
-	}}
+// bearsOn reports whether a line has gained or lost one of the request's words.
+func bearsOn(old, new string, wanted []string) bool {
+	oldWords, newWords := contentWords(old), contentWords(new)
+	return slices.ContainsFunc(wanted, func(word string) bool { return slices.Contains(oldWords, word) != slices.Contains(newWords, word) })
 }
 
 // followMoves renames each missing path to its likeliest place, wherever the spec has it.

@@ -17,8 +17,6 @@ func TestEditsThatNeedNoModel(t *testing.T) {
 		"We don't need to touch the README":                    {"- `README.md`: text\n", ""},
 		"Delete the acceptance criteria section":               {spec[strings.Index(spec, "\n## Acceptance"):], ""},
 		"Add a requirement that admins are exempt":             {"owner.\n", "owner.\n3. Admins are exempt.\n"},
-		"Add lock/store.go to the files":                       {": text\n", ": text\n- `lock/store.go` (new)\n"},
-		"Используйте SQLite":                                   {"owner.\n", "owner.\n3. Используйте SQLite.\n"},
 	} {
 		j := job{project: &project{root: t.TempDir()}, template: planTemplate{output: specsOutput}}
 		e := newEditor(t.Context(), &chat{}, j, spec)
@@ -26,6 +24,25 @@ func TestEditsThatNeedNoModel(t *testing.T) {
 		if want := strings.NewReplacer(changes...).Replace(spec); e.text() != want {
 			t.Errorf("%q gave:\n%s", request, e.text())
 		}
+	}
+}
+
+func TestOnlyChangesThatBearOnTheRequestCount(t *testing.T) {
+	old := splitLines("## Requirements\n\n- Wait 5 seconds.\n- Log each try.\n- Mail the owner.\n\n## Notes\n\nKeep this.\n")
+	new := splitLines("Sure!\n## Requirements\n- Wait 9 seconds.\n- Log each single try.\n- Use jitter.\n- Be robust.\n\nI hope it helps.")
+	wantEqual(t, acceptedChanges(old, new, "It should be 9, with jitter."),
+		splitLines("## Requirements\n\n- Wait 9 seconds.\n- Log each try.\n- Mail the owner.\n- Use jitter.\n\n## Notes\n\nKeep this.\n"))
+}
+
+func TestAChangeThatTheModelIgnoresIsAddedAsItWasSaid(t *testing.T) {
+	const spec = "# A\n\n## Requirements\n\n- One.\n\n## Files\n\n- `a.go`\n"
+	for request, changes := range map[string][]string{
+		"Используйте SQLite":         {"One.\n", "One.\n- Используйте SQLite.\n"},
+		"Tests go in lock/a_test.go": {"`a.go`\n", "`a.go`\n- `lock/a_test.go` (new)\n"},
+	} {
+		e := newEditor(t.Context(), &chat{model: &recordingModel{}}, job{project: &project{root: t.TempDir()}}, spec)
+		must(t, e.apply(request))
+		wantEqual(t, e.text(), strings.NewReplacer(changes...).Replace(spec))
 	}
 }
 

@@ -92,10 +92,10 @@ func (f *filler) bestLine(pattern string, needed bool) (best string, more bool, 
 	return best, more, nil
 }
 
-// faults counts what can be seen to be wrong with a line: that it says nothing new, and each name that it invents.
+// faults counts what can be seen to be wrong with a line: that it says nothing new or loops, and each name that it invents.
 func (f *filler) faults(line string) int {
 	faults := 0
-	if saysAgain(f.text, line) || strings.Contains(strings.ToLower(line), ": no change") {
+	if saysAgain(f.text, line) || isLooping(line) || strings.Contains(strings.ToLower(line), ": no change") {
 		faults++
 	}
 	if f.isKnown == nil || strings.Contains(line, newMark) {
@@ -205,11 +205,13 @@ func (f *filler) complete(line string, request completion) (modelReply, error) {
 	}
 }
 
-// mayFill holds sampling to words: a blank cannot end before one, open with markup, or echo a <placeholder>.
+// mayFill holds sampling to words: a blank cannot end before one or in a colon, open with markup, or echo a <placeholder>.
 func mayFill(line, text, piece string, stop bool) bool {
 	const longestPunctuation = 6
 	switch {
 	case strings.Contains(text[max(len(text)-1, 0):]+piece, " <"):
+		return false
+	case (stop || strings.Contains(piece, "\n")) && strings.HasSuffix(strings.TrimSpace(text+piece), ":"): // what it announces would be lost
 		return false
 	case hasWord(text):
 		return true

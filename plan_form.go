@@ -46,7 +46,7 @@ func (f *formPlanner) next(ctx context.Context, s *session, _ map[string]string)
 	switch {
 	case last.kind == kindSplit:
 		return f.plan(ctx, s)
-	case f.job.revision != nil || s.drafts != nil && last.kind == "":
+	case f.job.revision != nil || s.drafts != nil: // drafting afresh would lose the edits so far
 		return f.revise(ctx, s)
 	case s.adaptive && !hasSpoken:
 		return f.ask(ctx, s)
@@ -210,12 +210,14 @@ func (f *formPlanner) draft(ctx context.Context, s *session) (turn, error) {
 
 // revise edits the drafts that there are, or else the spec under revision.
 func (f *formPlanner) revise(ctx context.Context, s *session) (turn, error) {
-	texts, change := slices.Clone(s.drafts), s.request
-	if typed := s.userMessages(); texts != nil && typed != nil {
-		change = typed[len(typed)-1]
-	} else {
-		texts, change = []string{f.job.revision.text}, strings.Join(append([]string{change}, wishesOf(s)...), "\n")
+	texts, said := slices.Clone(s.drafts), append([]string{s.request}, wishesOf(s)...)
+	if texts == nil {
+		texts = []string{f.job.revision.text}
+	} else { // they hold all but the last change already
+		said = append([]string{s.request}, s.userMessages()...)
+		said = said[len(said)-1:]
 	}
+	change := strings.Join(said, "\n")
 	target := 0
 	for i, text := range texts {
 		if words := contentWords(change); sharedWords(text, words) > sharedWords(texts[target], words) {

@@ -68,7 +68,7 @@ func (h *host) withResumeHint(err error, command func(name, id string) string) e
 func (h *host) converse() error {
 	c, s := h.console, h.session
 	s.recall(c)
-	h.turn = h.savedTurn()
+	h.turn, h.stage.commands = h.savedTurn(), h.commands()
 	switch {
 	case len(s.history) > 0 || strings.TrimSpace(h.job.request) != "":
 		done, err := h.start()
@@ -170,7 +170,7 @@ func (h *host) codeForNewSubject(text string) string {
 	if h.job.mapSize == 0 {
 		return ""
 	}
-	code := h.job.tree().rank(h.console.ctx, text)
+	code := rankCode(h.console.ctx, h.job.tree(), text)
 	isKnown := func(m message) bool { return strings.Contains(m.content, code.files[0].Path) }
 	if len(code.files) == 0 || slices.ContainsFunc(h.session.history, isKnown) {
 		return ""
@@ -381,7 +381,10 @@ func (h *host) approve() (done bool, err error) {
 		c.notify("The revision changes nothing. Say more exactly what should change, or /exit.")
 		return false, nil
 	}
-	h.stage.doubtful = doubtfulSecrets("", typedText(s))
+	h.stage.doubtful = nil
+	for line := range strings.Lines(typedText(s)) {
+		h.stage.doubtful = append(h.stage.doubtful, doubtfulSecrets("", line)...)
+	}
 	for _, a := range s.answers {
 		h.stage.doubtful = append(h.stage.doubtful, doubtfulSecrets(a.question, a.answer)...)
 	}

@@ -21,12 +21,12 @@ type stage struct {
 	console    *console
 	job        job
 	yes, force bool
-	hosted     bool
-	command    string   // such as /drop 2, typed in place of an answer
-	preview    *os.File // where the files are shown
-	doubtful   []string // words of the user's that may be secrets
-	editCopies []string // the files that the user's editor has had, kept until the result is safe
-	editsRead  bool     // all that is in those has been read back
+	commands   []chatCommand // those that may be typed in place of an answer
+	command    string        // the one that was
+	preview    *os.File      // where the files are shown
+	doubtful   []string      // words of the user's that may be secrets
+	editCopies []string      // the files that the user's editor has had, kept until the result is safe
+	editsRead  bool          // all that is in those has been read back
 }
 
 type stagedFile struct {
@@ -299,7 +299,7 @@ func (st *stage) ask(files []stagedFile, valid bool) (answer string, replace boo
 		switch {
 		case err != nil:
 			return "", false, err
-		case answer == "" && strings.HasPrefix(line, "/") && st.hosted:
+		case slices.ContainsFunc(st.commands, func(command chatCommand) bool { return strings.HasPrefix(line+" ", command.name+" ") }):
 			st.command = line
 			return "n", false, nil
 		case answer == "":

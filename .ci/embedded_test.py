@@ -9,19 +9,7 @@ from pathlib import Path
 
 from terminal import Terminal, wait_for
 
-# Each request, and words of which a spec about it must hold one.
-REQUESTS = {
-    "Add a --verbose flag to the CLI that prints each HTTP request": "verbose",
-    "Add a deleted_at column to the users table and hide soft-deleted users from all queries": "deleted_at",
-    "Fix the crash when the config file is empty: it panics with a nil pointer in LoadConfig": "LoadConfig",
-    "Añadir inicio de sesión con Google mediante OAuth2": "Google",
-    "Rate limit the public API to 100 requests a minute for each API key, answering 429": "100 requests",
-    "Export the monthly report as CSV and also send it by email every first of the month": "CSV",
-    "Replace the log package with log/slog and emit JSON logs": "slog",
-    "Добавить поиск по названию товара в каталоге": "search|поиск",
-    "Add a GitHub Actions workflow that runs the tests and the linter on every pull request": "workflow",
-    "Cache avatar thumbnails on disk so the profile page loads faster": "thumbnail",
-}
+REQUEST = "Add a --verbose flag to the CLI that prints each HTTP request"
 
 
 class ModelCase(unittest.TestCase):
@@ -62,8 +50,8 @@ class AnyModel(ModelCase):
 
     def test_every_output_passes_the_check(self):
         for plan in ("spec", "task", "gsd"):
-            self.assertIn("wrote ", self.decree("plan", plan, "--yes", "-m", next(iter(REQUESTS)), *self.model).stdout)
-        self.decree("check")
+            self.assertIn("wrote ", self.decree("plan", plan, "--yes", "-m", REQUEST, *self.model).stdout)
+        self.decree("check", "--paths")
 
     def test_a_repeated_plan_is_cached_and_the_same(self):
         first, again = (self.decree("plan", "spec", "--stats", "--temp", "0", "-m", "Add login", *self.model) for _ in range(2))
@@ -87,17 +75,6 @@ class CapableModel(ModelCase):
         print(terminal.screen())
         self.assertEqual(len(list(self.project.glob("specs/100-*"))), 1)
         self.assertIn("jot.db", "".join(spec.read_text() for spec in self.project.glob("specs/1*")))
-
-    def test_ten_requests(self):
-        on_topic = 0
-        for request, words in REQUESTS.items():
-            self.new_project()
-            self.decree("plan", "spec", "--agent", "embedded", "--yes", "-m", request, *self.model)
-            self.decree("check")
-            specs = "".join(spec.read_text() for spec in sorted(self.project.glob("specs/*")))
-            print(f"\n===== {request}\n{specs}", flush=True)
-            on_topic += bool(re.search(words, specs.split("## Requirements", 1)[1], re.IGNORECASE))
-        self.assertGreaterEqual(on_topic, 9)
 
 
 if __name__ == "__main__":

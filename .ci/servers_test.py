@@ -39,7 +39,10 @@ class Planning:
         return subprocess.run(["bash", "-c", line], cwd=self.project, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
     def test_from_a_request_to_a_spec(self):
-        command = ["decree", "plan", "spec", "--agent", "api", "--url", self.url, "--seed", "1"]
+        if not os.environ["CAPABLE"]:  # a short form, since a tiny model rambles in every blank
+            (self.project / ".decree/plans").mkdir(parents=True)
+            (self.project / ".decree/plans/spec.md").write_text("# <title>\n\n## Files\n\n- `<a file path>`: <what changes>\n")
+        command = ["decree", "plan", "spec", "--agent", "api", "--url", self.url, "--seed", "1", "--temp", "0.2"]
         terminal = Terminal(self.home / "tmux", command, self.project, self.environment)
         self.addCleanup(terminal.close)
         for prompt, line in ((r"%\] >", REQUEST), (r"(?s)/write to.*%\] >", "/write"), (r"\[y/N\]", "y")):
@@ -69,7 +72,7 @@ class Ollama(Planning, unittest.TestCase):
         self.assertEqual(self.shell(f"ollama create {self.name} -f ~/Modelfile").returncode, 0)
 
     def test_a_prompt_that_ollama_cuts_is_noticed(self):
-        done = self.shell(f"seq 1500 | decree ai --agent api --url {self.url} --max-tokens 4 -p 'Add these up.' -")
+        done = self.shell(f"seq 900 | decree ai --agent api --url {self.url} --max-tokens 4 -p 'Add these up.' -")
         self.assertEqual(done.returncode, 1)
         self.assertIn("OLLAMA_CONTEXT_LENGTH", done.stderr)
 
@@ -77,7 +80,7 @@ class Ollama(Planning, unittest.TestCase):
         settings = self.home / ".config/io.datasette.llm"
         settings.mkdir(parents=True)
         (settings / "extra-openai-models.yaml").write_text(f"- {{model_id: local, model_name: {self.name}, api_base: '{self.url}'}}\n")
-        self.shell("llm models default local && llm models options set local temperature 0 && llm models options set local max_tokens 700")
+        self.shell("llm models default local && llm models options set local temperature 0 && llm models options set local max_tokens " + ("700" if os.environ["CAPABLE"] else "60"))
         readme = (Path(__file__).parent.parent / "README.md").read_text()
         done = self.shell(re.search(r"^decree plan .*\| llm \| decree write --yes", readme, re.MULTILINE)[0])
         print(done.stderr)
