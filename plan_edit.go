@@ -475,6 +475,7 @@ func acceptedChanges(old, new []string, request string) []string {
 	var lines, removed, added []string
 	additions := 0
 	settle := func() {
+		start := max(len(lines)-1, 0)
 		for _, line := range removed {
 			words := contentWords(line)
 			i := slices.IndexFunc(added, func(other string) bool { return words != nil && 2*sharedWords(other, words) >= len(words) })
@@ -491,10 +492,10 @@ func acceptedChanges(old, new []string, request string) []string {
 		}
 		for _, line := range added {
 			end := len(lines)
-			for end > 0 && lines[end-1] == "" {
+			for end > start && !isListLine(lines[end-1]) {
 				end--
 			}
-			followsItem := end > 0 && isListLine(lines[end-1])
+			followsItem := end > start
 			if additions < mostAdded && followsItem && isListLine(line) && bearsOn(strings.Join(old, "\n"), strings.Join(old, "\n")+line, wanted) {
 				lines = slices.Insert(lines, end, line)
 				additions++
@@ -502,6 +503,7 @@ func acceptedChanges(old, new []string, request string) []string {
 		}
 		removed, added = nil, nil
 	}
+	new = slices.DeleteFunc(new, func(line string) bool { return line == "" }) // or blank lines would pair unrelated parts
 	for _, line := range diffLines(old, new) {
 		switch line.mark {
 		case '-':
