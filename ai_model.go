@@ -140,6 +140,8 @@ func isSmallModel(name string) bool {
 	return false
 }
 
+const bytesPerToken = 4
+
 // apiModel is a model on an OpenAI-compatible server.
 type apiModel struct {
 	console *console
@@ -205,16 +207,15 @@ func (m *apiModel) complete(ctx context.Context, request completion) (modelReply
 	if request.lead != "" {
 		return m.fill(ctx, request)
 	}
-	return m.send(ctx, apiRequest{messages: request.messages, seed: m.options.seed}, request.show)
+	return m.send(ctx, apiRequest{messages: request.messages, seed: m.options.seed}, request.show, request.limit)
 }
 
-// fill asks for a blank as a JSON object whose one key is the line so far. Few servers continue
-// a reply that has been begun for them, but all the local ones hold a model to a schema.
+// fill asks for a blank as a JSON object whose one key is the line so far. Local servers
+// hold a model to a schema.
 func (m *apiModel) fill(ctx context.Context, request completion) (modelReply, error) {
-	const bytesPerToken = 4
 	start := strings.LastIndexByte(request.lead, '\n') + 1
 	key := cmp.Or(strings.TrimSpace(request.lead[start:]), "text")
-	blank := map[string]any{"type": "string", "minLength": 3, "maxLength": bytesPerToken * request.limit}
+	blank := map[string]any{"type": "string", "minLength": 20, "maxLength": bytesPerToken * request.limit}
 	if request.choices != nil {
 		blank = map[string]any{"type": "string", "enum": request.choices}
 	}
@@ -225,8 +226,8 @@ func (m *apiModel) fill(ctx context.Context, request completion) (modelReply, er
 	if m.options.seed != nil {
 		asked.seed = new(*m.options.seed + uint64(request.retries))
 	}
-	asked.messages[len(asked.messages)-1].content += "\n\nThis much is written:\n\n" + request.lead + "\n\nGive only the words that come next on its last line, as JSON."
-	reply, err := m.send(ctx, asked, nil)
+	asked.messages[len(asked.messages)-1].content += "\n\n" + request.lead + " ...\n\nFinish the last line above. Answer in JSON."
+	reply, err := m.send(ctx, asked, nil, 0)
 	if err != nil {
 		return modelReply{}, err
 	}
@@ -240,10 +241,11 @@ func (m *apiModel) fill(ctx context.Context, request completion) (modelReply, er
 
 var errIgnoresSchema = errors.New("the server did not hold the model to the form")
 
-func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer) (modelReply, error) {
+// send keeps to a limit of its own by ending the stream, since some models refuse max_tokens.
+func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer, limit int) (modelReply, error) {
 	request.model, request.temperature, request.maxTokens = m.info.id, m.options.temperature, m.options.maxTokens
 	began := time.Now()
-	first := began
+	first, size := began, 0
 	request.emit = func(piece string) bool {
 		if first.Equal(began) {
 			first = time.Now()
@@ -251,7 +253,8 @@ func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer)
 		if show != nil {
 			_, _ = io.WriteString(show, piece) // the console keeps the error
 		}
-		return true
+		size += len(piece)
+		return limit == 0 || size <= bytesPerToken*limit
 	}
 	reply, err := m.client.complete(ctx, request)
 	count := cmp.Or(reply.replyTokens, roughTokens(reply.text))
@@ -259,7 +262,7 @@ func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer)
 	m.spent.generated += count
 	m.spent.prefill += first.Sub(began)
 	m.spent.decode += time.Since(first)
-	return modelReply{text: reply.text, count: count, cut: reply.cut}, err
+	return modelReply{text: reply.text, count: count, cut: reply.cut || limit > 0 && size > bytesPerToken*limit}, err
 }
 
 func (m *apiModel) reportStats() {

@@ -112,7 +112,18 @@ func TestASmallOrFailingModelIsLedThroughForms(t *testing.T) {
 		wantContains(t, s.read(loginSpec), "- `auth/login.go`: some words", "- Given some words")
 		s.run("", "check", "--paths").want(0)
 	}
+
+	// What the model writes freely is kept, and its wrong path is not.
+	const free = "# Its title\n\n## Overview\n\nUsers sign in.\n\n## Requirements\n\n- A password is asked for.\n- Guests may look.\n\n" +
+		"## Files to Change\n\n- `src/main.go`: Check the password.\n\n## Acceptance Criteria\n\n" +
+		"- Given a user, when they sign in, then it works.\n- Given a guest, when they look, then nothing is asked.\n"
 	s := newSandbox(t)
+	s.write("auth/login.go", "package auth\n\nfunc Login() {}\n")
+	s.withServer([]string{"smol:1.7b"}, free)
+	s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0)
+	wantEqual(t, s.read(loginSpec), "---\nroutine: develop\n---\n"+strings.NewReplacer("Its title", "Add login", "src/main.go", "auth/login.go").Replace(free))
+
+	s = newSandbox(t)
 	s.withServer([]string{"smol:1.7b"}, sampleSpec) // it ignores the schema
 	s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0, "writes freely")
 	wantEqual(t, s.read(loginSpec), sampleSpec)

@@ -153,6 +153,7 @@ func newModelPlanner(c *console, st *stage, o modelOptions, useAPI bool) (planne
 	if !useAPI {
 		return forms, nil
 	}
+	forms.chat = &chat{model: &serverFiller{model: m}, console: c, maxTokens: o.maxTokens}
 	return &apiPlanner{chat: talk, shape: st.shape(), yes: st.yes, forms: forms, useForms: isSmallModel(m.name())}, nil
 }
 
