@@ -29,6 +29,7 @@ class Windows(unittest.TestCase):
         self.bin = self.project / "my tools"
         for folder in (self.bin, self.project / ".decree", self.project / "sub"):
             folder.mkdir()
+        (self.project / ".decreeignore").write_text("my tools/\n")  # or the agent's records would change the map
         os.link(WORK / "agent.exe", self.bin / "agent.exe")
         (self.project / "request.md").write_bytes(("\ufeff" + REQUEST.replace("\n", "\r\n")).encode("utf-16-le"))
         self.environment = {**os.environ, "WINEPATH": windows_path(self.bin), "DECREE_TEST_AGENT": windows_path(self.bin)}
