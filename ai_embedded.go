@@ -197,7 +197,7 @@ func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request co
 }
 
 func (m *embeddedModel) reportStats() {
-	if m.options.stats {
+	if m.options.stats && m.spent.prompt > 0 {
 		m.console.notify("%s guessed=%d accepted=%d", statsLine(m.loadTime, m.spent), m.spent.guessed, m.spent.accepted)
 	}
 	m.spent = llmResult{}
