@@ -39,9 +39,10 @@ func TestFilesInAReply(t *testing.T) {
 		two + "Wrong\n\nHere is the corrected version:\n\n" + two + "\nHope this helps!":                                                  {{body: two}},
 		two + "```\na\n</think>\n```\n":                                                                                                   {{body: two + "```\na\n</think>\n```\n"}},
 		builtinText("spec"):                                                                                                               nil,
-		"Here is the plan.":                                                                                                               nil,
-		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n":                                         nil,
-		"# Statement of Work: Login\n## Overview\nSign in.\n## Scope\nA form.\n":                                                          nil,
+		head + two + "\n```markdown\n" + head + two + "```\n":                                                                             {{fields: fields, body: two}},
+		"Here is the plan.": nil,
+		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n": nil,
+		"# Statement of Work: Login\n## Overview\nSign in.\n## Scope\nA form.\n":                  nil,
 	} {
 		if got := specShape.parse(reply).drafts; fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
 			t.Errorf("%q\ngave %#v\nwant %#v", reply, got, want)

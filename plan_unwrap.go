@@ -59,7 +59,7 @@ func splitReply(reply string, shape replyShape) (prose, files []string, cut bool
 			continue
 		}
 		text := withoutLabel(after)
-		mayEnclose := !marked && (opensMarkedFile(text) || isMarkdownFence(info) && (!begun || len(fence) > 3))
+		mayEnclose := (!marked || isCopyOf(reply, text)) && (opensMarkedFile(text) || isMarkdownFence(info) && (!begun || len(fence) > 3))
 		isRevision := shape.revises != "" && firstLineOfText(text) == firstLineOfText(splitFrontmatter(shape.revises).body)
 		enclosesFile := mayEnclose && (opensDocument(firstLineOfText(text)) || isRevision)
 		content, next, closed := cutFenced(after, fence, enclosesFile)
@@ -85,6 +85,13 @@ func isMarkdownFence(info string) bool {
 
 func opensMarkedFile(text string) bool {
 	return strings.HasPrefix(text, "---\nroutine:") || strings.HasPrefix(text, "---\ntype:")
+}
+
+// isCopyOf holds where text opens with the file that the reply began with. Small models give a file bare, and then in a fence.
+func isCopyOf(reply, text string) bool {
+	const reach = 2000
+	title := splitFrontmatter(text[:min(len(text), reach)]).title()
+	return opensMarkedFile(text) && strings.Contains(reply[:min(len(reply)-len(text), reach)], "\n# "+title+"\n")
 }
 
 // withoutLabel removes a first line that only names the file.
