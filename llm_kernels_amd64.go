@@ -41,7 +41,16 @@ func llmAssemblyLevels() []*llmKernels {
 	avx512.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KAVX512, stripTokens: llmBatch, cost: wide}
 	avx512.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KAVX512, stripTokens: llmBatch, cost: wide}
 	avx512.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KAVX512, stripTokens: llmBatch, cost: wide}
-	return []*llmKernels{&avx512, avx2}
+	if !cpu.X86.HasAVX512VNNI {
+		return []*llmKernels{&avx512, avx2}
+	}
+	vnni := avx512
+	vnni.level = "vnni"
+	cheap := llmBatchCost{token: 0.1}
+	vnni.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KVNNI, stripTokens: llmBatch, cost: cheap}
+	vnni.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KVNNI, stripTokens: llmBatch, cost: cheap}
+	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KVNNI, stripTokens: llmBatch, cost: cheap}
+	return []*llmKernels{&vnni, &avx512, avx2}
 }
 
 //go:noescape
@@ -169,3 +178,12 @@ func stripQ5KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func stripQ6KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ4KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ5KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ6KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)

@@ -238,84 +238,132 @@ clear: \
 	ADDQ        $64, DI; \
 	NEXT_TOKEN(term)
 
+// These three are whole kernels, but for a macro that runs the tokens over 64 weights.
+
+#define STRIP_Q4K(products) \
+	STRIP_BEGIN; \
+	VPBROADCASTD nibble<>(SB), Z4; \
+	CLEAR_TOTALS(Z0); \
+	JMP  test; \
+block: \
+	FACTORS; \
+	XORL DI, DI; \
+weights: \
+	WEIGHTS(16, FOURS); \
+	ADDQ $(2*144), R13; \
+	STEP_DISTANCE; \
+	products; \
+	FORWARD(32); \
+	ADDQ $64, DI; \
+	CMPQ DI, $256; \
+	JNE  weights; \
+	FORWARD(16); \
+	TERMS(LESS_MINS); \
+	NEXT_BLOCK; \
+	VZEROUPPER; \
+	RET
+
+#define STRIP_Q5K(products) \
+	STRIP_BEGIN; \
+	VPBROADCASTD nibble<>(SB), Z4; \
+	VPBROADCASTD bit4<>(SB), Z5; \
+	CLEAR_TOTALS(Z0); \
+	JMP  test; \
+block: \
+	FACTORS; \
+	HIGH_BITS(16, KEEP_FIFTHS); \
+	XORL DI, DI; \
+weights: \
+	WEIGHTS(48, FIVES); \
+	FETCH(5); \
+	ADDQ $(2*176), R13; \
+	STEP_DISTANCE; \
+	products; \
+	FORWARD(32); \
+	ADDQ $64, DI; \
+	CMPQ DI, $256; \
+	JNE  weights; \
+	FORWARD(48); \
+	TERMS(LESS_MINS); \
+	NEXT_BLOCK; \
+	VZEROUPPER; \
+	RET
+
+// The last 18 bytes of Q6_K are the 16 scales and the block's scale. The low
+// nibbles of 32 bytes are the weights from DI on, and the high ones lie 64 further.
+#define STRIP_Q6K(products) \
+	STRIP_BEGIN; \
+	VPBROADCASTD nibble<>(SB), Z4; \
+	VPBROADCASTD bits45<>(SB), Z5; \
+	CLEAR_TOTALS(Z0); \
+	JMP   test; \
+block: \
+	LOAD32(178); \
+	WORDS(FIRST_HALF, Z16, Z17, Z18, Z19); \
+	WORDS(SECOND_HALF, Z20, Z21, Z22, Z23); \
+	SCALE_SHUFFLES; \
+	HIGH_SCALES(Z19, 0); FOUR_SCALES(Z20, 2); FOUR_SCALES(Z21, 6); FOUR_SCALES(Z22, 10); LOW_SCALES(Z23, 14); \
+	HIGH_HALVES(Z23, Z6); \
+	XORL  DI, DI; \
+	HIGH_BITS(128, KEEP); \
+weights: \
+	WEIGHTS(0, SIXES); \
+	FETCH(5); FETCH(6); \
+	ADDQ  $(2*210), R13; \
+	STEP_DISTANCE; \
+	products; \
+	FORWARD(32); \
+	XORL  $32, DI; \
+	TESTL $32, DI; \
+	JNZ   weights; \
+	XORL  $128, DI; \
+	JZ    terms; \
+	HIGH_BITS(160-64, KEEP); \
+	JMP   weights; \
+terms: \
+	FORWARD(210-128); \
+	TERMS(NO_MINS); \
+	NEXT_BLOCK; \
+	VZEROUPPER; \
+	RET
+
 // Sixteen products of 4 bits by 8 fit a 16-bit sum, and eight of 5 bits.
 
-TEXT ·stripQ4KAVX512(SB), NOSPLIT, $0-80
-	STRIP_BEGIN
-	VPBROADCASTD nibble<>(SB), Z4
-	CLEAR_TOTALS(Z0)
-	JMP test
-
-block:
-	FACTORS
-	XORL DI, DI
-
-weights:
-	WEIGHTS(16, FOURS)
-	ADDQ      $(2*144), R13
-	STEP_DISTANCE
-	TWO_SCALES
-	TOKENS(token, (DX)(DI*1))
-	VMOVDQA32 (R14), Z3
-	TIMES_A(0, Z16, Z17, Z18, Z19)
-	TIMES_B(16, Z20, Z21, Z22, Z23)
-	SUM_A; VPADDW Z8, Z12, Z12
-	TIMES_A(32, Z24, Z25, Z26, Z27)
-	STEPPED(0, Z0); SUM_B; WIDEN(Z12)
-	TIMES_B(48, Z28, Z29, Z30, Z31)
-	SUM_A; VPADDW Z8, Z12, Z12
-	STEPPED(1, Z1); SUM_B; WIDEN(Z12)
-	VMOVDQA32 Z3, (R14)
+#define FOUR_BIT_PRODUCTS \
+	TWO_SCALES; \
+	TOKENS(token, (DX)(DI*1)); \
+	VMOVDQA32 (R14), Z3; \
+	TIMES_A(0, Z16, Z17, Z18, Z19); \
+	TIMES_B(16, Z20, Z21, Z22, Z23); \
+	SUM_A; VPADDW Z8, Z12, Z12; \
+	TIMES_A(32, Z24, Z25, Z26, Z27); \
+	STEPPED(0, Z0); SUM_B; WIDEN(Z12); \
+	TIMES_B(48, Z28, Z29, Z30, Z31); \
+	SUM_A; VPADDW Z8, Z12, Z12; \
+	STEPPED(1, Z1); SUM_B; WIDEN(Z12); \
+	VMOVDQA32 Z3, (R14); \
 	NEXT_TOKEN(token)
-	FORWARD(32)
-	ADDQ      $64, DI
-	CMPQ      DI, $256
-	JNE       weights
-	FORWARD(16)
-	TERMS(LESS_MINS)
-	NEXT_BLOCK
-	VZEROUPPER
-	RET
+
+TEXT ·stripQ4KAVX512(SB), NOSPLIT, $0-80
+	STRIP_Q4K(FOUR_BIT_PRODUCTS)
+
+#define FIVE_BIT_PRODUCTS \
+	TWO_SCALES; \
+	TOKENS(token, (DX)(DI*1)); \
+	VMOVDQA32 (R14), Z3; \
+	TIMES_A(0, Z16, Z17, Z18, Z19); \
+	TIMES_B(16, Z20, Z21, Z22, Z23); \
+	STEPPED(0, Z0); SUM_A; WIDEN(Z8); \
+	TIMES_A(32, Z24, Z25, Z26, Z27); \
+	SUM_B; WIDEN(Z12); \
+	TIMES_B(48, Z28, Z29, Z30, Z31); \
+	STEPPED(1, Z1); SUM_A; WIDEN(Z8); \
+	SUM_B; WIDEN(Z12); \
+	VMOVDQA32 Z3, (R14); \
+	NEXT_TOKEN(token)
 
 TEXT ·stripQ5KAVX512(SB), NOSPLIT, $0-80
-	STRIP_BEGIN
-	VPBROADCASTD nibble<>(SB), Z4
-	VPBROADCASTD bit4<>(SB), Z5
-	CLEAR_TOTALS(Z0)
-	JMP test
-
-block:
-	FACTORS
-	HIGH_BITS(16, KEEP_FIFTHS)
-	XORL DI, DI
-
-weights:
-	WEIGHTS(48, FIVES)
-	FETCH(5)
-	ADDQ      $(2*176), R13
-	STEP_DISTANCE
-	TWO_SCALES
-	TOKENS(token, (DX)(DI*1))
-	VMOVDQA32 (R14), Z3
-	TIMES_A(0, Z16, Z17, Z18, Z19)
-	TIMES_B(16, Z20, Z21, Z22, Z23)
-	STEPPED(0, Z0); SUM_A; WIDEN(Z8)
-	TIMES_A(32, Z24, Z25, Z26, Z27)
-	SUM_B; WIDEN(Z12)
-	TIMES_B(48, Z28, Z29, Z30, Z31)
-	STEPPED(1, Z1); SUM_A; WIDEN(Z8)
-	SUM_B; WIDEN(Z12)
-	VMOVDQA32 Z3, (R14)
-	NEXT_TOKEN(token)
-	FORWARD(32)
-	ADDQ      $64, DI
-	CMPQ      DI, $256
-	JNE       weights
-	FORWARD(48)
-	TERMS(LESS_MINS)
-	NEXT_BLOCK
-	VZEROUPPER
-	RET
+	STRIP_Q5K(FIVE_BIT_PRODUCTS)
 
 // Eight products of 6 bits fit only once centred. The sum may wrap on the way, but ends in range.
 // SI is the distance from a token's current values to their centres.
@@ -325,60 +373,129 @@ weights:
 	STEPPED(i/32, (SCALES+4*i)(R12)(DI*4)); \
 	WIDEN(sum)
 
-TEXT ·stripQ6KAVX512(SB), NOSPLIT, $8-80
-	STRIP_BEGIN
-	VPBROADCASTD nibble<>(SB), Z4
-	VPBROADCASTD bits45<>(SB), Z5
-	CLEAR_TOTALS(Z0)
-	JMP test
-
-block:
-	// The last 18 bytes are the 16 scales and the block's scale.
-	LOAD32(178)
-	WORDS(FIRST_HALF, Z16, Z17, Z18, Z19)
-	WORDS(SECOND_HALF, Z20, Z21, Z22, Z23)
-	SCALE_SHUFFLES
-	HIGH_SCALES(Z19, 0); FOUR_SCALES(Z20, 2); FOUR_SCALES(Z21, 6); FOUR_SCALES(Z22, 10); LOW_SCALES(Z23, 14)
-	HIGH_HALVES(Z23, Z6)
-	XORL DI, DI
-	HIGH_BITS(128, KEEP)
-
-	// The low nibbles of 32 bytes are the weights from DI on, and the high ones lie 64 further.
-weights:
-	WEIGHTS(0, SIXES)
-	FETCH(5); FETCH(6)
-	ADDQ      $(2*210), R13
-	STEP_DISTANCE
-	MOVQ      SI, row-8(SP)
-	CENTRE_DISTANCE(SI)
-	TOKENS(token, (DX)(DI*1))
-	VMOVDQA32 (R14), Z3
-	TIMES_A(0, Z16, Z17, Z18, Z19)
-	TIMES_B(16, Z20, Z21, Z22, Z23)
-	SUM_A; CENTRED(0, Z8)
-	TIMES_A(64, Z24, Z25, Z26, Z27)
-	SUM_B; CENTRED(16, Z12)
-	TIMES_B(80, Z28, Z29, Z30, Z31)
-	SUM_A; CENTRED(64, Z8)
-	SUM_B; CENTRED(80, Z12)
-	VMOVDQA32 Z3, (R14)
-	NEXT_TOKEN(token)
+#define SIX_BIT_PRODUCTS \
+	MOVQ      SI, row-8(SP); \
+	CENTRE_DISTANCE(SI); \
+	TOKENS(token, (DX)(DI*1)); \
+	VMOVDQA32 (R14), Z3; \
+	TIMES_A(0, Z16, Z17, Z18, Z19); \
+	TIMES_B(16, Z20, Z21, Z22, Z23); \
+	SUM_A; CENTRED(0, Z8); \
+	TIMES_A(64, Z24, Z25, Z26, Z27); \
+	SUM_B; CENTRED(16, Z12); \
+	TIMES_B(80, Z28, Z29, Z30, Z31); \
+	SUM_A; CENTRED(64, Z8); \
+	SUM_B; CENTRED(80, Z12); \
+	VMOVDQA32 Z3, (R14); \
+	NEXT_TOKEN(token); \
 	MOVQ      row-8(SP), SI
-	FORWARD(32)
-	XORL      $32, DI
-	TESTL     $32, DI
-	JNZ       weights
-	XORL      $128, DI
-	JZ        terms
-	HIGH_BITS(160-64, KEEP)
-	JMP       weights
 
-terms:
-	FORWARD(210-128)
-	TERMS(NO_MINS)
-	NEXT_BLOCK
-	VZEROUPPER
-	RET
+TEXT ·stripQ6KAVX512(SB), NOSPLIT, $8-80
+	STRIP_Q6K(SIX_BIT_PRODUCTS)
+
+// ---- VNNI, which sums four products straight into 32 bits. Each sum waits for the one
+// before it, so four tokens go side by side, with two sums each in Z8 to Z15.
+
+#define INPUT(t, field) (t*kquantInput__size+field)(AX)
+
+#define ONE_TOKEN(do, i, v, w) do(0, Z8, Z9, i, v, w)
+#define FOUR_TOKENS(do, i, v, w) do(0, Z8, Z9, i, v, w); do(1, Z10, Z11, i, v, w); do(2, Z12, Z13, i, v, w); do(3, Z14, Z15, i, v, w)
+
+#define BEGIN_SUMS(t, a, b, i, v, w) VPXORD a, a, a; VPXORD b, b, b
+#define DOT_32_APART(t, a, b, i, v, w) VPDPBUSD.BCST INPUT(t, i), v, a; VPDPBUSD.BCST INPUT(t, i+32), w, b
+#define DOT_16_APART(t, a, b, i, v, w) VPDPBUSD.BCST INPUT(t, i), v, a; VPDPBUSD.BCST INPUT(t, i+16), w, b
+#define ADD_TOTAL(t, sum) VPADDD (64*t)(R14), sum, sum; VMOVDQA32 sum, (64*t)(R14)
+
+// EACH_TOKEN runs a macro over the tokens, four at a time and then singly.
+#define EACH_TOKEN(products, four, testFour, one, testOne) \
+	LEAQ (DX)(DI*1), AX; \
+	LEAQ TOTALS_AT(R12), R14; \
+	SUBQ $(3*64), CX; \
+	JMP  testFour; \
+four: \
+	products(FOUR_TOKENS); \
+	ADDQ $(4*kquantInput__size), AX; \
+	ADDQ $(4*64), R14; \
+testFour: \
+	CMPQ R14, CX; \
+	JLT  four; \
+	ADDQ $(3*64), CX; \
+	JMP  testOne; \
+one: \
+	products(ONE_TOKEN); \
+	ADDQ $kquantInput__size, AX; \
+	ADDQ $64, R14; \
+testOne: \
+	CMPQ R14, CX; \
+	JLT  one
+
+#define SCALE_SUM(t, step, scale, sum) \
+	VPBROADCASTD INPUT(t, kquantInput_stepPairs+4*step)(R15*1), Z2; \
+	VPMULHW      scale, Z2, Z2; \
+	VPMULLD      Z2, sum, sum
+
+#define END_SUMS(t, a, b, i, v, w) SCALE_SUM(t, 0, v, a); SCALE_SUM(t, 1, w, b); VPADDD b, a, a; ADD_TOTAL(t, a)
+
+#define TWO_GROUPS(tokens) \
+	tokens(BEGIN_SUMS, 0, 0, 0); \
+	tokens(DOT_32_APART, 0, Z16, Z24); tokens(DOT_32_APART, 4, Z17, Z25); \
+	tokens(DOT_32_APART, 8, Z18, Z26); tokens(DOT_32_APART, 12, Z19, Z27); \
+	tokens(DOT_32_APART, 16, Z20, Z28); tokens(DOT_32_APART, 20, Z21, Z29); \
+	tokens(DOT_32_APART, 24, Z22, Z30); tokens(DOT_32_APART, 28, Z23, Z31); \
+	tokens(END_SUMS, 0, Z0, Z1)
+
+#define GROUPS_VNNI \
+	VPSRLD $16, SCALES(R12)(DI*2), Z0; \
+	VPSRLD $16, (SCALES+64)(R12)(DI*2), Z1; \
+	EACH_TOKEN(TWO_GROUPS, four, testFour, one, testOne)
+
+TEXT ·stripQ4KVNNI(SB), NOSPLIT, $0-80
+	STRIP_Q4K(GROUPS_VNNI)
+
+TEXT ·stripQ5KVNNI(SB), NOSPLIT, $0-80
+	STRIP_Q5K(GROUPS_VNNI)
+
+// In Q6_K the two sums are the halves of a group, with their own scales in Z0 and Z1. Z7 has both
+// scales times -32, which takes off the zero point.
+#define END_HALVES(t, a, b, i, v, w) \
+	VPMULLD       Z0, a, a; \
+	VPMULLD       Z1, b, b; \
+	VPDPWSSD.BCST INPUT(t, kquantInput_sums16+i/8)(R15*1), Z7, a; \
+	VPADDD        b, a, a; \
+	VPSRLD.BCST   $24, INPUT(t, kquantInput_stepPairs+i/8)(R15*1), b; \
+	VPMULLD       b, a, a; \
+	ADD_TOTAL(t, a)
+
+#define HALF_SCALES(i) \
+	VMOVDQA32 (SCALES+4*i)(R12)(DI*4), Z0; \
+	VMOVDQA32 (SCALES+4*i+64)(R12)(DI*4), Z1; \
+	VPBLENDMW Z1, Z0, K1, Z2; \
+	VPSRAW    $3, Z2, Z2; \
+	VPXORD    Z7, Z7, Z7; \
+	VPSUBW    Z2, Z7, Z7; \
+	VPSRAD    $24, Z0, Z0; \
+	VPSRAD    $24, Z1, Z1
+
+#define LOW_GROUP(tokens) \
+	tokens(BEGIN_SUMS, 0, 0, 0); \
+	tokens(DOT_16_APART, 0, Z16, Z20); tokens(DOT_16_APART, 4, Z17, Z21); \
+	tokens(DOT_16_APART, 8, Z18, Z22); tokens(DOT_16_APART, 12, Z19, Z23); \
+	tokens(END_HALVES, 0, 0, 0)
+
+#define HIGH_GROUP(tokens) \
+	tokens(BEGIN_SUMS, 0, 0, 0); \
+	tokens(DOT_16_APART, 64, Z24, Z28); tokens(DOT_16_APART, 68, Z25, Z29); \
+	tokens(DOT_16_APART, 72, Z26, Z30); tokens(DOT_16_APART, 76, Z27, Z31); \
+	tokens(END_HALVES, 64, 0, 0)
+
+#define HALVES_VNNI \
+	HALF_SCALES(0); EACH_TOKEN(LOW_GROUP, four, testFour, one, testOne); \
+	HALF_SCALES(64); EACH_TOKEN(HIGH_GROUP, fourHigh, testFourHigh, oneHigh, testOneHigh)
+
+TEXT ·stripQ6KVNNI(SB), NOSPLIT, $0-80
+	MOVL  $0xaaaaaaaa, AX
+	KMOVD AX, K1
+	STRIP_Q6K(HALVES_VNNI)
 
 // ---- AVX2, which goes through rows 0 to 7 and then through the rest. Y8-Y15: two runs of 16 weights,
 // Y6 and Y7: their scales, Y4 and Y5: masks. R10: their high bits, R11: the end of the first row.
