@@ -288,13 +288,19 @@ func (w *llmWeights) loadScales(f *ggufFile, arch string) {
 	}
 }
 
-// bytesPerToken is the size of the matrices that every token reads.
-func (w *llmWeights) bytesPerToken() int64 {
-	total := int64(len(w.output.data))
+// matrices returns those that every token is multiplied by.
+func (w *llmWeights) matrices() []ggufTensor {
+	all := []ggufTensor{w.output}
 	for _, l := range w.layers {
-		for _, matrix := range [...]ggufTensor{l.q, l.k, l.v, l.out, l.gate, l.up, l.down} {
-			total += int64(len(matrix.data))
-		}
+		all = append(all, l.q, l.k, l.v, l.out, l.gate, l.up, l.down)
+	}
+	return all
+}
+
+func (w *llmWeights) bytesPerToken() int64 {
+	var total int64
+	for _, matrix := range w.matrices() {
+		total += int64(len(matrix.data))
 	}
 	return total
 }

@@ -50,6 +50,8 @@ func llmAssemblyLevels() []*llmKernels {
 	vnni.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KVNNI, stripTokens: llmBatch, cost: cheap}
 	vnni.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KVNNI, stripTokens: llmBatch, cost: cheap}
 	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KVNNI, stripTokens: llmBatch, cost: cheap}
+	vnni.formats[ggufQ80] = llmFormatKernels{expand: expandQ80AVX2, fineStrip: stripQ80VNNI, cost: cheap}
+	vnni.roundFine = fineRoundAVX512
 	return []*llmKernels{&vnni, &avx512, avx2}
 }
 
@@ -187,3 +189,9 @@ func stripQ5KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func stripQ6KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
+
+//go:noescape
+func stripQ80VNNI(sums []llmSums, rows []byte, x []fineInput)
+
+//go:noescape
+func fineRoundAVX512(dst *fineInput, x *[fineLen]float32)

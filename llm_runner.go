@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -69,6 +70,10 @@ func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
 	kernels, err := llmChooseLevel(os.Getenv("DECREE_CPU"))
 	if err != nil {
 		return nil, err
+	}
+	needsFine := func(w ggufTensor) bool { return kernels.formats[w.format.id].fineStrip != nil }
+	if !slices.ContainsFunc(m.weights.matrices(), needsFine) {
+		kernels.roundFine = nil
 	}
 	if o.window < 1 || o.window > llmMaxWindow {
 		return nil, fmt.Errorf("a window of %d tokens is out of range (1 to %d)", o.window, llmMaxWindow)
