@@ -45,8 +45,8 @@ func llmAssemblyLevels() []*llmKernels {
 		return []*llmKernels{&avx512, avx2}
 	}
 	vnni := avx512
-	vnni.level = "vnni"
-	cheap := llmBatchCost{token: 0.1}
+	vnni.level, vnni.batch = "vnni", 44*llmTile
+	cheap := llmBatchCost{token: 0.12}
 	vnni.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KVNNI, stripTokens: llmBatch, cost: cheap}
 	vnni.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KVNNI, stripTokens: llmBatch, cost: cheap}
 	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KVNNI, stripTokens: llmBatch, cost: cheap}

@@ -26,7 +26,11 @@ NEW_PROJECTS = [
     "Store notes in SQLite, in a file called jot.db. Searching with `jot find WORD` ignores case.",
     "Replace the log package with log/slog and emit JSON logs",
     "Cache avatar thumbnails of 128 pixels on disk for 24 hours, so the profile page loads faster",
+    "Export invoices as CSV with `billing export --month 2026-01`, one row for each line item",
+    "Lock an account for 15 minutes after 5 failed logins, and email its owner",
+    "Serve GET /healthz on port 8081. It answers 503 while the database is unreachable.",
 ]
+TUNED_NEW_PROJECTS = 6
 NAME = re.compile(r"--\w[\w-]*|\b\w+(?:[_./]\w+)+\b|\b[A-Za-z]*[a-z][A-Z]\w*")
 VALUE = re.compile(r"\b\d+\b|\b[A-Z]{2,}\w*")
 
@@ -46,13 +50,13 @@ class Case:
 
 
 def all_cases() -> list[Case]:
-    """Requests are taken at even steps through the shared sets, and every third is held out."""
+    """Requests are taken at even steps through the shared sets."""
     cases = []
-    for kind, step in (("commit", 6), ("issue", 34)):
-        for line in (SHARED / f"{kind}s.jsonl").read_text().splitlines()[2::step]:
-            c, n = json.loads(line), len(cases)
-            cases.append(Case(f"{kind}{n}", c["request"], n % 3 == 2, c["repo"], c["commit"], c["file"]))
-    cases += [Case(f"empty{n}", request, n % 3 == 2) for n, request in enumerate(NEW_PROJECTS)]
+    for kind, first, step, held_out in (("commit", 2, 6, False), ("issue", 2, 34, False), ("commit", 5, 12, True), ("issue", 19, 34, True)):
+        for line in (SHARED / f"{kind}s.jsonl").read_text().splitlines()[first::step]:
+            c = json.loads(line)
+            cases.append(Case(f"{kind}{len(cases)}", c["request"], held_out, c["repo"], c["commit"], c["file"]))
+    cases += [Case(f"empty{n}", request, n >= TUNED_NEW_PROJECTS) for n, request in enumerate(NEW_PROJECTS)]
     revisions = (HERE / "revisions.jsonl").read_text().splitlines()
     return cases + [Case(name=f"revision{n}", **json.loads(line)) for n, line in enumerate(revisions)]
 
