@@ -121,7 +121,7 @@ func TestASmallOrFailingModelIsLedThroughForms(t *testing.T) {
 	s.write("auth/login.go", "package auth\n\nfunc Login() {}\n")
 	s.withServer([]string{"smol:1.7b"}, free)
 	s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0)
-	wantEqual(t, s.read(loginSpec), "---\nroutine: develop\n---\n"+strings.NewReplacer("Its title", "Add login", "src/main.go", "auth/login.go").Replace(free))
+	wantEqual(t, s.read(loginSpec), "---\nroutine: develop\n---\n"+strings.NewReplacer("Its title", "Add login", "- A password", "- Add login.\n- A password", "src/main.go", "auth/login.go").Replace(free))
 
 	s = newSandbox(t)
 	s.withServer([]string{"smol:1.7b"}, sampleSpec) // it ignores the schema

@@ -25,10 +25,11 @@ type codeMap struct {
 }
 
 type mapFile struct {
-	Path  string    `json:"path"`
-	Score float64   `json:"score"`
-	Lines []mapLine `json:"lines"` // best first
-	tests []string  // beside it
+	Path  string      `json:"path"`
+	Score float64     `json:"score"`
+	Lines []mapLine   `json:"lines"` // best first
+	tests []string    // beside it
+	place declaration // the one of several lines that matches best, if any
 }
 
 type mapLine struct {

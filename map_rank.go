@@ -90,6 +90,7 @@ func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
 	shareOut(ctx, min(len(files), studiedFiles), func(i int) {
 		if c := candidates[i]; c.study != nil {
 			files[i].Lines, files[i].tests = c.study.bestLines(), t.testsBeside(c.treeFile)
+			files[i].place = c.study.bestDeclaration()
 		}
 	})
 	return codeMap{files: files, tree: t, query: r.query, worth: r.worth}

@@ -102,9 +102,17 @@ func (s *fileStudy) scorePassages(query *mapQuery, worth []float64) {
 		for _, term := range query.termsIn(p.name) {
 			p.score += nameWeight * worth[term]
 		}
+		if s.isInTests(p.line) {
+			p.score *= asideScale
+		}
 		s.passages = append(s.passages, p)
 	}
 	sortBy(s.passages, func(a, b codePassage) int { return cmp.Compare(b.score, a.score) })
+}
+
+// isInTests holds for a line of the tests that Rust keeps in a module of the source file.
+func (s *fileStudy) isInTests(line int) bool {
+	return slices.ContainsFunc(s.declarations, func(d declaration) bool { return d.name == "tests" && d.line <= line && line < d.end })
 }
 
 // telling is how much a line would show by itself. A line from the middle of a comment shows less than it matches.
@@ -132,6 +140,16 @@ func (s *fileStudy) passagesWorthShowing() []codePassage {
 		return s.passages[:min(len(s.passages), 1)]
 	}
 	return shown
+}
+
+// bestDeclaration passes over those of a line or two, such as constants, where a change seldom lies.
+func (s *fileStudy) bestDeclaration() declaration {
+	for _, p := range s.passagesWorthShowing() {
+		if p.name != "" && p.end-p.line > 2 {
+			return p.declaration
+		}
+	}
+	return declaration{}
 }
 
 // around returns the first lines of the declarations that a line is in, the outermost first.

@@ -15,16 +15,29 @@ import (
 const draftingRules = "You are a senior engineer. You write short, exact specs for changes to a code base. " +
 	"You use the names and values of the request and of the code shown, and you invent none."
 
-const exampleRequest = "src/cart.py:\n```\nclass Cart:\n    def add_item(self, product, quantity):\n" +
-	"        self.items[product.id] = self.items.get(product.id, 0) + quantity\n        self.save()\n```\n\n" +
-	"Request: Reject quantities above 99 when adding to the cart\n\nWrite the spec."
+// Each worked example is a request and its spec. A small model copies the pattern of an example's
+// second requirement, so that one holds of any change: the rest stays as it is.
+var exampleWithCode = [2]string{
+	"src/cart.py:\n```\nclass Cart:\n    def add_item(self, product, quantity):\n" +
+		"        self.items[product.id] = self.items.get(product.id, 0) + quantity\n        self.save()\n```\n\n" +
+		"Request: Reject quantities above 99 when adding to the cart\n\nWrite the spec.",
+	"# Reject quantities above 99 when adding to the cart\n\n## Overview\n\n" +
+		"Today `add_item` adds any `quantity` to `self.items`, with no check. After this change it rejects one above 99.\n\n## Requirements\n\n" +
+		"- `add_item` raises an error when `quantity` is above 99.\n- A quantity of 99 or less is added as before.\n\n## Files to Change\n\n" +
+		"- `src/cart.py`: In `add_item`, compare `quantity` with 99 before `self.items` is updated, and raise `ValueError`.\n\n## Acceptance Criteria\n\n" +
+		"- Given an empty cart, when `add_item` is called with a quantity of 100, then it raises an error and the cart stays empty.\n" +
+		"- Given an empty cart, when `add_item` is called with a quantity of 99, then the cart holds 99.",
+}
 
-const exampleSpec = "# Reject quantities above 99 when adding to the cart\n\n## Overview\n\n" +
-	"This change makes `add_item` reject a quantity above 99, so that no cart can hold more.\n\n## Requirements\n\n" +
-	"- `add_item` raises an error when `quantity` is above 99.\n- The error names the product and the limit of 99.\n\n## Files to Change\n\n" +
-	"- `src/cart.py`: In `add_item`, compare `quantity` with 99 before `self.items` is updated.\n\n## Acceptance Criteria\n\n" +
-	"- Given an empty cart, when `add_item` is called with a quantity of 100, then it raises an error and the cart stays empty.\n" +
-	"- Given an empty cart, when `add_item` is called with 100 pens, then the error names pens and 99."
+var exampleWithoutCode = [2]string{
+	"The project: Shelf is a web shop for used books. It is written in Ruby.\n\nRequest: Expire password reset links after 30 minutes\n\nWrite the spec.",
+	"# Expire password reset links after 30 minutes\n\n## Overview\n\n" +
+		"After this change, a password reset link stops working 30 minutes after it was sent.\n\n## Requirements\n\n" +
+		"- A reset link that is older than 30 minutes is refused.\n- A newer link works as before.\n\n## Files to Change\n\n" +
+		"- `lib/reset_link.rb` (new): Store the time that a link was sent, and compare it with the present when the link is opened.\n\n## Acceptance Criteria\n\n" +
+		"- Given a link sent 31 minutes ago, when it is opened, then it is refused and the password is unchanged.\n" +
+		"- Given a link sent 29 minutes ago, when it is opened, then the password can be reset.",
+}
 
 // subject is what one file is about.
 type subject struct {
@@ -64,11 +77,7 @@ type drafter struct {
 	filler
 	job     job
 	subject subject
-	offered []string // the paths that the model may name, best first
-	matches []int    // the line of each that matches best
-	tests   []string // those of them that test the best
-	said    string   // in lower case, the text that any of its names may come from
-	code    []string // in lower case, that of each offered file
+	sources
 }
 
 func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
@@ -76,28 +85,28 @@ func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
 	own.dropped = 0
 	d := &drafter{filler: filler{ctx: ctx, chat: &own, cached: 3}, job: j, subject: about}
 	d.show, d.path = showDrafted(t.console), d.choosePath
-	wanted := strings.Join(append([]string{shortened(strings.TrimSpace(about.request), min(1500, t.room()))}, about.wishes...), "\n")
+	wanted := strings.Join(append([]string{shortened(essence(about.request), min(1500, t.room()))}, about.wishes...), "\n")
 	if about.scope != "" {
 		wanted += "\n\nCover only this part of it: " + about.scope
 	}
 	if about.isBugReport() {
 		wanted += "\n\nIf this reports a bug, then what happens today is wrong. Specify the fix: what must happen instead."
 	}
-	d.said = strings.ToLower(about.request + "\n" + wanted + "\n" + j.template.text)
-	prompt := d.findCode(ctx, t.room()/4) + "Request: " + wanted + "\n\n" + d.formHint()
-	d.takeNamesFrom(d.code...)
+	d.sources = findSources(ctx, j, strings.TrimSpace(about.scope+"\n"+about.request+"\n"+strings.Join(about.wishes, "\n")), t.room()/4)
+	known := strings.ToLower(strings.Join([]string{about.request, wanted, j.template.text, d.best.Path, d.test, d.code}, "\n"))
+	d.isKnown = func(name string) bool { return isKnownName(known, name) }
+	d.names = identifiersIn(wanted)
+	example, context := exampleWithCode, d.excerpt
+	if context == "" {
+		example, context = exampleWithoutCode, describeProject(j)
+	}
 	d.messages = []llmMessage{
 		{role: "system", content: draftingRules},
-		{role: "user", content: exampleRequest},
-		{role: "assistant", content: exampleSpec},
-		{role: "user", content: prompt},
+		{role: "user", content: example[0]},
+		{role: "assistant", content: example[1]},
+		{role: "user", content: context + "Request: " + wanted + "\n\n" + d.formHint()},
 	}
 	return d
-}
-
-func (d *drafter) takeNamesFrom(code ...string) {
-	known := d.said + "\n" + strings.Join(code, "\n")
-	d.isKnown = func(name string) bool { return isKnownName(known, name) }
 }
 
 // showDrafted prints each line as it is finished, so that the wait is never blank.
@@ -115,59 +124,9 @@ func isKnownName(known, name string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool { return len(part) > 2 && hasWord(part) && !containsWord(known, part) })
 }
 
-// findCode chooses the paths to offer, and returns the passages of them that match the request.
-func (d *drafter) findCode(ctx context.Context, tokens int) string {
-	const mostFiles, firstLines, otherLines = 3, 36, 10
-	const worthNaming, worthShowing = 0.6, 0.8 // as shares of the best score
-	if d.job.mapSize == 0 {
-		return ""
-	}
-	about, tree := d.subject, d.job.tree()
-	code := rankCode(ctx, tree, strings.TrimSpace(about.scope+"\n"+about.request+"\n"+strings.Join(about.wishes, "\n")))
-	tokens = min(tokens, d.job.mapSize)
-	var shown strings.Builder
-	for i, file := range code.files[:min(len(code.files), mostFiles)] {
-		if file.Score < worthNaming*code.files[0].Score || !tree.hasCode() {
-			break
-		}
-		text, _ := tree.read(file.Path) // the map has just read it
-		d.offered, d.code = append(d.offered, file.Path), append(d.code, strings.ToLower(text))
-		d.matches = append(d.matches, append(file.Lines, mapLine{Line: 1})[0].Line)
-		if file.Score < worthShowing*code.files[0].Score {
-			continue
-		}
-		lines := otherLines
-		if i == 0 {
-			lines, d.tests = firstLines, file.tests[:min(len(file.tests), 1)]
-		}
-		excerpt := firstLinesWithin(dedented(code.excerpt(file.Path, lines)), tokens*2/3)
-		tokens -= roughTokens(excerpt)
-		fmt.Fprintf(&shown, "%s:\n```\n%s```\n\n", file.Path, strings.ReplaceAll(excerpt, "```", "'''"))
-	}
-	d.tests = slices.DeleteFunc(slices.Clone(d.tests), func(test string) bool { return slices.Contains(d.offered, test) })
-	d.said += "\n" + strings.ToLower(strings.Join(slices.Concat(d.offered, d.tests), "\n"))
-	if stack := d.job.project.stack(); d.offered == nil && stack != nil {
-		return "The project is written in " + strings.Join(stack, " and ") + ".\n\n"
-	}
-	return shown.String()
-}
-
-// dedented removes blank lines and the indent that the rest share, which cost tokens and say nothing.
-func dedented(code string) string {
-	lines := slices.DeleteFunc(splitLines(code), func(line string) bool { return strings.TrimSpace(line) == "" })
-	if len(lines) == 0 {
-		return ""
-	}
-	indent := lines[0][:len(lines[0])-len(strings.TrimLeft(lines[0], " \t"))]
-	for i, line := range lines {
-		lines[i] = strings.TrimPrefix(line, indent)
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
 // formHint shows the form, unless the example has shown it.
 func (d *drafter) formHint() string {
-	if slices.Equal(templateSections(d.job.template.text), markdown{body: exampleSpec}.sections()) {
+	if slices.Equal(templateSections(d.job.template.text), markdown{body: exampleWithCode[1]}.sections()) {
 		return "Write the spec."
 	}
 	hint := "Write it in this form:\n"
@@ -184,10 +143,13 @@ func (d *drafter) isNamed(file string) bool {
 // choosePath takes the map's best file first. After that the model picks the test beside it, or names a new file.
 func (d *drafter) choosePath(line string) (file string, isNew bool, err error) {
 	const longest = 32 // tokens
-	if d.offered != nil && !d.isNamed(d.offered[0]) {
-		return d.offered[0], false, nil
+	if d.isSure() && !d.isNamed(d.best.Path) {
+		return d.best.Path, false, nil
 	}
-	choices := slices.DeleteFunc(slices.Clone(d.tests), d.isNamed)
+	var choices []string
+	if d.test != "" && !d.isNamed(d.test) {
+		choices = []string{d.test}
+	}
 	reply, err := d.complete(line, completion{
 		limit: longest, choices: choices,
 		allow: func(text, piece string, stop bool) bool {
@@ -202,7 +164,7 @@ func (d *drafter) choosePath(line string) (file string, isNew bool, err error) {
 	switch {
 	case err != nil || slices.Contains(choices, file):
 		return file, false, err
-	case d.mayCreate(file, true) && !d.isNamed(file) && (d.offered == nil || !d.job.project.exists(file)):
+	case d.mayCreate(file, true) && !d.isNamed(file) && (!d.isSure() || !d.job.project.exists(file)):
 		return file, !d.job.project.exists(file), nil
 	}
 	return "", false, nil
@@ -231,7 +193,8 @@ func (d *drafter) spec() (string, error) {
 	d.add("# " + d.subject.title)
 	statements := d.subject.statements()
 	namesFiles := slices.ContainsFunc(form, func(s formSection) bool { return slices.ContainsFunc(s.lines, hasPathBlank) })
-	requirements := 2
+	const leastCriteria = 2 // one for the change, and one for what stays
+	requirements := 0
 	for _, section := range form {
 		if section.heading != "" {
 			if _, err := d.fillLines(section.heading, 1, 1); err != nil {
@@ -249,13 +212,13 @@ func (d *drafter) spec() (string, error) {
 				requirements, err = d.fillRequirements(line, statements)
 				statements = nil
 			case isAlone && (section.mentions("criteria") || section.mentions("acceptance")):
-				_, err = d.fillLines(line, requirements, max(requirements, 2))
+				_, err = d.fillLines(line, leastCriteria, max(requirements, leastCriteria))
 			case isAlone:
 				_, err = d.fillLines(line, 1, 3)
 			case d.subject.isBugReport() && section.mentions("overview") && strings.IndexAny(line, "<{") == 0:
 				_, err = d.fillLines("This change fixes "+line, 1, 1)
-			case !namesFiles && d.offered != nil && strings.IndexAny(line, "<{") == 0:
-				_, err = d.fillLines("In `"+d.offered[0]+"`, "+line, 1, 1)
+			case !namesFiles && d.isSure() && strings.IndexAny(line, "<{") == 0:
+				_, err = d.fillLines("In `"+d.best.Path+"`, "+line, 1, 1)
 				namesFiles = true
 			default:
 				_, err = d.fillLines(line, 1, 1)
@@ -265,12 +228,20 @@ func (d *drafter) spec() (string, error) {
 			}
 		}
 	}
+	if !namesFiles && d.others != nil {
+		statements = append(statements, d.whereabouts())
+	}
 	return d.withUsersWords(statements), nil
 }
 
 // fillRequirements starts with the user's own sentences, and returns how many there are in all.
 func (d *drafter) fillRequirements(pattern string, statements []string) (int, error) {
 	const mostCriteria = 5
+	// The title stands for the request's first sentence. In the model's words it would lose names, or its sense.
+	words := contentWords(d.subject.title)
+	if !d.subject.isLong() && !slices.ContainsFunc(statements, func(statement string) bool { return sharedWords(statement, words) == len(words) }) {
+		statements = slices.Insert(statements, 0, d.subject.title)
+	}
 	before, _, after := cutPlaceholder(pattern)
 	for _, statement := range statements {
 		if hasBlank(after) {
@@ -280,34 +251,50 @@ func (d *drafter) fillRequirements(pattern string, statements []string) (int, er
 		before, pattern = nextItem(before+"x"), nextItem(pattern)
 		before = strings.TrimSuffix(before, "x")
 	}
-	lines, err := d.fillLines(pattern, 1, max(3-len(statements), 1))
+	lines, err := d.fillLines(pattern, max(1-len(statements), 0), max(3-max(len(statements), 1), 1))
 	return min(len(statements)+len(lines), mostCriteria), err
 }
 
-// fillFiles has the model describe the change to the best file, and to any that it adds. Asked about
-// the map's other files, it invents a change to each, so decree lists those as places to look.
+// fillFiles has the model describe the change to the best file, and to any that it adds. The map's other files are places to look.
 func (d *drafter) fillFiles(pattern string) error {
-	d.takeNamesFrom(d.code[:min(len(d.code), 1)]...)
+	list := func(file, text string) {
+		if !d.isNamed(file) {
+			d.add("- `" + file + "`: " + text)
+		}
+	}
+	switch {
+	case !d.isSure() && d.others != nil:
+		d.add("The code is probably in one of these, best match first. Confirm that before you start.")
+		for _, file := range d.others {
+			list(file.Path, placeIn(file)+" matches the request.")
+		}
+		return nil
+	case d.isLanguageOpen():
+		d.add("None yet: the project has no code, and the request names no language.")
+		return nil
+	}
 	lines, err := d.fillLines(pattern, 1, 3)
-	d.takeNamesFrom(d.code...)
 	if err != nil {
 		return err
 	}
 	if lines == nil {
 		d.add("- None is known yet.")
 	}
-	list := func(file, text string) {
-		if !d.isNamed(file) {
-			d.add("- `" + file + "`: " + text)
-		}
+	for _, file := range d.others {
+		list(file.Path, placeIn(file)+" matches the request too; see whether it must change.")
 	}
-	for i, file := range d.offered {
-		list(file, fmt.Sprintf("Line %d matches the request too; see whether the change belongs here.", d.matches[i]))
-	}
-	for _, test := range d.tests {
-		list(test, "Add a test for each acceptance criterion.")
+	if d.test != "" {
+		list(d.test, "Add a test for each acceptance criterion.")
 	}
 	return nil
+}
+
+// isLanguageOpen holds where any file's name would be a guess at the language. The model would guess that of its example.
+func (d *drafter) isLanguageOpen() bool {
+	const names wordList = " Go Golang Python Rust Java JavaScript TypeScript Node.js Node Ruby C C++ C# Kotlin Swift PHP Bash Zig Elixir Lua Django Flask Rails React Vue "
+	said := strings.Join(append([]string{d.subject.request}, d.subject.wishes...), " ")
+	isNamed := slices.ContainsFunc(strings.Fields(said), func(word string) bool { return names.has(bareWord(word)) || languageOf(bareWord(word)) != nil })
+	return !isNamed && d.job.mapSize > 0 && !d.job.tree().hasCode() && d.job.project.stack() == nil
 }
 
 // withUsersWords puts what the form had no place for ahead of the second section: the statements
@@ -355,8 +342,8 @@ func (d *drafter) progress(items []string) (string, error) {
 			for _, statement := range d.subject.statements() {
 				d.add("- " + asSentence(statement))
 			}
-			if d.offered != nil {
-				d.add("- The code is in `" + strings.Join(d.offered, "`, `") + "`.")
+			if where := d.whereabouts(); where != "" {
+				d.add("- " + where)
 			}
 			fallthrough
 		default:

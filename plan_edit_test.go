@@ -1,13 +1,14 @@
 package main
 
 import (
+	"context"
 	"strings"
 	"testing"
 )
 
 func TestEditsThatNeedNoModel(t *testing.T) {
 	const spec = "---\nlimit: 5\n---\n# Lock\n\n## Requirements\n\n1. Lock after 5 tries, with `--lock`.\n2. Wait 50 seconds,\n   then mail the owner.\n\n" +
-		"## Files to Change\n\n- `README.md`: text\n\n## Acceptance Criteria\n\n- Given 5 tries, then it locks.\n- Given a lock, then it ends.\n"
+		"## Out of Scope\n\n- Unlocking by hand.\n\n## Files to Change\n\n- `README.md`: text\n\n## Acceptance Criteria\n\n- Given 5 tries, then it locks.\n- Given a lock, then it ends.\n"
 	for request, changes := range map[string][]string{
 		"Use 3 instead of 5":                                   {"after 5", "after 3", "Given 5", "Given 3"},
 		"Raise the wait from 50 to 90 seconds":                 {"50", "90"},
@@ -17,21 +18,126 @@ func TestEditsThatNeedNoModel(t *testing.T) {
 		"We don't need to touch the README":                    {"- `README.md`: text\n", ""},
 		"Delete the acceptance criteria section":               {spec[strings.Index(spec, "\n## Acceptance"):], ""},
 		"Add a requirement that admins are exempt":             {"owner.\n", "owner.\n3. Admins are exempt.\n"},
+		"Title it Lock":                                        {},
+		"s/--lock/--bar/":                                      {"--lock", "--bar"},
+		`"mail the owner" is vague. Say "page the owner".`:     {"mail the", "page the"},
+		`A better title would be "Lock them out"`:              {"# Lock", "# Lock them out"},
+		"Add priority: high to the frontmatter":                {"limit: 5\n", "limit: 5\npriority: high\n"},
+		"Take the limit field out":                             {"limit: 5\n", ""},
+		"Add a Risks section: lockouts can be provoked":        {"it ends.\n", "it ends.\n\n## Risks\n\n- Lockouts can be provoked.\n"},
+		"Rename the Requirements heading to Rules":             {"## Requirements", "## Rules"},
+		"Captchas are out of scope. It came up in review.":     {"by hand.\n", "by hand.\n- Captchas.\n"},
+		"Move the README work to out of scope":                 {"- `README.md`: text\n", "", "by hand.\n", "by hand.\n- The README work.\n"},
+		"Unlocking is in scope after all":                      {"- Unlocking by hand.\n", "", "owner.\n", "owner.\n3. Unlocking by hand.\n"},
 	} {
-		j := job{project: &project{root: t.TempDir()}, template: planTemplate{output: specsOutput}}
-		e := newEditor(t.Context(), &chat{}, j, spec)
-		must(t, e.apply(request))
-		if want := strings.NewReplacer(changes...).Replace(spec); e.text() != want {
-			t.Errorf("%q gave:\n%s", request, e.text())
+		wantRevision(t, nil, spec, request, changes)
+	}
+}
+
+// wantRevision takes the changes as pairs of old and new text.
+func wantRevision(t *testing.T, m model, spec, request string, changes []string) {
+	t.Helper()
+	got, err := revised(t.Context(), &chat{model: m}, &project{root: t.TempDir()}, spec, request)
+	must(t, err)
+	if want := strings.NewReplacer(changes...).Replace(spec); got != want {
+		t.Errorf("%q gave:\n%s", request, got)
+	}
+}
+
+// editingModel gives its list of edits. Asked about a line, it gives its answer, or else the line as it is.
+type editingModel struct {
+	recordingModel
+	edits   string
+	answers map[string]string
+}
+
+func (m *editingModel) complete(_ context.Context, request completion) (modelReply, error) {
+	if request.lead == "" {
+		return modelReply{text: m.edits}, nil
+	}
+	asked := request.lead[strings.LastIndex(request.lead, oldMark)+1:]
+	for start, answer := range m.answers {
+		if strings.Contains(asked, start) {
+			return modelReply{text: answer}, nil
+		}
+	}
+	return modelReply{}, nil
+}
+
+const cacheSpec = "---\nowner: web\n---\n# Cache pages\n\n## Requirements\n\n- `--ttl` defaults to 60, which is a minute.\n- Only a 200 is cached.\n" +
+	"- A miss is logged as a notice.\n\n## Files to Change\n\n- `web/cache.go`: Add `--ttl`.\n\n## Acceptance Criteria\n\n" +
+	"- Given no flag, when 60 seconds pass, then the page is fetched.\n- Given a miss, when it happens, then a notice has the URL.\n"
+
+// The bad edits are of the kinds that real models made.
+func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
+	for _, c := range []struct {
+		request, edits string
+		answers        map[string]string
+		changes        []string
+	}{{
+		request: "Make the default 90",
+		edits:   "Old: `--ttl` defaults to 60, which is a minute.\nNew: `--ttl` defaults to 90.\nOld: Only a 200 is cached.\nNew: Only a 200 or a 404 is cached.\n",
+		answers: map[string]string{"Given no flag": "Given no flag, when 90 seconds pass, then the page is fetched."},
+		changes: []string{"60, which is a minute", "90", "60 seconds", "90 seconds"},
+	}, {
+		request: "The flag should be called --max-age",
+		edits:   "Old: `web/cache.go`: Add `--ttl`.\nNew: `web/cache.go`: Add `--max-age`.\nAdd to Files to Change: `web/age.go`: Parse `--max-age`.\n",
+		changes: []string{"--ttl", "--max-age"},
+	}, {
+		request: "A 301 should be cached too",
+		edits:   "Add to Requirements: A 301 is cached.\nAdd to Acceptance Criteria: Given a 301, when it comes, then it is cached.\nRemove: A miss is logged as a notice.\n",
+		answers: map[string]string{"Only a 200": "Only a 200 or a 301 is cached."},
+		changes: []string{"a 200", "a 200 or a 301"},
+	}, {
+		request: "No logging, please",
+		edits:   "Sure! Here are the edits:\n\n- Remove: A miss is logged as a notice.\n- Remove: Only a 200 is cached.\n",
+		changes: []string{"- A miss is logged as a notice.\n", "", "- Given a miss, when it happens, then a notice has the URL.\n", ""},
+	}, {
+		request: "The owner is infra",
+		edits:   "Old: owner: web\nNew: owner: infra\n",
+		changes: []string{"owner: web", "owner: infra"},
+	}, {
+		request: "The owner is infra",
+		edits:   "Old: owner: web\nNew: owner: [infra\n",
+		changes: []string{"notice.\n", "notice.\n- The owner is infra.\n"},
+	}, {
+		request: "Drop the miss counter",
+		changes: []string{"notice.\n", "notice.\n- Drop the miss counter.\n"},
+	}, {
+		request: "Make the criteria a numbered list",
+	}} {
+		wantRevision(t, &editingModel{edits: c.edits, answers: c.answers}, cacheSpec, c.request, c.changes)
+	}
+}
+
+func TestAModelCanNameOnlyTheLinesOnOffer(t *testing.T) {
+	parts := newEditor(cacheSpec).editables()
+	a := newEditAsker(t.Context(), nil, parts, parts[4:5], "")
+	const change = "Old: Only a 200 is cached.\nNew: All is cached.\n"
+	for text, want := range map[string][2]bool{ // as a start, and as the whole
+		"Old: Only a": {true, false}, "Old: A miss": {false, false}, "Sure": {false, false}, "": {true, false},
+		change: {true, true}, change + "Old: Only": {false, false}, change + "Add to Requirements: More.": {true, true},
+		"Remove: Only a 200 is cached.": {true, true}, "Add to Risks: ": {false, false}, "Add to Requirements: \n": {false, false},
+	} {
+		if got := [2]bool{a.mayFollow(text, false), a.mayFollow(text, true)}; got != want {
+			t.Errorf("%q: got %v", text, got)
 		}
 	}
 }
 
-func TestOnlyChangesThatBearOnTheRequestCount(t *testing.T) {
-	old := splitLines("## Requirements\n\n- Wait 5 seconds.\n- Log each try.\n- Mail the owner.\n\n## Notes\n\nKeep this.\n")
-	new := splitLines("Sure!\n## Requirements\n- Wait 9 seconds.\n- Log each single try.\n- Use jitter.\n- Be robust.\n\nI hope it helps.")
-	wantEqual(t, acceptedChanges(old, new, "It should be 9, with jitter."),
-		splitLines("## Requirements\n\n- Wait 9 seconds.\n- Log each try.\n- Mail the owner.\n- Use jitter.\n\n## Notes\n\nKeep this.\n"))
+// Whatever is asked and answered, the frontmatter stays readable.
+func FuzzRevised(f *testing.F) {
+	f.Add(cacheSpec, "Make the default 90, and put misses out of scope", "Old: owner: web\nNew: owner: a: b\nAdd to Requirements: 90\n")
+	f.Add("- a\n  b\nText\n===\n", `"a" -> "c". Add a B section: d. Remove the first item`, "Remove: a b\n")
+	f.Add("---\nowner:\n  - a\nb: |\n  c\n---\n", "Take the owner field out, and add b: d to the frontmatter", "")
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, spec, request, edits string) {
+		got, err := revised(t.Context(), &chat{model: &editingModel{edits: edits, answers: map[string]string{"": edits}}}, &project{root: root}, spec, request)
+		_, brokenBefore := splitFrontmatter(spec).fields("")
+		if _, broken := splitFrontmatter(got).fields(""); err == nil && broken != nil && brokenBefore == nil && splitFrontmatter(spec).frontmatter != "" {
+			t.Errorf("%v in:\n%s", broken, got)
+		}
+	})
 }
 
 func TestAChangeThatTheModelIgnoresIsAddedAsItWasSaid(t *testing.T) {
@@ -40,9 +146,7 @@ func TestAChangeThatTheModelIgnoresIsAddedAsItWasSaid(t *testing.T) {
 		"Используйте SQLite":         {"One.\n", "One.\n- Используйте SQLite.\n"},
 		"Tests go in lock/a_test.go": {"`a.go`\n", "`a.go`\n- `lock/a_test.go` (new)\n"},
 	} {
-		e := newEditor(t.Context(), &chat{model: &recordingModel{}}, job{project: &project{root: t.TempDir()}}, spec)
-		must(t, e.apply(request))
-		wantEqual(t, e.text(), strings.NewReplacer(changes...).Replace(spec))
+		wantRevision(t, &editingModel{}, spec, request, changes)
 	}
 }
 

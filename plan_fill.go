@@ -27,6 +27,7 @@ type filler struct {
 	// These are optional.
 	show    func(line string)
 	isKnown func(identifier string) bool
+	names   []string                                               // the user's identifiers, which mend the model's misspellings of them
 	path    func(line string) (path string, isNew bool, err error) // fills a blank that is a path; "" if none is left
 }
 
@@ -51,7 +52,7 @@ func (f *filler) fillLines(pattern string, least, most int) (lines []string, err
 	for more := true; len(lines) < most && (more || len(lines) < least); {
 		var line string
 		line, more, err = f.bestLine(pattern, len(lines) < least)
-		if err != nil || line == "" || len(lines) > 0 && f.faults(line) > 0 {
+		if err != nil || line == "" || (len(lines) > 0 || least == 0) && f.faults(line) > 0 {
 			break
 		}
 		f.add(line)
@@ -82,6 +83,7 @@ func (f *filler) bestLine(pattern string, needed bool) (best string, more bool, 
 		if err != nil {
 			return "", false, err
 		}
+		line = f.respelled(line)
 		if best == "" || f.faults(line) < f.faults(best) {
 			best, more = line, goesOn
 		}
@@ -90,6 +92,15 @@ func (f *filler) bestLine(pattern string, needed bool) (best string, more bool, 
 		}
 	}
 	return best, more, nil
+}
+
+func (f *filler) respelled(line string) string {
+	for _, name := range identifiersIn(line) {
+		if meant := nearestName(name, f.names); meant != "" && !f.isKnown(name) {
+			line = replaceWord(line, name, meant)
+		}
+	}
+	return line
 }
 
 // faults counts what can be seen to be wrong with a line: that it says nothing new or loops, and each name that it invents.
@@ -101,8 +112,8 @@ func (f *filler) faults(line string) int {
 	if f.isKnown == nil || strings.Contains(line, newMark) {
 		return faults
 	}
-	for word := range strings.FieldsSeq(line) {
-		if isIdentifier(word) && !f.isKnown(bareWord(word)) {
+	for _, name := range identifiersIn(line) {
+		if !f.isKnown(name) {
 			faults++
 		}
 	}
@@ -149,7 +160,7 @@ var errNoWords = errors.New("the model wrote no words")
 func (f *filler) fillBlank(line, rest string, limit, retries int) (text string, more bool, err error) {
 	const mostSentences = 3
 	following, _, _ := cutPlaceholder(rest)
-	closers, isLast := blankClosers(rest), !hasBlank(rest)
+	closers, isLast := append(blankClosers(rest), padding...), !hasBlank(rest)
 	said := ""
 	reply, err := f.complete(line, completion{
 		limit: limit, retries: retries,
@@ -171,12 +182,21 @@ func (f *filler) fillBlank(line, rest string, limit, retries int) (text string, 
 		said = reply.text
 	}
 	text, next, ended := strings.Cut(strings.ToValidUTF8(said, ""), "\n")
+	if strings.HasPrefix(following, ", ") {
+		text += " " // so that a last full stop counts as an overrun
+	}
 	if following == "?" || following == "." { // the form asks for one sentence
 		closers = append(closers, following+" ")
 		text += " "
 	}
 	if i := closerIndex(text, closers); i >= 0 {
+		if comma := closerIndex(text[:i], []string{", "}); comma >= 0 && closerIndex(text, overruns) == i && strings.HasPrefix(following, ", ") {
+			i = comma
+		}
 		text = text[:i]
+		if following == "" && text != "" {
+			text = strings.TrimSuffix(text, ".") + "."
+		}
 	} else if i := strings.LastIndex(text, ". "); !ended && hasWord(text[:i+1]) && !strings.HasSuffix(text, ".") {
 		text = text[:i+1] // it was cut off in a sentence
 	}
@@ -223,14 +243,20 @@ func mayFill(line, text, piece string, stop bool) bool {
 	return len(text) < longestPunctuation || strings.ContainsFunc(piece, unicode.IsLetter)
 }
 
+// padding opens the motives and the talk about itself with which a model fills out a sentence.
+var padding = []string{", improving ", ", enhancing ", " This spec "}
+
+// overruns show that the model has gone on to say the rest of a sentence in one of its first blanks.
+var overruns = []string{". ", " should ", " must ", " will "}
+
 // blankClosers are how a model starts each text that a form has between its blanks:
 // with its first word or, if it has none or closes a quotation or emphasis, its first mark.
 func blankClosers(form string) []string {
 	var closers []string
 	for text, blank, rest := cutPlaceholder(form); blank != ""; text, blank, rest = cutPlaceholder(rest) {
 		words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-		if strings.HasPrefix(text, ", ") { // or the model would say the rest of the sentence in this blank
-			closers = append(closers, ", ", ". ")
+		if strings.HasPrefix(text, ", ") {
+			closers = append(closers, overruns...)
 		}
 		if marks := strings.TrimSpace(text); len(words) > 0 && strings.IndexAny(text, "*`\"") != 0 {
 			start := strings.Index(text, words[0])
@@ -245,7 +271,7 @@ func blankClosers(form string) []string {
 func closerIndex(text string, closers []string) int {
 	for i := range text {
 		for _, closer := range closers {
-			if hasPrefixFold(text[i:], closer) && hasWord(text[:i]) && (closer == "`" || !isOpen(text[:i])) {
+			if hasPrefixFold(text[i:], closer) && hasWord(text[:i]) && (closer == "`" || closer == `"` || !isOpen(text[:i])) {
 				return i
 			}
 		}
@@ -253,9 +279,9 @@ func closerIndex(text string, closers []string) int {
 	return -1
 }
 
-// isOpen reports whether text ends inside code or brackets.
+// isOpen reports whether text ends inside code, quotes or brackets.
 func isOpen(text string) bool {
-	return strings.Count(text, "`")%2 == 1 || strings.Count(text, "(") > strings.Count(text, ")")
+	return strings.Count(text, "`")%2 == 1 || strings.Count(text, `"`)%2 == 1 || strings.Count(text, "(") > strings.Count(text, ")")
 }
 
 // cleanBlank leaves text that cannot change the structure around it, nor double the form's punctuation.

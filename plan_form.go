@@ -224,13 +224,17 @@ func (f *formPlanner) revise(ctx context.Context, s *session) (turn, error) {
 			target = i
 		}
 	}
-	e := newEditor(ctx, f.chat, f.job, texts[target])
 	if strings.HasPrefix(change, driftOpening) && f.job.revision != nil {
-		e.followMoves(f.job.revision.drift(f.job.pathChecker()))
-	} else if err := e.apply(change); err != nil {
-		return turn{}, err
+		e, paths := newEditor(texts[target]), f.job.pathChecker()
+		e.followMoves(paths, f.job.revision.drift(paths))
+		texts[target] = e.text()
+	} else {
+		text, err := revised(ctx, f.chat, f.job.project, texts[target], change)
+		if err != nil {
+			return turn{}, err
+		}
+		texts[target] = text
 	}
-	texts[target] = e.text()
 	var t turn
 	for _, text := range texts {
 		t.drafts = append(t.drafts, draft{body: text, final: true})

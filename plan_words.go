@@ -48,6 +48,23 @@ func titleOf(request string) string {
 	return cmp.Or(capitalized(strings.Trim(title, " .:?#。")), "Untitled")
 }
 
+// essence leaves out of a long request its comments and the tails of its code blocks, so that what is expected comes within reach.
+func essence(request string) string {
+	const mostCodeLines = 12
+	var text strings.Builder
+	codeLines := 0
+	for line := range (markdown{body: request}).lines() {
+		codeLines++
+		if !line.code || line.fence {
+			codeLines = 0
+		}
+		if !line.blank() && codeLines <= mostCodeLines {
+			text.WriteString(line.text + "\n")
+		}
+	}
+	return strings.TrimSpace(text.String())
+}
+
 func withoutBraces(r rune) rune {
 	if r == '{' || r == '}' {
 		return -1
@@ -127,6 +144,16 @@ func isIdentifier(word string) bool {
 	return false
 }
 
+func identifiersIn(text string) []string {
+	var names []string
+	for word := range strings.FieldsSeq(text) {
+		if isIdentifier(word) && !slices.Contains(names, bareWord(word)) {
+			names = append(names, bareWord(word))
+		}
+	}
+	return names
+}
+
 // namesAndValues returns the words of a text that cannot be put another way.
 func namesAndValues(text string) []string {
 	var names []string
@@ -158,9 +185,15 @@ func contentWords(text string) []string {
 }
 
 // sharedWords counts the words of wanted that text has.
-func sharedWords(text string, wanted []string) int {
-	return len(slices.DeleteFunc(contentWords(text), func(word string) bool { return !slices.Contains(wanted, word) }))
+func sharedWords(text string, wanted []string) int { return overlap(contentWords(text), wanted) }
+
+func without(words, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(others, word) })
 }
+
+func among(words, others []string) []string { return without(words, without(words, others)) }
+
+func overlap(words, others []string) int { return len(words) - len(without(words, others)) }
 
 // isApproval holds for a message that says yes and nothing more. "Yes, but..." is a change.
 func isApproval(message string) bool {

@@ -1,0 +1,148 @@
+// The words of a requested change: its clauses, and what each is about.
+
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+// changeVerbs can start a second change in one sentence.
+const changeVerbs wordList = " please put list take remove delete drop add include append change replace rename set make use title retitle document mention update raise lower require also "
+
+// clauses splits a request into single changes.
+func clauses(request string) []string {
+	var all []string
+	for line := range strings.Lines(request) {
+		_, line = undecorated(oneLine(line))
+		for _, sentence := range sentences(line) {
+			words, start := strings.Fields(sentence), 0
+			for i := 1; i+1 < len(words); i++ {
+				next := strings.ToLower(words[i+1])
+				const longestItem = 4 // words, after the ", and" that ends a list
+				startsChange := changeVerbs.has(next) || strings.HasSuffix(words[i-1], ",") && len(words)-i > longestItem
+				if startsChange && (words[i] == "and" || words[i] == "then" || strings.HasSuffix(words[i], ";")) {
+					end := i
+					if strings.HasSuffix(words[i], ";") {
+						end++
+					}
+					all, start = append(all, strings.Join(words[start:end], " ")), i+1
+				}
+			}
+			all = append(all, strings.Join(words[start:], " "))
+		}
+	}
+	for i, clause := range all {
+		for _, opening := range []string{"please ", "also, ", "also ", "and ", "please "} {
+			if hasPrefixFold(clause, opening) {
+				clause = clause[len(opening):]
+			}
+		}
+		all[i] = strings.TrimRight(clause, ".,; ")
+	}
+	return slices.DeleteFunc(all, func(clause string) bool { return clause == "" })
+}
+
+// cutOpening removes the first of openings that text starts with.
+func cutOpening(text string, openings ...string) (rest string, found bool) {
+	for _, opening := range openings {
+		if hasPrefixFold(text, opening) {
+			return text[len(opening):], true
+		}
+	}
+	return text, false
+}
+
+// sectionWords tells which kind of item a word names, as the words that its heading may have.
+func sectionWords(word string) []string {
+	switch strings.TrimSuffix(strings.ToLower(bareWord(word)), "s") {
+	case "criterion", "criteria", "acceptance", "ac":
+		return []string{"criteria", "acceptance", "done when"}
+	case "requirement":
+		return []string{"requirement"}
+	case "file":
+		return []string{"files"}
+	case "task":
+		return []string{"tasks"}
+	}
+	return nil
+}
+
+// withoutGloss removes what a line says that a number means, since another number will not mean that.
+func withoutGloss(line, number string) string {
+	start := indexWord(line, number+", which", 0)
+	if start < 0 || leadingDigits(number) == "" {
+		return line
+	}
+	start += len(number)
+	gloss := strings.TrimSuffix(sentences(line[start:])[0], ".")
+	return line[:start] + line[start+len(gloss):]
+}
+
+const (
+	titleWords     wordList = " title retitle heading headline "
+	itemWords      wordList = " field line item bullet point mention mentions one change list touch update section entry anymore work bit part stuff "
+	addingWords    wordList = " add need missing another new extra "
+	denyingWords   wordList = " no not t never without only remove drop stop "
+	renamingWords  wordList = " rename renamed name named call called instead move moved now wrong actually replace change switch "
+	demandingWords wordList = " should must need needs want require only always never instead too well also "
+	layoutWords    wordList = " bullet bullets numbered reorder order heading section wording typo shorter "
+)
+
+func hasAnyWord(text string, words wordList) bool {
+	return slices.ContainsFunc(alphanumericRuns(strings.ToLower(text)), words.has)
+}
+
+func deniesMore(text, than string) bool {
+	return slices.ContainsFunc(without(alphanumericRuns(strings.ToLower(text)), alphanumericRuns(strings.ToLower(than))), denyingWords.has)
+}
+
+// isDemand tells a change from a reason or a courtesy.
+func isDemand(clause string) bool {
+	verb, _, _ := strings.Cut(strings.ToLower(clause), " ")
+	return changeVerbs.has(verb) || hasAnyWord(clause, demandingWords) || namesAndValues(clause) != nil
+}
+
+// isAboutLayout holds for a change to the file as a text, which would make no sense as a requirement.
+func isAboutLayout(request string) bool { return hasAnyWord(request, layoutWords) }
+
+func isNumber(word string) bool { return leadingDigits(word) == word }
+
+// namesSection holds where a request has the heading, or the word for a criterion or a requirement.
+func namesSection(request, heading string) bool {
+	isKind := func(word string) bool {
+		return slices.ContainsFunc(sectionWords(word), func(kind string) bool { return kind != "files" && strings.Contains(heading, kind) })
+	}
+	isSaid := containsWord(strings.ToLower(strings.ReplaceAll(request, "-", " ")), heading)
+	return isSaid || slices.ContainsFunc(strings.Fields(request), isKind)
+}
+
+func isCriteriaHeading(heading string) bool {
+	return namesSection("criteria", strings.ToLower(heading))
+}
+
+// editWords are a text's content words, with its numbers as digits and apart from their units.
+func editWords(text string) []string {
+	words := without(contentWords(text), contentWords("one"))
+	for _, word := range alphanumericRuns(strings.ToLower(text)) {
+		number := leadingDigits(word)
+		if i := slices.Index(strings.Fields("zero - two three four five six seven eight nine"), word); i >= 0 {
+			number = string(rune('0' + i))
+		}
+		if number != "" && !slices.Contains(words, number) {
+			words = append(words, number)
+		}
+	}
+	return words
+}
+
+// isLeftOut holds for an order of which text has no trace, or a clause with an identifier that it lacks.
+// A number is often part of a reason, so a missing one counts only if the edit made the file shorter.
+func isLeftOut(clause, text string, isShorter bool) bool {
+	verb, what, _ := strings.Cut(strings.ToLower(clause), " ")
+	words := editWords(what)
+	missing := without(words, editWords(text))
+	isIgnored := changeVerbs.has(verb) && unwantedPart(clause) == "" && len(words) > 0 && len(missing) == len(words)
+	lacksName := slices.ContainsFunc(identifiersIn(clause), func(name string) bool { return !strings.Contains(text, name) })
+	return isIgnored || lacksName || isShorter && slices.ContainsFunc(missing, isNumber)
+}
