@@ -102,9 +102,6 @@ func (s *fileStudy) scorePassages(query *mapQuery, worth []float64) {
 		for _, term := range query.termsIn(p.name) {
 			p.score += nameWeight * worth[term]
 		}
-		if s.isInTests(p.line) {
-			p.score *= asideScale
-		}
 		s.passages = append(s.passages, p)
 	}
 	sortBy(s.passages, func(a, b codePassage) int { return cmp.Compare(b.score, a.score) })
@@ -123,7 +120,7 @@ func (s *fileStudy) telling(line int) float64 {
 	return s.lineScores[line]
 }
 
-// passagesWorthShowing returns the best few. Imports and opening comments match much and show little,
+// passagesWorthShowing returns the best few. Imports, opening comments and tests match much and show little,
 // so they stand in only where nothing else matches.
 func (s *fileStudy) passagesWorthShowing() []codePassage {
 	const most = 5
@@ -132,7 +129,7 @@ func (s *fileStudy) passagesWorthShowing() []codePassage {
 		if len(shown) == most || len(shown) > 0 && p.score < shown[0].score/2 {
 			break
 		}
-		if p.name != "" || s.roles[p.bestLine] == lineCode {
+		if (p.name != "" || s.roles[p.bestLine] == lineCode) && !s.isInTests(p.line) {
 			shown = append(shown, p)
 		}
 	}

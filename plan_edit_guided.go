@@ -34,10 +34,10 @@ func revised(ctx context.Context, t *chat, p *project, text, request string) (st
 	})
 	switch {
 	case isAboutLayout(rest):
-	case len(left) > 0:
-		e.appendDemand(strings.Join(left, " "))
 	case after == before:
 		e.appendDemand(rest)
+	case len(left) > 0:
+		e.appendDemand(strings.Join(left, " "))
 	}
 	return e.text(), nil
 }

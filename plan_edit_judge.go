@@ -138,7 +138,7 @@ func (j *editJudge) mayReplace(part editable, edit lineEdit) bool {
 		return j.areUnwanted(lost) || renames
 	case !edit.prompted:
 		return j.areUnwanted(lost) || len(wanted) > 0 || narrows || j.rank(edit.old) == 0
-	case len(wanted) > 0 && (!j.hasChanged && part.isItem() || j.names(part.section) || part.isField || slices.ContainsFunc(wanted, isNumber)):
+	case len(wanted) > 0 && (!j.hasChanged && !isCriteriaHeading(part.section) || j.names(part.section) || part.isField || slices.ContainsFunc(wanted, isNumber)):
 		return true
 	}
 	return len(gained) > 0 && j.areUnwanted(lost)
