@@ -194,22 +194,23 @@ clear: \
 	VBROADCASTI32X4 highPair<>(SB), Z25; \
 	PICK(Z24, Z18, MINS); PICK(Z25, Z18, MINS+64); PICK(Z24, Z20, MINS+128); PICK(Z25, Z20, MINS+192)
 
-#define MIN_PAIR(i, mins, to) VPBROADCASTD (kquantInput_sums32+4*i)(AX), to; VPMADDWD mins, to, to
-
+// LESS_MINS takes from Z3 the mins, which each level's SUM_MINS leaves in Z0.
 #define LESS_MINS \
-	MIN_PAIR(0, MINS(R12), Z0); MIN_PAIR(1, (MINS+64)(R12), Z1); VPADDD Z1, Z0, Z0; \
-	MIN_PAIR(2, (MINS+128)(R12), Z1); MIN_PAIR(3, (MINS+192)(R12), Z2); VPADDD Z2, Z1, Z1; \
-	VPADDD    Z1, Z0, Z0; \
+	SUM_MINS; \
 	VCVTDQ2PS Z0, Z0; \
 	VMULPS    Z7, Z0, Z0; \
 	VSUBPS    Z0, Z3, Z3
 
 #define NO_MINS
 
-// TERMS adds the block's term to each token's sums, and clears the totals.
+// TERMS adds the block's term to each token's sums, and clears the totals. It has the mins in Z17 to Z20.
 #define TERMS(mins) \
 	MOVQ        sums_base+0(FP), DI; \
 	VPXORD      Z16, Z16, Z16; \
+	VMOVDQA32   MINS(R12), Z17; \
+	VMOVDQA32   (MINS+64)(R12), Z18; \
+	VMOVDQA32   (MINS+128)(R12), Z19; \
+	VMOVDQA32   (MINS+192)(R12), Z20; \
 	TOKENS(term, (DX)); \
 	VCVTDQ2PS   (R14), Z3; \
 	VMOVDQA32   Z16, (R14); \

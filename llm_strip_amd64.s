@@ -21,6 +21,13 @@
 
 #define TWO_SCALES VMOVDQA32 SCALES(R12)(DI*2), Z0; VMOVDQA32 (SCALES+64)(R12)(DI*2), Z1
 
+#define MIN_PAIR(i, mins, to) VPBROADCASTD (kquantInput_sums32+4*i)(AX), to; VPMADDWD mins, to, to
+
+#define SUM_MINS \
+	MIN_PAIR(0, Z17, Z0); MIN_PAIR(1, Z18, Z1); VPADDD Z1, Z0, Z0; \
+	MIN_PAIR(2, Z19, Z1); MIN_PAIR(3, Z20, Z2); VPADDD Z2, Z1, Z1; \
+	VPADDD Z1, Z0, Z0
+
 // Sixteen products of 4 bits by 8 fit a 16-bit sum, and eight of 5 bits.
 
 #define FOUR_BIT_PRODUCTS \

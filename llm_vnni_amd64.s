@@ -60,6 +60,9 @@ testOne: \
 	FIRST_TOKEN; \
 	EACH_TOKEN(TWO_GROUPS, kquantInput__size, four, testFour, one, testOne)
 
+#define MIN_PAIR(i, mins) VPDPWSSD.BCST (kquantInput_sums32+4*i)(AX), mins, Z0
+#define SUM_MINS VPXOR X0, X0, X0; MIN_PAIR(0, Z17); MIN_PAIR(1, Z18); MIN_PAIR(2, Z19); MIN_PAIR(3, Z20)
+
 TEXT ·stripQ4KVNNI(SB), NOSPLIT, $0-80
 	STRIP_Q4K(GROUPS_VNNI)
 
