@@ -7,9 +7,11 @@ usage: bench.py CACHE BIN
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,6 +26,7 @@ TWINS = {kind: CACHE / f"models/twin-{kind}.gguf" for kind in ("Q5_K_M", "Q4_K_M
 REAL = CACHE / "models/SmolLM2-1.7B-Instruct-Q5_K_M.gguf"
 DIGITS = "".join(map(str, range(PROMPT)))[:PROMPT]  # a token each
 FREE = "Explain in detail how a compiler turns source code into machine code."
+REQUEST = "Make `shellQuote` use double quotes on Windows, where cmd.exe does not know single ones"  # for decree's own code
 PASSAGE = Path("testdata/llm/prose.txt").read_text()[:500]
 
 Figures = dict[str, float]
@@ -57,11 +60,28 @@ def run(*command: object, cwd: str | None = None, **env: str) -> Run:
     return result
 
 
+def stats_of(result: Run) -> Figures:
+    return {key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", result.err.rpartition("stats:")[2])}
+
+
+def plan() -> tuple[float, Figures]:
+    """The seconds from a request to its file, with nothing in the prompt cache."""
+    with tempfile.TemporaryDirectory() as home:
+        project = Path(home, "project")
+        (project / ".git").mkdir(parents=True)
+        for file in [*Path().glob("*.go"), Path("go.mod")]:
+            shutil.copy(file, project)
+        options = ["--agent=embedded", "--model", REAL, "--threads", THREADS, "--ctx", WINDOW, "--seed=1", "--stats", "--yes"]
+        began = time.monotonic()
+        result = run(BIN / "decree", "plan", "spec", "-m", REQUEST, *options, cwd=str(project), HOME=home, XDG_CACHE_HOME=home)
+        return time.monotonic() - began, stats_of(result)
+
+
 def decree(model: Path, reply: int, *arguments: str, **env: str) -> tuple[Figures, str]:
     options = ["--model", model, "--threads", THREADS, "--ctx", WINDOW, "--temp", 0, "--max-tokens", reply, "--stats"]
     with tempfile.TemporaryDirectory() as home:
         result = run(BIN / "decree", "ai", *arguments, *options, cwd=home, HOME=home, XDG_CACHE_HOME=home, **env)
-    stats = {key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", result.err.rpartition("stats:")[2])}
+    stats = stats_of(result)
     if stats["cached"] or stats["generated"] != reply:
         sys.exit(f"not the work that was asked for: {stats}")
     return stats | {"memory": result.mebibytes}, result.out
@@ -108,15 +128,16 @@ def chat(text: str) -> str:
 # conda-forge's build decodes at a fifth of the tuned one's speed, so it competes only at prefill.
 PEER_PREFILL = {kind: Peer("prefill", partial(tuned, model, DIGITS, 1, "flash"), partial(blas, model)) for kind, model in TWINS.items()}
 PEER_DECODE = Peer("decode", *(partial(tuned, TWINS["Q5_K_M"], DIGITS[:8], 24, *features) for features in ([], ["flash"])))
+PEER_REAL_PREFILL = Peer("prefill", partial(tuned, REAL, DIGITS, 1, "flash"), partial(blas, REAL))
 PEER_FREE = Peer("decode", *(partial(tuned, REAL, chat(FREE), REPLY, *features) for features in ([], ["flash"], ["flash", "guess"])))
 
 
 def measure_shape() -> Iterator[tuple[str, Sample]]:
-    bandwidth, arithmetic = map(float, run(BIN / "ceilings").out.split())
+    bandwidth, arithmetic, vnni = map(float, run(BIN / "ceilings").out.split())
     for kind in TWINS:
         twin(kind, 1, 1)  # warms the page cache for everyone
         theirs, ours = PEER_PREFILL[kind]()["prefill"], twin(kind, PROMPT, 1)
-        yield f"Prefill of {PROMPT} in {kind}, against llama.cpp, tokens/s", Sample(ours=ours["prefill"], other=theirs)
+        yield f"Prefill of {PROMPT} in {kind}, against llama.cpp, tokens/s", Sample(ours=ours["prefill"], other=theirs, ceiling=vnni / PRODUCTS)
         if kind == "Q5_K_M":
             memory, narrow = ours["memory"], twin(kind, PROMPT, 1, DECREE_CPU="avx2")
             yield "The same at `avx2`, tokens/s", Sample(ours=narrow["prefill"], other=theirs, ceiling=arithmetic / PRODUCTS)
@@ -142,6 +163,9 @@ def measure_writing() -> Iterator[tuple[str, Sample]]:
     yield "1.7B: free text, against llama.cpp, tokens/s", Sample(ours=free["decode"], other=peer["decode"])
     yield "1.7B: free text, against no guessing, tokens/s", Sample(ours=free["decode"], other=plain["decode"])
     yield "1.7B: text that repeats the prompt, against free text, tokens/s", Sample(ours=copying["decode"], other=free["decode"])
+    reading, (seconds, stats) = PEER_REAL_PREFILL()["prefill"], plan()
+    theirs = (stats["prompt"] - stats["cached"]) / reading + stats["generated"] / peer["decode"]
+    yield "1.7B: request to written spec, against llama.cpp on the same tokens, specs/min", Sample(ours=60 / seconds, other=60 / theirs)
 
 
 def main() -> None:
@@ -159,7 +183,7 @@ def main() -> None:
     print("| | decree | Against | Ratio | Range | Share of the ceiling |\n|---|---|---|---|---|---|")
     for label, samples in rows.items():
         ratios = sorted(s.ours / s.other for s in samples)
-        best = max if label.endswith("/s") else min
+        best = max if label.endswith(("/s", "/min")) else min
         ours, other, ceiling = best(s.ours for s in samples), best(s.other for s in samples), max(s.ceiling for s in samples)
         share = f"{ours / ceiling:.0%}" if ceiling else ""
         print(f"| {label} | {ours:.1f} | {other:.1f} | {ours / other:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} | {share} |")

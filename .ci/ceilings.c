@@ -1,5 +1,5 @@
 // Prints what two threads can do at best: gigabytes read from memory a second, and
-// billions of 8-bit multiply-adds a second in AVX2 registers.
+// billions of 8-bit multiply-adds a second in AVX2 registers, and with VNNI or else 0.
 #include <immintrin.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -32,6 +32,14 @@ static void *multiply(void *unused) {
 	return unused;
 }
 
+__attribute__((target("avx512f,avx512vnni"))) static void *multiply_vnni(void *unused) {
+	__m512i sums[2 * SUMS] = {0}, x = _mm512_set1_epi8(1);
+	for (int turn = 0; turn < TURNS; turn++) {
+		for (int s = 0; s < 2 * SUMS; s++) __asm__ volatile("vpdpbusd %1, %1, %0" : "+v"(sums[s]) : "v"(x));
+	}
+	return unused;
+}
+
 static double now(void) {
 	struct timespec t;
 	clock_gettime(CLOCK_MONOTONIC, &t);
@@ -57,5 +65,6 @@ int main(void) {
 	if (!memory) return 1;
 	madvise(memory, size, MADV_HUGEPAGE);
 	memset(memory, 1, size);
-	printf("%f %f\n", best_rate(read_memory, memory, SHARE), best_rate(multiply, memory, 32.0 * SUMS * TURNS));
+	double vnni = __builtin_cpu_supports("avx512vnni") ? best_rate(multiply_vnni, memory, 64.0 * 2 * SUMS * TURNS) : 0;
+	printf("%f %f %f\n", best_rate(read_memory, memory, SHARE), best_rate(multiply, memory, 32.0 * SUMS * TURNS), vnni);
 }
