@@ -68,11 +68,15 @@ func (e *editor) editables() []editable {
 	return all
 }
 
-// itemsIn returns the list items of the sections whose heading has one of words.
-func (e *editor) itemsIn(words ...string) []editable {
+// partsIn returns the sections whose heading has one of words.
+func (e *editor) partsIn(words ...string) []editable {
 	return slices.DeleteFunc(e.editables(), func(part editable) bool {
-		return !part.isItem() || !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(part.section, word) })
+		return !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(part.section, word) })
 	})
+}
+
+func (e *editor) itemsIn(words ...string) []editable {
+	return slices.DeleteFunc(e.partsIn(words...), func(part editable) bool { return !part.isItem() })
 }
 
 // sectionsNamedIn returns the headings that a request names.
@@ -236,7 +240,11 @@ func (e *editor) listFiles(p *project, request, before string) {
 
 // appendItem adds to the list of a section, else to the main one, else at the end.
 func (e *editor) appendItem(text string, section ...string) {
-	items := e.itemsIn(section...)
+	items, parts := e.itemsIn(section...), e.partsIn(section...)
+	if len(items) == 0 && len(parts) > 0 {
+		e.lines = slices.Insert(e.lines, parts[len(parts)-1].to, "", "- "+text)
+		return
+	}
 	if len(items) == 0 {
 		items = e.itemsIn(strings.ToLower(e.mainSection()))
 	}

@@ -29,10 +29,8 @@ func (e exactEdit) apply(request string) (open []string, err error) {
 			e.setField(field)
 		case heading != "" && !e.has("## "+heading):
 			e.lines = append(e.lines, "", "## "+heading, "", "- "+asSentence(content))
-		case isOut && len(e.itemsIn("scope")) > 0:
-			words := without(contentWords(scoped), contentWords(string(itemWords)))
-			e.removeWithCriteria(bestMatches(e.itemsIn("requirement", "files"), words, len(words)))
-			e.appendItem(asSentence(scoped), "scope")
+		case isOut && len(e.partsIn("scope", "requirement")) > 0:
+			e.exclude(scoped)
 		case excluded != nil && !isOut:
 			e.remove(excluded)
 			e.appendDemand(asSentence(excluded[0].text))
@@ -74,6 +72,16 @@ func (e exactEdit) applyQuotations(request string) []string {
 	return slices.DeleteFunc(clauses(request), func(clause string) bool {
 		return slices.ContainsFunc(done, func(phrase string) bool { return containsWord(strings.ToLower(clause), strings.ToLower(phrase)) })
 	})
+}
+
+// exclude lists something as out of scope, in a section that follows the requirements if there is none.
+func (e exactEdit) exclude(what string) {
+	if required := e.partsIn("requirement"); len(e.partsIn("scope")) == 0 {
+		e.lines = slices.Insert(e.lines, required[len(required)-1].to, "", "## Out of Scope")
+	}
+	words := without(contentWords(what), contentWords(string(itemWords)))
+	e.removeWithCriteria(bestMatches(e.itemsIn("requirement", "files"), words, len(words)))
+	e.appendItem(asSentence(what), "scope")
 }
 
 // wantedExclusion returns the item out of scope that a clause wants after all: it puts it in scope, or says most of it and denies nothing.

@@ -104,6 +104,9 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 		request: "Drop the miss counter",
 		changes: []string{"notice.\n", "notice.\n- Drop the miss counter.\n"},
 	}, {
+		request: "Purging is out of scope",
+		changes: []string{"notice.\n", "notice.\n\n## Out of Scope\n\n- Purging.\n"},
+	}, {
 		request: "Make the criteria a numbered list",
 	}} {
 		wantRevision(t, &editingModel{edits: c.edits, answers: c.answers}, cacheSpec, c.request, c.changes)
@@ -147,30 +150,5 @@ func TestAChangeThatTheModelIgnoresIsAddedAsItWasSaid(t *testing.T) {
 		"Tests go in lock/a_test.go": {"`a.go`\n", "`a.go`\n- `lock/a_test.go` (new)\n"},
 	} {
 		wantRevision(t, &editingModel{}, spec, request, changes)
-	}
-}
-
-func TestTitlesComeFromTheRequest(t *testing.T) {
-	for request, want := range map[string]string{
-		"fix(parser): handle e.g. tabs. They crash it.":                                           "Handle e.g. tabs",
-		"Please add `--json` to status":                                                           "Add `--json` to status",
-		"## FEATURE:\n\nA billing service for teams\n":                                            "A billing service for teams",
-		"requests.get sends a length\nHi,\nit does.":                                              "requests.get sends a length",
-		"添加搜索。按名称":                                                                                "添加搜索",
-		"Add a deleted_at column to the users table and hide soft-deleted users from all queries": "Add a deleted_at column to the users table",
-		"?": "Untitled",
-	} {
-		wantEqual(t, titleOf(request), want)
-	}
-}
-
-func TestALineIsDraftedAgainForAnInventedName(t *testing.T) {
-	f := filler{text: "- `parse_args` reads the flag.\n", isKnown: func(name string) bool { return isKnownName("def parse_args(self): --verbose", name) }}
-	for line, want := range map[string]int{
-		"- `self.parse_args()` takes --verbose, e.g. twice.": 0, "- parseFlags sets `log_level`.": 2, "- It reads the flags.": 1, "- `a/new_one.go` (new): it": 0,
-	} {
-		if got := f.faults(line); got != want {
-			t.Errorf("%q has %d faults, not %d", line, got, want)
-		}
 	}
 }

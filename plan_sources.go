@@ -31,6 +31,10 @@ func findSources(ctx context.Context, j job, request string, tokens int) sources
 	if len(files) == 0 {
 		return sources{}
 	}
+	title, _, _ := strings.Cut(request, "\n")
+	if i := slices.IndexFunc(files, func(file mapFile) bool { return lastMention(title, path.Base(file.Path)) >= 0 }); i > 0 {
+		files[0], files[i] = files[i], files[0]
+	}
 	best := files[0]
 	hasRival := len(files) > 1 && files[1].Score >= rivalling*best.Score
 	if hasRival && len(j.tree().files) > smallProject && lastMention(request, path.Base(best.Path)) < 0 {
