@@ -170,6 +170,20 @@ func (e *editor) removeWithCriteria(parts []editable) {
 	e.remove(slices.DeleteFunc(e.itemsIn(sectionWords("criteria")...), testsOther))
 }
 
+// places are the words for -1, and then for 1 and on.
+const places = "last - first second third fourth fifth sixth"
+
+// itemAtPlaceIn finds the item that a text calls "the second criterion" or the like, or returns nil.
+func (e *editor) itemAtPlaceIn(text string) []editable {
+	words := strings.Fields(strings.ToLower(text))
+	for i := 1; i < len(words); i++ {
+		if kind := sectionWords(words[i]); kind != nil && words[i-1] != "-" && slices.Contains(strings.Fields(places), words[i-1]) {
+			return e.linesNamed(words[i-1] + " " + words[i])
+		}
+	}
+	return nil
+}
+
 // linesNamed finds a section by its name, or items by their place or their words.
 func (e *editor) linesNamed(what string) []editable {
 	if name, _, isSection := strings.Cut(what, " section"); isSection && !strings.Contains(name, " from ") {
@@ -179,7 +193,7 @@ func (e *editor) linesNamed(what string) []editable {
 	var described []string
 	place, namesItem := 0, false
 	for word := range strings.FieldsSeq(what) {
-		ordinal := slices.Index(strings.Fields("last - first second third fourth fifth sixth"), strings.ToLower(word)) - 1
+		ordinal := slices.Index(strings.Fields(places), strings.ToLower(word)) - 1
 		number, err := strconv.Atoi(strings.TrimRight(word, "stndrh"))
 		switch words := sectionWords(word); {
 		case words != nil:

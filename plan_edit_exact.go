@@ -20,6 +20,10 @@ func (e exactEdit) apply(request string) (open []string, err error) {
 	for _, clause := range e.applyQuotations(request) {
 		title, field, unwanted := wantedTitle(clause), cutField(clause), e.linesNamed(unwantedPart(clause))
 		old, new := wantedReplacement(clause, e.has)
+		phrase := unwantedPhrase(clause)
+		if endsInRemoval(clause) {
+			unwanted = e.itemAtPlaceIn(clause)
+		}
 		heading, content := cutNewSection(clause)
 		scoped, isOut := cutScope(clause)
 		switch excluded := e.wantedExclusion(clause, scoped); {
@@ -38,6 +42,9 @@ func (e exactEdit) apply(request string) (open []string, err error) {
 		case tookIn && strings.Contains(clause, " it ") && strings.Contains(clause, "requirement"): // it is one by now
 		case old != "" && new != "":
 			e.replace(old, new)
+		case phrase != "" && e.has(phrase) && !e.has("- "+phrase) && !e.has("## "+phrase):
+			e.replace(", "+phrase, "")
+			e.replace(" "+phrase, "")
 		case isAddition(clause):
 			err = e.add(clause)
 		case unwanted != nil && namesSection(clause, unwanted[0].section):
@@ -220,6 +227,20 @@ func unwantedPart(clause string) string {
 		what, _, _ = strings.Cut(what, reason)
 	}
 	return what
+}
+
+// unwantedPhrase returns the words in quotes that a clause asks to have cut from a line, or "".
+func unwantedPhrase(clause string) string {
+	quoted := quotations(strings.ReplaceAll(unwantedPart(clause), "'", `"`))
+	if len(quoted) != 1 || !strings.HasPrefix(strings.TrimLeft(unwantedPart(clause), `"'“`), quoted[0]) {
+		return ""
+	}
+	return quoted[0]
+}
+
+// endsInRemoval holds for a clause such as "The first criterion says nothing, so drop it".
+func endsInRemoval(clause string) bool {
+	return slices.ContainsFunc([]string{"rid of it", "remove it", "drop it", "delete it", "cut it"}, func(ending string) bool { return strings.HasSuffix(clause, ending) })
 }
 
 // cutAddition reads "add a criterion that ..." and the like: the words of its section, and what it is to say.

@@ -77,6 +77,10 @@ func (g guidedEdit) run() error {
 	if err != nil {
 		return err
 	}
+	replaced := g.replace(g.asReplacement(edit))
+	if replaced {
+		return g.updateOutdated()
+	}
 	return g.add(edit)
 }
 
@@ -85,6 +89,9 @@ func (g guidedEdit) gather() ([]lineEdit, error) {
 	edits, err := g.asker.ask()
 	if err != nil {
 		return nil, err
+	}
+	for i, edit := range edits {
+		edits[i] = g.asReplacement(edit)
 	}
 	for _, part := range g.candidates[:min(len(g.candidates), 2)] {
 		isListed := slices.ContainsFunc(edits, func(edit lineEdit) bool { return edit.old == part.text && edit.new != edit.old })
@@ -120,7 +127,7 @@ func (g guidedEdit) replace(edit lineEdit) bool {
 	case edit.new == "" && g.mayRemove(found[0]):
 		g.editor.removeWithCriteria(found)
 	case edit.new != "" && g.mayReplace(found[0], edit):
-		g.change(found[0], g.withOnlyTheNumber(edit))
+		g.change(found[0], g.withOnlyTheSwap(found[0], edit))
 	default:
 		return false
 	}

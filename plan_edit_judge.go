@@ -40,6 +40,10 @@ func newEditJudge(e *editor, request, before string) *editJudge {
 		}
 	}
 	j.about = without(editWords(request), j.common)
+	if named := e.itemAtPlaceIn(request); named != nil {
+		j.candidates, j.about = named, without(j.about, contentWords(places))
+		return j
+	}
 	scores := map[editable]float64{}
 	for _, part := range parts {
 		scores[part] = j.relevance(part, linesWith)
@@ -115,7 +119,7 @@ func (j *editJudge) insistsOn(word string) bool {
 
 func (j *editJudge) mayRemove(part editable) bool {
 	lost := j.wordsLost(part.text, "")
-	return part.isItem() && j.areUnwanted(lost) && !slices.ContainsFunc(lost, j.insistsOn)
+	return part.isItem() && j.areUnwanted(lost) && (j.rank(part.text) >= 0 || overlap(lost, j.lost) > 0) && !slices.ContainsFunc(lost, j.insistsOn)
 }
 
 func (j *editJudge) mayReplace(part editable, edit lineEdit) bool {
@@ -136,6 +140,8 @@ func (j *editJudge) mayReplace(part editable, edit lineEdit) bool {
 		return false
 	case part.isProse():
 		return j.areUnwanted(lost) || renames
+	case isCriteriaHeading(part.section) && !j.names(part.section) && !slices.ContainsFunc(gained, isNumber):
+		return j.areUnwanted(lost)
 	case !edit.prompted:
 		return j.areUnwanted(lost) || len(wanted) > 0 || narrows || j.rank(edit.old) == 0
 	case len(wanted) > 0 && (!j.hasChanged && !isCriteriaHeading(part.section) || j.names(part.section) || part.isField || slices.ContainsFunc(wanted, isNumber)):
@@ -144,12 +150,16 @@ func (j *editJudge) mayReplace(part editable, edit lineEdit) bool {
 	return len(gained) > 0 && j.areUnwanted(lost)
 }
 
-// withOnlyTheNumber returns an edit's new text. Where that has one of the request's numbers in the
-// place of another, it keeps nothing else, since the model goes on to miscount the rest of the line.
-func (j *editJudge) withOnlyTheNumber(edit lineEdit) string {
+// withOnlyTheSwap returns an edit's new text. Where that puts a path or one of the request's numbers
+// in the place of another, it keeps nothing else, since the model goes on to spoil the rest of the line.
+func (j *editJudge) withOnlyTheSwap(part editable, edit lineEdit) string {
+	oldPath, _ := cutPath(edit.old)
+	if newPath, _ := cutPath(edit.new); isFilesHeading(part.section) && oldPath != "" && newPath != "" && newPath != oldPath {
+		return strings.Replace(edit.old, oldPath, newPath, 1)
+	}
 	numbers := slices.DeleteFunc(slices.Clone(j.about), func(word string) bool { return !isNumber(word) })
 	from, to := among(j.wordsLost(edit.old, edit.new), numbers), among(j.wordsLost(edit.new, edit.old), numbers)
-	if len(from) != 1 || len(to) != 1 || !containsWord(edit.old, from[0]) {
+	if len(from) != 1 || len(to) != 1 || !containsWord(edit.old, from[0]) || !containsWord(edit.new, to[0]) {
 		return edit.new
 	}
 	return replaceWord(withoutGloss(edit.old, from[0]), from[0], to[0])
@@ -158,6 +168,11 @@ func (j *editJudge) withOnlyTheNumber(edit lineEdit) string {
 // losesTooMuch holds for a new text that is another line altogether, or drops a name or a number that the request leaves standing.
 func (j *editJudge) losesTooMuch(part editable, text string) bool {
 	old, new := editWords(part.text), editWords(text)
+	if written, rest := cutPath(part.text); isFilesHeading(part.section) && !containsWord(text, written) {
+		if words := editWords(rest); 3*overlap(words, new) < 2*len(words) {
+			return true // a file that has only moved keeps its description
+		}
+	}
 	for _, name := range without(identifiersIn(part.text), identifiersIn(text)) {
 		if !containsWord(j.request, path.Base(name)) && !hasAnyWord(j.request, renamingWords) {
 			return true
@@ -245,6 +260,20 @@ func (j *editJudge) mayLengthen(part editable, text string) bool {
 		return len(without(editWords(text), old)) <= longestMember
 	}
 	return part.isProse() || overlap(old, j.about) > 0
+}
+
+// asReplacement reads a new line that is mostly one which its section has as a change of that.
+func (j *editJudge) asReplacement(edit lineEdit) lineEdit {
+	section := strings.ToLower(edit.section)
+	if edit.old != "" || isCriteriaHeading(section) || hasAnyWord(j.request, addingWords) {
+		return edit
+	}
+	for _, item := range j.editor.itemsIn(section) {
+		if words := editWords(item.text); len(words) > 3 && 3*overlap(words, editWords(edit.new)) >= 2*len(words) {
+			return lineEdit{old: item.text, new: edit.new}
+		}
+	}
+	return edit
 }
 
 // longestMember is the most words that a closed list gains. More are a demand of their own.

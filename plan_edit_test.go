@@ -19,6 +19,8 @@ func TestEditsThatNeedNoModel(t *testing.T) {
 		"Delete the acceptance criteria section":               {spec[strings.Index(spec, "\n## Acceptance"):], ""},
 		"Add a requirement that admins are exempt":             {"owner.\n", "owner.\n3. Admins are exempt.\n"},
 		"Title it Lock":                                        {},
+		"Cut 'with `--lock`' from the first requirement":       {", with `--lock`", ""},
+		"The first criterion says nothing, so drop it":         {"- Given 5 tries, then it locks.\n", ""},
 		"s/--lock/--bar/":                                      {"--lock", "--bar"},
 		`"mail the owner" is vague. Say "page the owner".`:     {"mail the", "page the"},
 		`A better title would be "Lock them out"`:              {"# Lock", "# Lock them out"},
@@ -103,6 +105,18 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 	}, {
 		request: "Drop the miss counter",
 		changes: []string{"notice.\n", "notice.\n- Drop the miss counter.\n"},
+	}, {
+		request: "Cache any 2xx, not just 200",
+		edits:   "Old: Only a 200 is cached.\nNew: Only a 2xx is cached.\n",
+		changes: []string{"a 200", "a 2xx"},
+	}, {
+		request: "Half as long again is better. Start at 90.",
+		edits:   "Add to Requirements: `--ttl` defaults to 90, which is a minute and a half.\n",
+		changes: []string{"60, which is a minute", "90, which is a minute and a half"},
+	}, {
+		request: "Expiry goes in web/expire.go. The flag stays in cache.go.",
+		edits:   "Old: `web/cache.go`: Add `--ttl`.\nNew: `web/expire.go`: Expire pages after `--ttl`.\n",
+		changes: []string{"Add `--ttl`.\n", "Add `--ttl`.\n- `web/expire.go` (new)\n"},
 	}, {
 		request: "Purging is out of scope",
 		changes: []string{"notice.\n", "notice.\n\n## Out of Scope\n\n- Purging.\n"},

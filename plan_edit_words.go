@@ -129,6 +129,9 @@ func editWords(text string) []string {
 		if i := slices.Index(strings.Fields("zero - two three four five six seven eight nine"), word); i >= 0 {
 			number = string(rune('0' + i))
 		}
+		if word == "twice" || word == "double" {
+			number = "2"
+		}
 		if number != "" && !slices.Contains(words, number) {
 			words = append(words, number)
 		}

@@ -40,7 +40,7 @@ func titleOf(request string) string {
 	}
 	title = append(sentences(title), "")[0]
 	for _, joint := range []string{"; ", ": ", " - ", " (", ", ", " so that ", " because ", " which ", " when ", " that ", " and ", " by ", " instead ", " for ", " with "} {
-		if i := strings.Index(title, joint); len(title) > longest && i >= longest/4 {
+		if i := strings.Index(title, joint); len(title) > longest && i >= longest/4 && !isOpen(title[:i]) {
 			title = title[:i]
 		}
 	}
