@@ -94,16 +94,17 @@ func (e *editor) has(phrase string) bool {
 	return containsWord(strings.Join(e.lines[e.body:], "\n"), phrase)
 }
 
-// setField takes a whole line of the frontmatter, and leaves alone a value of several lines.
+// setField takes a whole line of the frontmatter. It leaves alone a value of several lines, and frontmatter that would not parse.
 func (e *editor) setField(field string) {
 	key, _, _ := strings.Cut(field, ":")
-	i := slices.IndexFunc(e.lines[:e.body], func(line string) bool { return strings.HasPrefix(line, key+":") })
-	switch {
-	case i < 0:
-		e.lines = slices.Insert(e.lines, e.body-1, field)
-		e.body++
-	case len(e.find(oneLine(e.lines[i]))) > 0:
-		e.lines[i] = field
+	head := slices.Clone(e.lines[:e.body-1])
+	if i := slices.IndexFunc(head, func(line string) bool { return strings.HasPrefix(line, key+":") }); i < 0 {
+		head = append(head, field)
+	} else if len(e.find(oneLine(head[i]))) > 0 {
+		head[i] = field
+	}
+	if _, err := parseYAML("", strings.Join(head, "\n")+"\n"); err == nil {
+		e.lines, e.body = slices.Concat(head, e.lines[e.body-1:]), len(head)+1
 	}
 }
 

@@ -64,7 +64,7 @@ func (e exactEdit) apply(request string) (open []string, err error) {
 // applyQuotations reads quoted words that the file lacks as a title, or as the replacement of others
 // that are quoted. It returns the clauses that are left.
 func (e exactEdit) applyQuotations(request string) []string {
-	quoted := quotations(request)
+	quoted := quotations(oneLine(request))
 	fresh := slices.DeleteFunc(slices.Clone(quoted), e.has)
 	var done []string
 	switch isTitle := hasAnyWord(request, titleWords) && e.sectionsNamedIn(request) == nil; {

@@ -147,6 +147,8 @@ func FuzzRevised(f *testing.F) {
 	f.Add(cacheSpec, "Make the default 90, and put misses out of scope", "Old: owner: web\nNew: owner: a: b\nAdd to Requirements: 90\n")
 	f.Add("- a\n  b\nText\n===\n", `"a" -> "c". Add a B section: d. Remove the first item`, "Remove: a b\n")
 	f.Add("---\nowner:\n  - a\nb: |\n  c\n---\n", "Take the owner field out, and add b: d to the frontmatter", "")
+	f.Add("---\nwords\n---\n", "Add b: d to the frontmatter", "")
+	f.Add("- a\nb\n", "\"a\" -> \"c\nd\". Add e", "")
 	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, spec, request, edits string) {
 		got, err := revised(t.Context(), &chat{model: &editingModel{edits: edits, answers: map[string]string{"": edits}}}, &project{root: root}, spec, request)
