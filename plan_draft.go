@@ -95,7 +95,7 @@ func newDrafter(ctx context.Context, t *chat, j job, about subject) *drafter {
 	d.sources = findSources(ctx, j, strings.TrimSpace(about.scope+"\n"+about.request+"\n"+strings.Join(about.wishes, "\n")), t.room()/4)
 	known := strings.ToLower(strings.Join([]string{about.request, wanted, j.template.text, d.best.Path, d.test, d.code}, "\n"))
 	d.isKnown = func(name string) bool { return isKnownName(known, name) }
-	d.names = identifiersIn(wanted)
+	d.names, d.values = identifiersIn(wanted), about.request+"\n"+wanted+"\n"+j.template.text+"\n"+d.excerpt
 	example, context := exampleWithCode, d.excerpt
 	if context == "" {
 		example, context = exampleWithoutCode, describeProject(j)
@@ -212,6 +212,7 @@ func (d *drafter) spec() (string, error) {
 				requirements, err = d.fillRequirements(line, statements)
 				statements = nil
 			case isAlone && (section.mentions("criteria") || section.mentions("acceptance")):
+				d.values = "" // a test needs numbers of its own
 				_, err = d.fillLines(line, leastCriteria, max(requirements, leastCriteria))
 			case isAlone:
 				_, err = d.fillLines(line, 1, 3)
@@ -324,7 +325,7 @@ func (d *drafter) withUsersWords(statements []string) string {
 
 // progress writes the progress file, with a phase for each item of the plan.
 func (d *drafter) progress(items []string) (string, error) {
-	d.path = nil
+	d.path, d.values = nil, ""
 	d.add("# Progress: " + strings.ReplaceAll(d.subject.title, "`", ""))
 	for _, section := range templateForm(d.job.template) {
 		if section.heading == "" {

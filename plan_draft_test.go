@@ -103,7 +103,9 @@ func TestTitlesComeFromTheRequest(t *testing.T) {
 
 func TestALineIsDraftedAgainForAnInventedName(t *testing.T) {
 	f := filler{text: "- `parse_args` reads the flag.\n", isKnown: func(name string) bool { return isKnownName("def parse_args(self): --verbose", name) }}
+	f.values = "at most 30"
 	for line, want := range map[string]int{
+		"2. It waits 30 seconds.": 0, "- It waits 10 seconds.": 1,
 		"- `self.parse_args()` takes --verbose, e.g. twice.": 0, "- parseFlags sets `log_level`.": 2, "- It reads the flags.": 1, "- `a/new_one.go` (new): it": 0,
 	} {
 		if got := f.faults(line); got != want {

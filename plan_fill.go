@@ -28,6 +28,7 @@ type filler struct {
 	show    func(line string)
 	isKnown func(identifier string) bool
 	names   []string                                               // the user's identifiers, which mend the model's misspellings of them
+	values  string                                                 // if set, the text that a line's numbers must come from
 	path    func(line string) (path string, isNew bool, err error) // fills a blank that is a path; "" if none is left
 }
 
@@ -103,11 +104,16 @@ func (f *filler) respelled(line string) string {
 	return line
 }
 
-// faults counts what can be seen to be wrong with a line: that it says nothing new or loops, and each name that it invents.
+// faults counts what can be seen to be wrong with a line: that it says nothing new or loops, and each name or number that it invents.
 func (f *filler) faults(line string) int {
 	faults := 0
 	if saysAgain(f.text, line) || isLooping(line) || strings.Contains(strings.ToLower(line), ": no change") {
 		faults++
+	}
+	for _, word := range alphanumericRuns(strings.TrimLeft(line, "0123456789")) {
+		if f.values != "" && isNumber(word) && !strings.Contains(f.values, word) {
+			faults++
+		}
 	}
 	if f.isKnown == nil || strings.Contains(line, newMark) {
 		return faults

@@ -82,7 +82,7 @@ func (m *recordingModel) complete(_ context.Context, request completion) (modelR
 	fmt.Fprintf(&m.log, "======== after %d lines as before\n%s", strings.Count(prompt[:same], "\n"), prompt[same:])
 	m.previous = prompt
 	m.calls++
-	return modelReply{text: fmt.Sprintf(" answer %d\n", m.calls)}, nil
+	return modelReply{text: fmt.Sprintf(" answer no%d\n", m.calls)}, nil
 }
 
 // typedConsole reads typed, and prints to a file.
