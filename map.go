@@ -37,14 +37,17 @@ type mapLine struct {
 	Text string `json:"text"`
 }
 
-// render returns the plain form within size tokens. A nil count takes four bytes for a token.
+// tokensByBytes is the measure of --map-size where no model counts: four bytes to a token.
+func tokensByBytes(text string) int { return (len(text) + 3) / 4 }
+
+// render returns the plain form within size tokens. A nil count is tokensByBytes.
 // Each line starts with words or marks of decree's own, so that no file can pass for a part of the prompt.
 func (m codeMap) render(size int, count func(string) int) string {
 	if size <= 0 || m.tree == nil || !m.tree.hasCode() {
 		return ""
 	}
 	if count == nil {
-		count = func(text string) int { return (len(text) + 3) / 4 }
+		count = tokensByBytes
 	}
 	files := m.filesWorthShowing()
 	outlineSize := size

@@ -143,7 +143,7 @@ func (b brief) String() string {
 	}
 	count := b.count
 	if count == nil {
-		count = func(text string) int { return (len(text) + 3) / 4 }
+		count = tokensByBytes
 	}
 	if size := b.codeSize - count("\n"+codeHeading+"\n"+b.codeAdvice); size > 0 {
 		if code := b.code.render(size, b.count); code != "" {
