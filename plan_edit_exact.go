@@ -122,7 +122,8 @@ func (e exactEdit) add(clause string) error {
 	if err != nil {
 		return err
 	}
-	if words := contentWords(content); !keepsNames(line, content) || 2*sharedWords(line, words) < len(words) {
+	words, ofExample := contentWords(content), without(contentWords("cart product quantity"), contentWords(known))
+	if !keepsNames(line, content) || 2*sharedWords(line, words) < len(words) || sharedWords(line, ofExample) > 0 {
 		line = "- " + asSentence(content)
 	}
 	e.appendItem(strings.TrimPrefix(line, "- "), section...)
@@ -245,13 +246,16 @@ func endsInRemoval(clause string) bool {
 
 // cutAddition reads "add a criterion that ..." and the like: the words of its section, and what it is to say.
 func cutAddition(clause string) (section []string, content string) {
-	what, adds := cutOpening(clause, "add ", "include ", "append ", "need ", "we need ", "new ", "one more ", "another ")
+	what, adds := cutOpening(clause, "add ", "include ", "append ", "need ", "we need ", "i want ", "i'd like ", "new ", "one more ", "another ")
 	what, _ = cutOpening(what, "a ", "an ", "another ", "one more ")
 	what, _ = cutOpening(what, "new ")
 	what, _ = cutOpening(what, "acceptance ")
 	kind, content, _ := strings.Cut(what, " ")
 	content, _ = cutOpening(content, "saying that ", "saying ", "that ", "for ", "about ")
 	section = sectionWords(kind)
+	if strings.EqualFold(kind, "test") {
+		section = sectionWords("criterion")
+	}
 	if !adds || content == "" || section == nil || section[0] == "files" {
 		return nil, ""
 	}

@@ -77,7 +77,8 @@ func (g guidedEdit) run() error {
 	if err != nil {
 		return err
 	}
-	replaced := g.replace(g.asReplacement(edit))
+	edit = g.asReplacement(edit)
+	replaced := g.replace(edit)
 	if replaced {
 		return g.updateOutdated()
 	}
@@ -136,16 +137,20 @@ func (g guidedEdit) replace(edit lineEdit) bool {
 
 // change follows a new name through the whole file, and for any other change notes the words that are now out of date.
 func (g guidedEdit) change(part editable, text string) {
-	oldNames, newNames := identifiersIn(part.text), identifiersIn(text)
-	lost, gained := without(oldNames, newNames), without(newNames, oldNames)
-	isRename := len(lost) == 1 && len(gained) == 1 && (lost[0][0] == '-') == (gained[0][0] == '-') && !g.editor.has(gained[0])
+	oldName, newName := swappedName(identifiersIn(part.text), identifiersIn(text))
+	if oldName == "" && !isCriteriaHeading(part.section) {
+		oldName, newName = swappedName(codeSpans(part.text), codeSpans(text))
+	}
+	isRename := oldName != "" && !g.editor.has(newName)
 	g.editor.change(part, text)
 	g.asker.note(lineEdit{old: part.text, new: text})
 	g.settled, g.hasChanged = append(g.settled, text), true
 	if isRename {
-		g.editor.replace(lost[0], gained[0])
+		g.editor.replace(oldName, newName)
 		g.about = without(g.about, editWords(g.editor.text()))
-	} else if part.level == 0 {
+		part.text = replaceWord(part.text, oldName, newName)
+	}
+	if part.level == 0 {
 		g.lost = append(g.lost, g.wordsLost(part.text, text)...)
 	}
 }

@@ -55,7 +55,7 @@ func newEditJudge(e *editor, request, before string) *editJudge {
 
 // relevance weighs the words that a line shares with the request by their rarity. The very same form breaks ties.
 func (j *editJudge) relevance(part editable, linesWith map[string]int) (score float64) {
-	const ofNamed, ofSameForm = 100, 0.05
+	const ofNamed, ofSameKind, ofSameForm = 100, 0.6, 0.05
 	onlyGains := len(j.sections) == 1 && j.names(part.section) && hasAnyWord(j.request, addingWords)
 	switch {
 	case j.isSettled(part):
@@ -68,6 +68,7 @@ func (j *editJudge) relevance(part editable, linesWith map[string]int) (score fl
 	for _, word := range among(editWords(part.text), j.about) {
 		score += 1 / float64(linesWith[word])
 	}
+	score += ofSameKind * float64(overlap(kindsOfValue(part.text), kindsOfValue(j.request)))
 	forms := slices.DeleteFunc(alphanumericRuns(strings.ToLower(part.text)), stopWords.has)
 	return score + ofSameForm*float64(overlap(forms, alphanumericRuns(strings.ToLower(j.request))))
 }
@@ -119,6 +120,9 @@ func (j *editJudge) insistsOn(word string) bool {
 
 func (j *editJudge) mayRemove(part editable) bool {
 	lost := j.wordsLost(part.text, "")
+	if j.lost == nil && !slices.ContainsFunc(clauses(j.request), isRefusal) {
+		return false
+	}
 	return part.isItem() && j.areUnwanted(lost) && (j.rank(part.text) >= 0 || overlap(lost, j.lost) > 0) && !slices.ContainsFunc(lost, j.insistsOn)
 }
 
@@ -126,18 +130,22 @@ func (j *editJudge) mayReplace(part editable, edit lineEdit) bool {
 	gained, lost := without(editWords(edit.new), editWords(edit.old)), j.wordsLost(edit.old, edit.new)
 	wanted := among(gained, j.wanted(part.section))
 	renames := len(without(identifiersIn(edit.old), identifiersIn(edit.new))) > 0
-	narrows := hasAnyWord(j.request, denyingWords) && deniesMore(edit.new, edit.old)
+	narrows := hasAnyWord(j.request, denyingWords) && deniesMore(edit.new, edit.old) && !strings.Contains(part.section, "scope")
 	switch {
 	case edit.new == edit.old || j.spoils(part, edit.new):
 		return false
 	case part.level == 1 && j.isNamed(part):
 		return overlap(gained, j.about) > 0
-	case len(lost) == 0 && !renames && !narrows || j.losesTooMuch(part, edit.new):
+	case j.losesTooMuch(part, edit.new):
+		return false
+	case j.isPlainSwap(part, edit):
+		return true
+	case len(lost) == 0 && !renames && !narrows:
 		return false
 	case j.isNamed(part):
 		return true
-	case len(gained) > 0 && overlap(gained, j.about) == 0: // it says the same in other words
-		return false
+	case len(gained) > 0 && overlap(gained, j.about) == 0: // it says the same in other words, unless it drops what is refused
+		return !edit.prompted && j.rank(edit.old) == 0 && hasAnyWord(j.request, denyingWords) && overlap(lost, j.about) > 0
 	case part.isProse():
 		return j.areUnwanted(lost) || renames
 	case isCriteriaHeading(part.section) && !j.names(part.section) && !slices.ContainsFunc(gained, isNumber):
@@ -148,6 +156,20 @@ func (j *editJudge) mayReplace(part editable, edit lineEdit) bool {
 		return true
 	}
 	return len(gained) > 0 && j.areUnwanted(lost)
+}
+
+// isPlainSwap holds for an edit that brings only the request's words, where other lines may have those already:
+// the model's own first change to a requirement, or a change to a criterion after it.
+func (j *editJudge) isPlainSwap(part editable, edit lineEdit) bool {
+	added, dropped := wordsAdded(edit.old, edit.new), wordsAdded(edit.new, edit.old)
+	switch {
+	case len(added) == 0 || len(without(added, editWords(j.request))) > 0 || j.rank(edit.old) < 0:
+		return false
+	case isCriteriaHeading(part.section):
+		return j.hasChanged && len(added) == 1 && len(dropped) == 1 && j.sections == nil
+	}
+	isMain := strings.EqualFold(part.section, j.editor.mainSection())
+	return isMain && !edit.prompted && !j.hasChanged && (len(dropped) > 0 || isClosedList(edit.old)) && len(dropped) <= len(added)
 }
 
 // withOnlyTheSwap returns an edit's new text. Where that puts a path or one of the request's numbers
@@ -178,6 +200,9 @@ func (j *editJudge) losesTooMuch(part editable, text string) bool {
 			return true
 		}
 	}
+	if kinds := kindsOfValue(j.request); kinds != nil && len(without(kindsOfValue(part.text), append(kinds, kindsOfValue(text)...))) > 0 && !isRefusal(j.request) {
+		return true // a status takes the place of no length of time
+	}
 	if slices.ContainsFunc(without(old, new), j.insistsOn) && !slices.ContainsFunc(without(new, old), isNumber) {
 		return true
 	}
@@ -194,6 +219,8 @@ func (j *editJudge) spoils(part editable, text string) bool {
 	case len(without(foreign, editWords(j.editor.text()))) > mostOwnWords || j.inventsName(text):
 		return true
 	case slices.ContainsFunc(among(foreign, contentWords(text)), isNumber):
+		return true
+	case overlap(wordsAdded(part.text, text), j.lost) > 0: // it brings back what another edit took out
 		return true
 	case part.level > 1: // a heading takes only a name that the user gave
 		return !containsWord(strings.ToLower(j.request), strings.ToLower(text)) || containsWord(text, part.text)

@@ -18,19 +18,22 @@ func TestEditsThatNeedNoModel(t *testing.T) {
 		"We don't need to touch the README":                    {"- `README.md`: text\n", ""},
 		"Delete the acceptance criteria section":               {spec[strings.Index(spec, "\n## Acceptance"):], ""},
 		"Add a requirement that admins are exempt":             {"owner.\n", "owner.\n3. Admins are exempt.\n"},
-		"Title it Lock":                                        {},
-		"Cut 'with `--lock`' from the first requirement":       {", with `--lock`", ""},
-		"The first criterion says nothing, so drop it":         {"- Given 5 tries, then it locks.\n", ""},
-		"s/--lock/--bar/":                                      {"--lock", "--bar"},
-		`"mail the owner" is vague. Say "page the owner".`:     {"mail the", "page the"},
-		`A better title would be "Lock them out"`:              {"# Lock", "# Lock them out"},
-		"Add priority: high to the frontmatter":                {"limit: 5\n", "limit: 5\npriority: high\n"},
-		"Take the limit field out":                             {"limit: 5\n", ""},
-		"Add a Risks section: lockouts can be provoked":        {"it ends.\n", "it ends.\n\n## Risks\n\n- Lockouts can be provoked.\n"},
-		"Rename the Requirements heading to Rules":             {"## Requirements", "## Rules"},
-		"Captchas are out of scope. It came up in review.":     {"by hand.\n", "by hand.\n- Captchas.\n"},
-		"Move the README work to out of scope":                 {"- `README.md`: text\n", "", "by hand.\n", "by hand.\n- The README work.\n"},
-		"Unlocking is in scope after all":                      {"- Unlocking by hand.\n", "", "owner.\n", "owner.\n3. Unlocking by hand.\n"},
+		"Would you remove the last criterion?":                 {"- Given a lock, then it ends.\n", ""},
+		"Can we say SSO is out of scope?":                      {"by hand.\n", "by hand.\n- SSO.\n"},
+		"I want a test that given 4 tries, it stays open":      {"it ends.\n", "it ends.\n- Given 4 tries, it stays open.\n"},
+		"Title it Lock": {},
+		"Cut 'with `--lock`' from the first requirement": {", with `--lock`", ""},
+		"The first criterion says nothing, so drop it":   {"- Given 5 tries, then it locks.\n", ""},
+		"s/--lock/--bar/": {"--lock", "--bar"},
+		`"mail the owner" is vague. Say "page the owner".`: {"mail the", "page the"},
+		`A better title would be "Lock them out"`:          {"# Lock", "# Lock them out"},
+		"Add priority: high to the frontmatter":            {"limit: 5\n", "limit: 5\npriority: high\n"},
+		"Take the limit field out":                         {"limit: 5\n", ""},
+		"Add a Risks section: lockouts can be provoked":    {"it ends.\n", "it ends.\n\n## Risks\n\n- Lockouts can be provoked.\n"},
+		"Rename the Requirements heading to Rules":         {"## Requirements", "## Rules"},
+		"Captchas are out of scope. It came up in review.": {"by hand.\n", "by hand.\n- Captchas.\n"},
+		"Move the README work to out of scope":             {"- `README.md`: text\n", "", "by hand.\n", "by hand.\n- The README work.\n"},
+		"Unlocking is in scope after all":                  {"- Unlocking by hand.\n", "", "owner.\n", "owner.\n3. Unlocking by hand.\n"},
 	} {
 		wantRevision(t, nil, spec, request, changes)
 	}
@@ -122,8 +125,47 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 		changes: []string{"notice.\n", "notice.\n\n## Out of Scope\n\n- Purging.\n"},
 	}, {
 		request: "Make the criteria a numbered list",
+	}, {
+		request: "Reword the first requirement",
+	}, {
+		request: "A miss should be logged to syslog",
+		edits:   "Remove: A miss is logged as a notice.\n",
+		changes: []string{"notice.\n", "notice.\n- A miss should be logged to syslog.\n"},
+	}, {
+		request: "A miss can be cached too",
+		edits:   "Old: Only a 200 is cached.\nNew: Only a 200 or a miss is cached.\n",
+		changes: []string{"a 200", "a 200 or a miss"},
 	}} {
 		wantRevision(t, &editingModel{edits: c.edits, answers: c.answers}, cacheSpec, c.request, c.changes)
+	}
+}
+
+func TestAnEditIsFollowedThroughTheFile(t *testing.T) {
+	const spec = "# Prune\n\n## Requirements\n\n- `vault prune` deletes what is older than 30 days.\n- It waits 10 seconds for the lock.\n" +
+		"- Each ID is printed to stdout.\n- The mode is soft or hard, and defaults to soft.\n\n## Acceptance Criteria\n\n- Given a lock, when `vault prune` runs, then it answers 423.\n"
+	const age, wait = "Old: `vault prune` deletes what is older than 30 days.\nNew: ", "Old: It waits 10 seconds for the lock.\nNew: "
+	for request, c := range map[string]struct {
+		edits   string
+		changes []string
+	}{
+		"The command is vault gc now": {edits: age + "`vault gc` deletes what is older than 30 days.\n", changes: []string{"vault prune", "vault gc"}},
+		"30 days is too short, go with 90": {
+			edits:   age + "`vault prune` deletes what is older than 90 days.\n" + wait + "It waits 30 seconds for the lock.\n",
+			changes: []string{"30 days", "90 days"},
+		},
+		"Make the lock wait 30s": {edits: wait + "It waits 30 seconds for the lock.\n", changes: []string{"10 seconds", "30 seconds"}},
+		"Hard should be the default mode": {
+			edits:   "Old: The mode is soft or hard, and defaults to soft.\nNew: The mode is soft or hard, and defaults to hard.\n",
+			changes: []string{"to soft", "to hard"},
+		},
+		"A lock should give a 409": {edits: wait + "It gives 409 for the lock.\n", changes: []string{"to soft.\n", "to soft.\n- A lock should give a 409.\n"}},
+	} {
+		wantRevision(t, &editingModel{edits: c.edits}, spec, request, c.changes)
+	}
+	for request, want := range map[string]string{"IDs should go to stderr": "Each ID", "Make that 2 weeks": "`vault prune` deletes", "Use a 409": "Given a lock"} {
+		if got := newEditJudge(newEditor(spec), request, spec).candidates; len(got) == 0 || !strings.HasPrefix(got[0].text, want) {
+			t.Errorf("%q points to %v", request, got)
+		}
 	}
 }
 

@@ -33,14 +33,20 @@ func clauses(request string) []string {
 		}
 	}
 	for i, clause := range all {
-		for _, opening := range []string{"please ", "also, ", "also ", "and ", "please "} {
-			if hasPrefixFold(clause, opening) {
-				clause = clause[len(opening):]
-			}
-		}
-		all[i] = strings.TrimRight(clause, ".,; ")
+		all[i] = strings.TrimRight(withoutCourtesy(clause), ".,; ")
 	}
 	return slices.DeleteFunc(all, func(clause string) bool { return clause == "" })
+}
+
+// withoutCourtesy turns "Could you please drop it?" into "drop it".
+func withoutCourtesy(clause string) string {
+	if order, asks := cutOpening(clause, "can you ", "could you ", "would you ", "will you ", "can we ", "could we ", "maybe "); asks {
+		return withoutCourtesy(strings.TrimSuffix(order, "?"))
+	}
+	if order, found := cutOpening(clause, "please ", "also, ", "also ", "and "); found {
+		return withoutCourtesy(order)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(clause, " please"), ",")
 }
 
 // cutOpening removes the first of openings that text starts with.
@@ -86,7 +92,8 @@ const (
 	denyingWords   wordList = " no not t never without only remove drop stop "
 	renamingWords  wordList = " rename renamed name named call called instead move moved now wrong actually replace change switch "
 	demandingWords wordList = " should must need needs want require only always never instead too well also "
-	layoutWords    wordList = " bullet bullets numbered reorder order heading section wording typo shorter "
+	layoutWords    wordList = " bullet bullets numbered reorder order heading section wording reword rephrase clearer typo shorter "
+	timeWords      wordList = " ms second seconds minute minutes hour hours day days week weeks month months "
 )
 
 func hasAnyWord(text string, words wordList) bool {
@@ -101,6 +108,11 @@ func deniesMore(text, than string) bool {
 func isDemand(clause string) bool {
 	verb, _, _ := strings.Cut(strings.ToLower(clause), " ")
 	return changeVerbs.has(verb) || hasAnyWord(clause, demandingWords) || namesAndValues(clause) != nil
+}
+
+// isRefusal holds for a clause that says no to something.
+func isRefusal(clause string) bool {
+	return hasAnyWord(clause, denyingWords+"nothing nobody none out away rid gone needless unnecessary instead ") || unwantedPart(clause) != ""
 }
 
 // isAboutLayout holds for a change to the file as a text, which would make no sense as a requirement.
@@ -123,8 +135,12 @@ func isCriteriaHeading(heading string) bool {
 
 // editWords are a text's content words, with its numbers as digits and apart from their units.
 func editWords(text string) []string {
-	words := without(contentWords(text), contentWords("one"))
-	for _, word := range alphanumericRuns(strings.ToLower(text)) {
+	words := without(contentWords(text), contentWords("one go let s t d ll")) // "go" would match every Go file, and "s" every "let's"
+	for _, word := range alphanumericRuns(text) {
+		if acronym, isPlural := strings.CutSuffix(word, "s"); isPlural && len(acronym) == 2 && acronym == strings.ToUpper(acronym) {
+			words = append(without(words, []string{strings.ToLower(word)}), strings.ToLower(acronym)) // "IDs" is too short to have a stem
+		}
+		word = strings.ToLower(word)
 		number := leadingDigits(word)
 		if i := slices.Index(strings.Fields("zero - two three four five six seven eight nine"), word); i >= 0 {
 			number = string(rune('0' + i))
@@ -137,6 +153,53 @@ func editWords(text string) []string {
 		}
 	}
 	return words
+}
+
+// wordsAdded returns the words that new has more often than old.
+func wordsAdded(old, new string) []string {
+	added := alphanumericRuns(new)
+	for _, word := range alphanumericRuns(old) {
+		if i := slices.Index(added, word); i >= 0 {
+			added = slices.Delete(added, i, i+1)
+		}
+	}
+	return editWords(strings.Join(added, " "))
+}
+
+// kindsOfValue tells whether a text has a length of time or an HTTP status, since a new one points to the lines with an old one.
+func kindsOfValue(text string) (kinds []string) {
+	words := append(alphanumericRuns(strings.ToLower(text)), "")
+	for i, word := range words[:len(words)-1] {
+		number := leadingDigits(word)
+		switch {
+		case number != "" && wordList(" ms s h d ").has(word[len(number):]) && word != number, timeWords.has(word) && word != "second":
+			kinds = append(kinds, "time")
+		case len(word) == 3 && word == number && word[0] <= '5' && !timeWords.has(words[i+1]):
+			kinds = append(kinds, "status")
+		}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// codeSpans returns what a text has in backticks.
+func codeSpans(text string) (spans []string) {
+	parts := strings.Split(text, "`")
+	for i := 1; i+1 < len(parts); i += 2 {
+		if parts[i] != "" {
+			spans = append(spans, parts[i])
+		}
+	}
+	return spans
+}
+
+// swappedName returns the one name that has taken the place of one of its own kind, or nothing.
+func swappedName(before, after []string) (old, new string) {
+	lost, gained := without(before, after), without(after, before)
+	if len(lost) != 1 || len(gained) != 1 || (lost[0][0] == '-') != (gained[0][0] == '-') || strings.Count(lost[0], " ") != strings.Count(gained[0], " ") {
+		return "", ""
+	}
+	return lost[0], gained[0]
 }
 
 // isLeftOut holds for an order of which text has no trace, or a clause with an identifier that it lacks.
