@@ -46,10 +46,11 @@ func llmAssemblyLevels() []*llmKernels {
 	}
 	vnni := avx512
 	vnni.level, vnni.batch = "vnni", 44*llmTile
-	cheap := llmBatchCost{token: 0.12}
-	vnni.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KVNNI, stripTokens: llmBatch, cost: cheap}
-	vnni.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KVNNI, stripTokens: llmBatch, cost: cheap}
-	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KVNNI, stripTokens: llmBatch, cost: cheap}
+	// One token waits for memory, and on a Zen 5 the AVX2 kernels read it an eighth faster than the strips do.
+	cheap, streamed := llmBatchCost{token: 0.12}, llmBatchCost{start: 0.2, token: 0.1}
+	vnni.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, strip: stripQ4KVNNI, stripTokens: llmBatch, cost: streamed}
+	vnni.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, strip: stripQ5KVNNI, stripTokens: llmBatch, cost: streamed}
+	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, strip: stripQ6KVNNI, stripTokens: llmBatch, cost: streamed}
 	vnni.formats[ggufQ80] = llmFormatKernels{expand: expandQ80AVX2, fineStrip: stripQ80VNNI, cost: cheap}
 	vnni.roundFine = fineRoundAVX512
 	return []*llmKernels{&vnni, &avx512, avx2}

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-ROUNDS, THREADS, WINDOW, PROMPT, REPLY = 3, 2, 4096, 512, 64
+ROUNDS, THREADS, WINDOW, PROMPT, REPLY = 5, 2, 4096, 512, 64
 # What a token costs in the 1.5B shape: gigabytes read when decoding in Q5_K_M, and billions of multiply-adds in prefill.
 GIGABYTES, PRODUCTS = 1.119, 1.31
 CACHE, BIN = (Path(argument) for argument in sys.argv[1:3])
