@@ -269,10 +269,9 @@ func isAddition(clause string) bool {
 
 // quotations returns what a text has in double quotes.
 func quotations(text string) []string {
-	var quoted []string
-	parts := strings.Split(strings.NewReplacer("“", `"`, "”", `"`).Replace(text), `"`)
-	for i := 1; i+1 < len(parts); i += 2 {
-		quoted = append(quoted, strings.TrimRight(parts[i], ".,"))
+	quoted := spansBetween(strings.NewReplacer("“", `"`, "”", `"`).Replace(text), `"`)
+	for i, words := range quoted {
+		quoted[i] = strings.TrimRight(words, ".,")
 	}
 	return quoted
 }

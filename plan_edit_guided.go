@@ -135,7 +135,7 @@ func (g guidedEdit) replace(edit lineEdit) bool {
 	return true
 }
 
-// change follows a new name through the whole file, and for any other change notes the words that are now out of date.
+// change follows a new name through the whole file, and notes the other words that are now out of date.
 func (g guidedEdit) change(part editable, text string) {
 	oldName, newName := swappedName(identifiersIn(part.text), identifiersIn(text))
 	if oldName == "" && !isCriteriaHeading(part.section) {

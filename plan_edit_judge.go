@@ -15,6 +15,7 @@ type editJudge struct {
 	request    string
 	common     []string   // the words of so many lines that they point to none
 	about      []string   // the request's other words
+	kinds      []string   // of the values that it gives
 	sections   []string   // the headings that it names
 	candidates []editable // the lines that it is likeliest to be about, best first
 
@@ -26,7 +27,7 @@ type editJudge struct {
 // newEditJudge takes the part of a request that is still open, and the text from before the rest was carried out.
 func newEditJudge(e *editor, request, before string) *editJudge {
 	const mostCandidates = 4
-	j := &editJudge{editor: e, request: request, sections: e.sectionsNamedIn(request)}
+	j := &editJudge{editor: e, request: request, kinds: kindsOfValue(request), sections: e.sectionsNamedIn(request)}
 	parts, linesWith := e.editables(), map[string]int{}
 	for _, part := range parts {
 		if !strings.Contains(before, e.lines[part.from]) {
@@ -68,7 +69,7 @@ func (j *editJudge) relevance(part editable, linesWith map[string]int) (score fl
 	for _, word := range among(editWords(part.text), j.about) {
 		score += 1 / float64(linesWith[word])
 	}
-	score += ofSameKind * float64(overlap(kindsOfValue(part.text), kindsOfValue(j.request)))
+	score += ofSameKind * float64(overlap(kindsOfValue(part.text), j.kinds))
 	forms := slices.DeleteFunc(alphanumericRuns(strings.ToLower(part.text)), stopWords.has)
 	return score + ofSameForm*float64(overlap(forms, alphanumericRuns(strings.ToLower(j.request))))
 }
@@ -119,10 +120,10 @@ func (j *editJudge) insistsOn(word string) bool {
 }
 
 func (j *editJudge) mayRemove(part editable) bool {
-	lost := j.wordsLost(part.text, "")
 	if j.lost == nil && !slices.ContainsFunc(clauses(j.request), isRefusal) {
 		return false
 	}
+	lost := j.wordsLost(part.text, "")
 	return part.isItem() && j.areUnwanted(lost) && (j.rank(part.text) >= 0 || overlap(lost, j.lost) > 0) && !slices.ContainsFunc(lost, j.insistsOn)
 }
 
@@ -200,7 +201,8 @@ func (j *editJudge) losesTooMuch(part editable, text string) bool {
 			return true
 		}
 	}
-	if kinds := kindsOfValue(j.request); kinds != nil && len(without(kindsOfValue(part.text), append(kinds, kindsOfValue(text)...))) > 0 && !isRefusal(j.request) {
+	kindsLost := without(kindsOfValue(part.text), slices.Concat(j.kinds, kindsOfValue(text)))
+	if len(j.kinds) > 0 && len(kindsLost) > 0 && !isRefusal(j.request) {
 		return true // a status takes the place of no length of time
 	}
 	if slices.ContainsFunc(without(old, new), j.insistsOn) && !slices.ContainsFunc(without(new, old), isNumber) {

@@ -46,7 +46,7 @@ func withoutCourtesy(clause string) string {
 	if order, found := cutOpening(clause, "please ", "also, ", "also ", "and "); found {
 		return withoutCourtesy(order)
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(clause, " please"), ",")
+	return strings.TrimSuffix(clause, " please")
 }
 
 // cutOpening removes the first of openings that text starts with.
@@ -172,7 +172,7 @@ func kindsOfValue(text string) (kinds []string) {
 	for i, word := range words[:len(words)-1] {
 		number := leadingDigits(word)
 		switch {
-		case number != "" && wordList(" ms s h d ").has(word[len(number):]) && word != number, timeWords.has(word) && word != "second":
+		case number != "" && wordList(" ms s h d ").has(word[len(number):]), timeWords.has(word) && word != "second":
 			kinds = append(kinds, "time")
 		case len(word) == 3 && word == number && word[0] <= '5' && !timeWords.has(words[i+1]):
 			kinds = append(kinds, "status")
@@ -182,16 +182,17 @@ func kindsOfValue(text string) (kinds []string) {
 	return slices.Compact(kinds)
 }
 
-// codeSpans returns what a text has in backticks.
-func codeSpans(text string) (spans []string) {
-	parts := strings.Split(text, "`")
+// spansBetween returns what a text has between each pair of a mark.
+func spansBetween(text, mark string) (spans []string) {
+	parts := strings.Split(text, mark)
 	for i := 1; i+1 < len(parts); i += 2 {
-		if parts[i] != "" {
-			spans = append(spans, parts[i])
-		}
+		spans = append(spans, parts[i])
 	}
 	return spans
 }
+
+// codeSpans returns what a text has in backticks.
+func codeSpans(text string) []string { return without(spansBetween(text, "`"), []string{""}) }
 
 // swappedName returns the one name that has taken the place of one of its own kind, or nothing.
 func swappedName(before, after []string) (old, new string) {
