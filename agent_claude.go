@@ -108,7 +108,7 @@ type claudeTurn struct {
 	agent   *hostedAgent
 	display agentDisplay
 
-	text     boundedText
+	text     *cappedText
 	denied   []agentQuestion // asked with no control request
 	streamed bool            // the current block has been shown piece by piece
 	cut      bool            // stays set if Claude goes on by itself, since the parts may not join up
@@ -122,7 +122,7 @@ func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 	for s.lines.Scan() {
 		s.heard.Store(true)
 		var event claudeEvent
-		if decodeLoosely(s.lines.Bytes(), &event, nil) != nil {
+		if decodeLoosely(s.lines.Bytes(), &event) != nil {
 			s.lastNoise = cmp.Or(strings.TrimSpace(fmt.Sprintf("%.300s", s.lines.Bytes())), s.lastNoise)
 			continue
 		}
@@ -209,10 +209,10 @@ func (t *claudeTurn) handleBlock(block claudeBlock) error {
 			Path    string `json:"file_path"`
 			Pattern string
 		}
-		_ = decodeLoosely(block.Input, &input, nil)
+		_ = decodeLoosely(block.Input, &input)
 		if !strings.Contains("\n"+t.text.String(), "\n# ") {
 			// Drop remarks made before a tool call, unless a result has begun.
-			t.text.Reset()
+			t.text = newAgentOutput()
 		}
 		t.display.activity(strings.TrimSpace(block.Name + " " + cmp.Or(input.Path, input.Pattern)))
 	}
@@ -299,22 +299,17 @@ type claudeBlock struct {
 
 type claudeBlocks []claudeBlock
 
-// decodeLoosely keeps what fits: a field of an unforeseen type must not cost the whole event.
-// Where the JSON is a bare string, it goes to text.
-func decodeLoosely(data []byte, value any, text *string) error {
-	if text != nil && json.Unmarshal(data, text) == nil {
+// decodeOrText puts JSON that is a bare string in text, and any other in value.
+func decodeOrText(data []byte, value any, text *string) error {
+	if json.Unmarshal(data, text) == nil {
 		return nil
 	}
-	err := json.Unmarshal(data, value)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-		return nil
-	}
-	return err
+	return decodeLoosely(data, value)
 }
 
 func (b *claudeBlocks) UnmarshalJSON(data []byte) error {
 	var text string
-	err := decodeLoosely(data, (*[]claudeBlock)(b), &text)
+	err := decodeOrText(data, (*[]claudeBlock)(b), &text)
 	if text != "" {
 		*b = claudeBlocks{{Type: "text", Text: text}}
 	}
@@ -326,8 +321,8 @@ func parseToolQuestions(input []byte) []agentQuestion {
 	var list struct{ Questions json.RawMessage }
 	var questions []agentQuestion
 	var single agentQuestion
-	_ = decodeLoosely(input, &list, nil)
-	_ = decodeLoosely(list.Questions, &questions, &single.Question)
+	_ = decodeLoosely(input, &list)
+	_ = decodeOrText(list.Questions, &questions, &single.Question)
 	if single.Question == "" {
 		_ = single.UnmarshalJSON(input)
 	}

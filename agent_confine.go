@@ -115,9 +115,9 @@ func confine(ctx context.Context, call agentCall, stderr io.Writer) (*confinemen
 // askAgent runs one of the agent's commands that needs no model, and returns its output.
 func askAgent(ctx context.Context, call agentCall, flags command, words, environment string) ([]byte, error) {
 	call.flags = flags
-	var stdout, stderr boundedText
+	stdout, stderr := newAgentOutput(), newAgentOutput()
 	query := oneShot{arguments: call.with(words).command().arguments("", ""), environment: environment}
-	if _, err := query.run(ctx, &stdout, &stderr); err != nil {
+	if _, err := query.run(ctx, stdout, stderr); err != nil {
 		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
 		return nil, fmt.Errorf("%w, running `%s %s` to hold it to reading: %.300s", err, call.name, words,
 			strings.TrimSpace(lines[len(lines)-1]))

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -24,12 +23,12 @@ type agentQuestion struct {
 
 func (q *agentQuestion) UnmarshalJSON(data []byte) error {
 	type fields agentQuestion
-	return decodeLoosely(data, (*fields)(q), &q.Question)
+	return decodeOrText(data, (*fields)(q), &q.Question)
 }
 
 func (o *agentOption) UnmarshalJSON(data []byte) error {
 	type fields agentOption
-	return decodeLoosely(data, (*fields)(o), &o.Label)
+	return decodeOrText(data, (*fields)(o), &o.Label)
 }
 
 type agentReply struct {
@@ -110,9 +109,9 @@ func (a *hostedAgent) send(ctx context.Context, message string, answers map[stri
 	if a.call.agent != nil {
 		run.environment, run.readEvent = a.confined.environment, a.call.readEvent
 	}
-	reply := &boundedText{}
+	reply := newAgentOutput()
 	printed, err := run.run(ctx, io.MultiWriter(reply, display.text), display.stderr)
-	if exit, ok := errors.AsType[agentExit](err); ok && !exit.killed && a.session != "" && reply.Len() == 0 {
+	if exit, ok := errors.AsType[agentExit](err); ok && !exit.killed && a.session != "" && reply.String() == "" {
 		err = notResumed{error: err}
 	}
 	if run.readEvent != nil {
@@ -129,11 +128,11 @@ func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers 
 	s := &a.claude
 	if request := s.request; request != nil && answers != nil {
 		input := map[string]any{}
-		_ = decodeLoosely(request.Request.Input, &input, nil)
+		_ = decodeLoosely(request.Request.Input, &input)
 		input["answers"], s.request = answers, nil
 		s.answered = append(s.answered, request.Request.ID)
 		s.respond(request, map[string]any{"behavior": "allow", "updatedInput": input})
-		turn := claudeTurn{agent: a, display: display}
+		turn := claudeTurn{agent: a, text: newAgentOutput(), display: display}
 		reply, err := turn.read(ctx)
 		accepted := !turn.refused && (turn.spoke || turn.ended && err == nil)
 		if accepted || ctx.Err() != nil {
@@ -146,7 +145,7 @@ func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers 
 	if err := s.start(ctx, a.command(""), message, display.stderr); err != nil {
 		return agentReply{}, err
 	}
-	turn := claudeTurn{agent: a, display: display}
+	turn := claudeTurn{agent: a, text: newAgentOutput(), display: display}
 	reply, err := turn.read(ctx)
 	if err != nil && ctx.Err() == nil && resuming && !turn.began {
 		err = notResumed{error: err}
@@ -162,14 +161,7 @@ func (a *hostedAgent) close() {
 	a.confined = nil
 }
 
-// boundedText keeps a runaway agent from filling memory.
-type boundedText struct{ strings.Builder }
-
-var errLongReply = fmt.Errorf("the agent's reply is longer than the limit of %d MiB", maxTextSize>>20)
-
-func (t *boundedText) Write(data []byte) (int, error) {
-	if t.Len()+len(data) > maxTextSize {
-		return 0, errLongReply
-	}
-	return t.Builder.Write(data)
+// newAgentOutput keeps a runaway agent from filling memory.
+func newAgentOutput() *cappedText {
+	return &cappedText{source: "the agent's reply", limit: maxTextSize}
 }

@@ -108,7 +108,7 @@ func (c *apiClient) models(ctx context.Context) ([]apiModelInfo, error) {
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
-	if decodeAPIObject(data, &listing) != nil || listing.Data == nil && listing.Object != "list" {
+	if decodeLoosely(data, &listing) != nil || listing.Data == nil && listing.Object != "list" {
 		return nil, c.explain(ctx, notAnAPI(data))
 	}
 	var models []apiModelInfo
@@ -351,7 +351,7 @@ func (c *apiClient) ollamaWindow(ctx context.Context, model string) int {
 		}
 	}
 	data, _ := io.ReadAll(io.LimitReader(response.Body, maxTextSize))
-	_ = decodeAPIObject(data, &loaded)
+	_ = decodeLoosely(data, &loaded)
 	for _, m := range loaded.Models {
 		if strings.EqualFold(m.Name, model) || strings.EqualFold(m.Name, model+":latest") {
 			return m.Window

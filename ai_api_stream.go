@@ -183,7 +183,7 @@ func (s *apiStream) handle(data []byte) error {
 	case isDone(data):
 		s.ended = true
 		return errReplyEnded
-	case decodeAPIObject(data, &event) != nil: // passing over it would leave a hole in the text
+	case decodeLoosely(data, &event) != nil: // passing over it would leave a hole in the text
 		return apiProblem{message: "part of its reply is not JSON"}
 	case event.Error != nil && event.Error != "" || event.Object == "error" || event.Type == "error":
 		return readAPIProblem(data)
@@ -225,15 +225,6 @@ func (s *apiStream) reply() apiReply {
 		text: s.text.String(), cut: !whole,
 		promptTokens: max(s.usage.Prompt, 0), replyTokens: max(s.usage.Reply, 0),
 	}
-}
-
-// decodeAPIObject keeps the fields that fit, since servers differ in the types of the others.
-func decodeAPIObject(data []byte, value any) error {
-	err := json.Unmarshal(data, value)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-		return nil
-	}
-	return err
 }
 
 const hiddenKey = "[key]"

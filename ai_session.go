@@ -146,19 +146,7 @@ func (s *session) textFields() []sessionField {
 
 func (s *session) encode(updated time.Time) string {
 	var text strings.Builder
-	size := len(s.request)
-	for _, m := range s.history {
-		size += len(m.content)
-	}
-	for _, draft := range s.drafts {
-		size += len(draft)
-	}
-	text.Grow(size + size/16) // so that a long conversation is not copied as it grows
-	line := func(start, value string) {
-		text.WriteString(start)
-		writeQuoted(&text, value)
-		text.WriteByte('\n')
-	}
+	line := func(start, value string) { text.WriteString(start + yamlQuote(value) + "\n") }
 	list := func(key string, values []string) {
 		if len(values) > 0 {
 			text.WriteString(key + ":\n")
@@ -237,21 +225,6 @@ func (s *session) saveOrWarn() {
 		s.project.warn(fmt.Errorf("the conversation is not being saved: %w", err))
 	}
 	s.failing = err != nil
-}
-
-// writeQuoted writes what yamlQuote gives, but copies plain ASCII straight through.
-func writeQuoted(out *strings.Builder, text string) {
-	isPlain := func(c byte) bool { return c >= ' ' && c <= '~' && c != '"' && c != '\\' }
-	out.WriteByte('"')
-	for text != "" {
-		plain := leadingRun(text, isPlain)
-		other := leadingRun(text[len(plain):], func(c byte) bool { return !isPlain(c) })
-		quoted := yamlQuote(other)
-		out.WriteString(plain)
-		out.WriteString(quoted[1 : len(quoted)-1])
-		text = text[len(plain)+len(other):]
-	}
-	out.WriteByte('"')
 }
 
 func parseSession(file, text string) (*session, error) {

@@ -76,7 +76,7 @@ func checkTargets(ctx context.Context, p *project, targets []checkTarget, o *opt
 		known[s.name] = s
 	}
 	warnings := set.orderWarnings()
-	inParallel(len(targets), func(i int) {
+	inParallel(context.Background(), len(targets), func(i int) {
 		t := &targets[i]
 		for _, warning := range warnings[t.name] {
 			t.warn(1, "%s", warning)

@@ -130,7 +130,8 @@ func renderMapFiles(files []mapFile, detail int) string {
 	for i, file := range files[:min(len(files), max(detail, 3*detail-6))] {
 		text.WriteString("- " + file.Path + inBrackets("tests: ", strings.Join(file.tests, ", ")) + "\n")
 		lines := slices.Clone(file.Lines[:min(len(file.Lines), max(0, 3*detail/(i+1)-2))])
-		for _, line := range sortBy(lines, func(a, b mapLine) int { return a.Line - b.Line }) {
+		slices.SortFunc(lines, func(a, b mapLine) int { return a.Line - b.Line })
+		for _, line := range lines {
 			fmt.Fprintf(&text, "    %d: %s\n", line.Line, line.Text)
 		}
 		twins := file.twins[:min(len(file.twins), detail)]

@@ -121,7 +121,7 @@ func (t *codeTree) scriptRunner() string {
 // commandsOfCI lists the plain one-line steps of GitHub workflows that name a purpose, the shortest first.
 func (t *codeTree) commandsOfCI() []projectCommand {
 	const longest = 80
-	const settingUp wordList = " install add cd mkdir rm cp mv echo docker git doc docs "
+	settingUp := strings.Fields("install add cd mkdir rm cp mv echo docker git doc docs")
 	var found []projectCommand
 	for _, file := range t.files {
 		if !strings.HasPrefix(file.path, ".github/workflows/") {
@@ -133,7 +133,8 @@ func (t *codeTree) commandsOfCI() []projectCommand {
 			step = strings.TrimSpace(step)
 			words := alphanumericRuns(step)
 			isPlain := len(step) <= longest && isPlainName(step) && !strings.ContainsAny(step, "$`|;&<>#\\'\"")
-			if !isStep || !isPlain || slices.ContainsFunc(words, settingUp.has) {
+			setsUp := slices.ContainsFunc(words, func(word string) bool { return slices.Contains(settingUp, word) })
+			if !isStep || !isPlain || setsUp {
 				continue
 			}
 			for _, purpose := range commandPurposes {
@@ -143,7 +144,8 @@ func (t *codeTree) commandsOfCI() []projectCommand {
 			}
 		}
 	}
-	return sortBy(found, func(a, b projectCommand) int { return cmp.Compare(len(a.text), len(b.text)) })
+	slices.SortStableFunc(found, func(a, b projectCommand) int { return cmp.Compare(len(a.text), len(b.text)) })
+	return found
 }
 
 type instructionFile struct{ path, text string }

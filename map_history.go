@@ -210,7 +210,7 @@ func (h commitHistory) precedentsFor(best []mapFile) []pastCommit {
 	}
 	// A commit of several files shows more of the way than a fix to one.
 	worth := func(c pastCommit) float64 { return c.likeness * float64(3+min(len(c.files), 3)) }
-	sortBy(alike, func(a, b pastCommit) int { return cmp.Compare(worth(b), worth(a)) })
+	slices.SortStableFunc(alike, func(a, b pastCommit) int { return cmp.Compare(worth(b), worth(a)) })
 	return alike[:min(len(alike), most)]
 }
 
@@ -233,7 +233,8 @@ func (h commitHistory) companionsOf(best []mapFile) []companion {
 				}
 			}
 		}
-		others := sortBy(slices.Sorted(maps.Keys(together)), func(a, b string) int { return together[b] - together[a] })
+		others := slices.Sorted(maps.Keys(together))
+		slices.SortStableFunc(others, func(a, b string) int { return together[b] - together[a] })
 		for _, other := range others[:min(len(others), most+1)] {
 			c := companion{path: other, of: file.Path, together: together[other], outOf: together[file.Path]}
 			isNamed := other == file.Path || other == best[0].Path ||

@@ -13,54 +13,39 @@ import (
 	"unicode/utf8"
 )
 
-// wordList is a set of words with a space before and after each. Unlike a map, it costs nothing at start-up.
-type wordList string
+var (
+	toolFolders = strings.Fields(".git .hg .svn .jj .decree .cache .venv .tox .gradle .idea .next .nuxt .terraform " +
+		".yarn __pycache__")
+	vendorFolders = strings.Fields("vendor _vendor vendored third_party third-party thirdparty 3rdparty " +
+		"node_modules bower_components site-packages Pods")
+	secretFolders = strings.Fields(".ssh .aws .azure .gnupg .kube .docker .secrets .password-store")
 
-func (l wordList) has(word string) bool {
-	for rest := string(l); word != ""; {
-		i := strings.Index(rest, word)
-		if i < 0 {
-			break
-		}
-		if i > 0 && rest[i-1] == ' ' && strings.HasPrefix(rest[i+len(word):], " ") {
-			return true
-		}
-		rest = rest[i+1:]
-	}
-	return false
-}
+	secretNames = strings.Fields(".netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dockercfg " +
+		".s3cfg .vault-token .dev.vars kubeconfig")
+	secretTypes = strings.Fields(".pem .key .p8 .p12 .pfx .jks .keystore .ppk .kdbx .gpg .asc .env .tfvars " +
+		".tfstate .ovpn .secret .secrets")
+	secretStems = strings.Fields("secret secrets .secret .secrets credentials .credentials client_secret " +
+		"service-account service_account")
+	lockNames = strings.Fields("go.sum go.work.sum package-lock.json npm-shrinkwrap.json pnpm-lock.yaml " +
+		"packages.lock.json package.resolved")
+	binaryTypes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .bmp .svg .pdf .zip .gz .tgz .bz2 .xz .zst .tar " +
+		".7z .jar .class .pyc .o .a .so .dylib .dll .exe .bin .wasm .syso .woff .woff2 .ttf .otf .eot .mp3 .mp4 " +
+		".mov .wav .sqlite .db .gguf .safetensors .npy .parquet")
 
-const (
-	toolFolders wordList = " .git .hg .svn .jj .decree .cache .venv .tox .gradle .idea .next .nuxt .terraform .yarn" +
-		" __pycache__ "
-	vendorFolders wordList = " vendor _vendor vendored third_party third-party thirdparty 3rdparty node_modules" +
-		" bower_components site-packages Pods "
-	secretFolders wordList = " .ssh .aws .azure .gnupg .kube .docker .secrets .password-store "
-
-	secretNames wordList = " .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dockercfg .s3cfg" +
-		" .vault-token .dev.vars kubeconfig "
-	secretTypes wordList = " .pem .key .p8 .p12 .pfx .jks .keystore .ppk .kdbx .gpg .asc .env .tfvars .tfstate .ovpn" +
-		" .secret .secrets "
-	secretStems wordList = " secret secrets .secret .secrets credentials .credentials client_secret service-account" +
-		" service_account "
-	lockNames wordList = " go.sum go.work.sum package-lock.json npm-shrinkwrap.json pnpm-lock.yaml" +
-		" packages.lock.json package.resolved "
-	binaryTypes wordList = " .png .jpg .jpeg .gif .webp .ico .bmp .svg .pdf .zip .gz .tgz .bz2 .xz .zst .tar .7z .jar" +
-		" .class .pyc .o .a .so .dylib .dll .exe .bin .wasm .syso .woff .woff2 .ttf .otf .eot .mp3 .mp4 .mov .wav" +
-		" .sqlite .db .gguf .safetensors .npy .parquet "
-
-	testFolders wordList = " test tests __tests__ __test__ spec testdata fixtures __fixtures__ __mocks__" +
-		" __snapshots__ e2e regress "
-	asideFolders wordList = " doc docs example examples sample samples demo demos bench benches benchmark benchmarks "
-	proseTypes   wordList = " .md .mdx .markdown .rst .txt .adoc .org .tex .rtf .po .pot .1 .5 .8 "
-	proseStems   wordList = " readme license licence license-mit license-apache copying notice authors contributors" +
-		" changelog changes news todo "
-	dataTypes wordList = " .json .jsonl .yml .yaml .toml .ini .cfg .conf .properties .xml .csv .tsv .mod .work" +
-		" .log .out .snap .golden "
+	testFolders = strings.Fields("test tests __tests__ __test__ spec testdata fixtures __fixtures__ __mocks__ " +
+		"__snapshots__ e2e regress")
+	asideFolders = strings.Fields("doc docs example examples sample samples demo demos bench benches benchmark " +
+		"benchmarks")
+	proseTypes = strings.Fields(".md .mdx .markdown .rst .txt .adoc .org .tex .rtf .po .pot .1 .5 .8")
+	proseStems = strings.Fields("readme license licence license-mit license-apache copying notice authors " +
+		"contributors changelog changes news todo")
+	dataTypes = strings.Fields(".json .jsonl .yml .yaml .toml .ini .cfg .conf .properties .xml .csv .tsv .mod " +
+		".work .log .out .snap .golden")
 )
 
 func isForeignFolder(name string) bool {
-	return toolFolders.has(name) || vendorFolders.has(name) || secretFolders.has(name)
+	return slices.Contains(toolFolders, name) || slices.Contains(vendorFolders, name) ||
+		slices.Contains(secretFolders, name)
 }
 
 // isPlainName reports whether a name can be printed as part of one line.
@@ -77,15 +62,16 @@ func whyPassedOver(name string) string {
 	name = strings.ToLower(name)
 	extension, stem := path.Ext(name), trimExtension(name)
 	isCode := languageOf(name) != nil // secrets.py and id_map.go are code about secrets
-	isSecret := secretNames.has(name) || secretTypes.has(extension) || strings.HasPrefix(name, ".env") ||
-		!isCode && (secretTypes.has(path.Ext(stem)) || secretStems.has(stem) || secretStems.has(name) ||
-			strings.HasPrefix(name, "id_") && (extension == "" || extension == ".pub"))
+	isSecret := slices.Contains(secretNames, name) || slices.Contains(secretTypes, extension) ||
+		strings.HasPrefix(name, ".env")
+	looksSecret := slices.Contains(secretTypes, path.Ext(stem)) || slices.Contains(secretStems, stem) ||
+		slices.Contains(secretStems, name) || strings.HasPrefix(name, "id_") && (extension == "" || extension == ".pub")
 	switch {
-	case isSecret:
+	case isSecret || looksSecret && !isCode:
 		return "its name marks it as secret"
-	case name == ".git" || binaryTypes.has(extension):
+	case name == ".git" || slices.Contains(binaryTypes, extension):
 		return "it is binary"
-	case lockNames.has(name) || extension == ".lock" || extension == ".lockb":
+	case slices.Contains(lockNames, name) || extension == ".lock" || extension == ".lockb":
 		return "it is a lock file"
 	case path.Ext(stem) == ".min" || extension == ".map":
 		return "it is minified"
@@ -113,7 +99,7 @@ func whyNotHandWritten(file string, head []byte) string {
 	}
 	const longestAverageLine = 1000
 	lineEnds := max(bytes.Count(head, []byte("\n")), bytes.Count(head, []byte("\r")))
-	if len(head) > longestAverageLine*(lineEnds+2) && !proseTypes.has(path.Ext(file)) {
+	if len(head) > longestAverageLine*(lineEnds+2) && !slices.Contains(proseTypes, path.Ext(file)) {
 		return "it is minified"
 	}
 	// A generator's mark is in the comments that open a file. Further down it may be the generator's own source.
@@ -150,9 +136,9 @@ func kindOfFile(file string) fileKind {
 	dir, name := path.Split(file)
 	lower := strings.ToLower(name)
 	extension := path.Ext(lower)
-	inFolder := func(names wordList) bool {
+	inFolder := func(names []string) bool {
 		for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
-			if names.has(folder) {
+			if slices.Contains(names, folder) {
 				return true
 			}
 		}
@@ -160,9 +146,9 @@ func kindOfFile(file string) fileKind {
 	}
 	isCode := languageOf(lower) != nil
 	switch {
-	case !isCode && (proseTypes.has(extension) || proseStems.has(trimExtension(lower))):
+	case !isCode && (slices.Contains(proseTypes, extension) || slices.Contains(proseStems, trimExtension(lower))):
 		return kindProse
-	case !isCode && (dataTypes.has(extension) || name[0] == '.'):
+	case !isCode && (slices.Contains(dataTypes, extension) || name[0] == '.'):
 		return kindData
 	case inFolder(testFolders) || isCode && testedStem(name) != "":
 		return kindTest
@@ -190,10 +176,10 @@ func testedStem(name string) string {
 }
 
 type language struct {
-	types     wordList // extensions, and whole names
-	keywords  wordList // each is followed by the name that it declares
-	globals   wordList // keywords that declare only where the line is not indented
-	modifiers wordList // may come before a keyword
+	types     []string // extensions, and whole names
+	keywords  []string // each is followed by the name that it declares
+	globals   []string // keywords that declare only where the line is not indented
+	modifiers []string // may come before a keyword
 	longQuote string   // around a string of several lines
 	functions bool     // a function needs no keyword: "int main(void) {"
 	abstract  bool     // a function needs no body: "void close();"
@@ -201,45 +187,53 @@ type language struct {
 }
 
 var languages = []language{
-	{types: " .go ", keywords: " func type ", globals: " var const ", longQuote: "`"},
-	{types: " .py .pyi .pyx ", keywords: " def class cdef cpdef ", modifiers: " async ", longQuote: `"""`,
-		assigns: true},
-	{types: " .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro ",
-		keywords: " function class interface enum namespace ", globals: " const let var type ",
-		modifiers: " export default declare abstract async ", longQuote: "`", functions: true},
-	{types: " .rs ", keywords: " fn struct enum union trait impl mod type macro_rules ", globals: " const static ",
-		modifiers: " pub async unsafe extern default const "},
-	{types: " .c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .cu .y ",
-		keywords: " struct class enum union namespace #define ", modifiers: " typedef ", functions: true},
-	{types: " .java .groovy .dart ", keywords: " class interface enum record mixin ",
-		modifiers: " public protected private static final abstract sealed ",
+	{types: strings.Fields(".go"), keywords: strings.Fields("func type"), globals: strings.Fields("var const"),
+		longQuote: "`"},
+	{types: strings.Fields(".py .pyi .pyx"), keywords: strings.Fields("def class cdef cpdef"),
+		modifiers: strings.Fields("async"), longQuote: `"""`, assigns: true},
+	{types: strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro"),
+		keywords:  strings.Fields("function class interface enum namespace"),
+		globals:   strings.Fields("const let var type"),
+		modifiers: strings.Fields("export default declare abstract async"), longQuote: "`", functions: true},
+	{types: strings.Fields(".rs"), keywords: strings.Fields("fn struct enum union trait impl mod type macro_rules"),
+		globals: strings.Fields("const static"), modifiers: strings.Fields("pub async unsafe extern default const")},
+	{types: strings.Fields(".c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .cu .y"),
+		keywords: strings.Fields("struct class enum union namespace #define"), modifiers: strings.Fields("typedef"),
+		functions: true},
+	{types: strings.Fields(".java .groovy .dart"), keywords: strings.Fields("class interface enum record mixin"),
+		modifiers: strings.Fields("public protected private static final abstract sealed"), functions: true,
+		abstract: true},
+	{types: strings.Fields(".kt .kts .scala"),
+		keywords: strings.Fields("fun def class interface object trait typealias"), globals: strings.Fields("val var"),
+		modifiers: strings.Fields("public protected private internal open override abstract final sealed data " +
+			"enum annotation inner inline value suspend operator infix const case")},
+	{types: strings.Fields(".cs"), keywords: strings.Fields("class interface struct enum record"),
+		modifiers: strings.Fields("public protected private internal static sealed abstract partial readonly"),
 		functions: true, abstract: true},
-	{types: " .kt .kts .scala ", keywords: " fun def class interface object trait typealias ", globals: " val var ",
-		modifiers: " public protected private internal open override abstract final sealed data enum annotation " +
-			"inner inline value suspend operator infix const case "},
-	{types: " .cs ", keywords: " class interface struct enum record ",
-		modifiers: " public protected private internal static sealed abstract partial readonly ",
-		functions: true, abstract: true},
-	{types: " .rb .rake .cr rakefile ", keywords: " def class module ", modifiers: " private protected ",
+	{types: strings.Fields(".rb .rake .cr rakefile"), keywords: strings.Fields("def class module"),
+		modifiers: strings.Fields("private protected"), assigns: true},
+	{types: strings.Fields(".php"), keywords: strings.Fields("function class interface trait enum const"),
+		modifiers: strings.Fields("public protected private static final abstract readonly")},
+	{types: strings.Fields(".swift"),
+		keywords: strings.Fields("func class struct enum protocol extension actor typealias"),
+		globals:  strings.Fields("let var"),
+		modifiers: strings.Fields("public private fileprivate internal open static final override mutating " +
+			"nonisolated indirect class")},
+	{types: strings.Fields(".sh .bash .zsh .fish .ps1 .bats"), keywords: strings.Fields("function"), functions: true,
 		assigns: true},
-	{types: " .php ", keywords: " function class interface trait enum const ",
-		modifiers: " public protected private static final abstract readonly "},
-	{types: " .swift ", keywords: " func class struct enum protocol extension actor typealias ", globals: " let var ",
-		modifiers: " public private fileprivate internal open static final override mutating nonisolated " +
-			"indirect class "},
-	{types: " .sh .bash .zsh .fish .ps1 .bats ", keywords: " function ", functions: true, assigns: true},
-	{types: " .ex .exs ", keywords: " def defp defmodule defmacro defprotocol ", longQuote: `"""`},
-	{types: " .lua .pl .pm .jl .vim .zig .nim ", keywords: " function sub fn proc struct ", globals: " const ",
-		modifiers: " local pub export inline mutable "},
-	{types: " .proto .graphql .prisma ", keywords: " message service rpc enum type model "},
-	{types: " .hs .ml .fs .erl .clj .el .r .sql .tf .nix .s .asm .html .css .scss .less .cmake .mk .bat " +
-		"makefile dockerfile cmakelists.txt "},
+	{types: strings.Fields(".ex .exs"), keywords: strings.Fields("def defp defmodule defmacro defprotocol"),
+		longQuote: `"""`},
+	{types: strings.Fields(".lua .pl .pm .jl .vim .zig .nim"), keywords: strings.Fields("function sub fn proc struct"),
+		globals: strings.Fields("const"), modifiers: strings.Fields("local pub export inline mutable")},
+	{types: strings.Fields(".proto .graphql .prisma"), keywords: strings.Fields("message service rpc enum type model")},
+	{types: strings.Fields(".hs .ml .fs .erl .clj .el .r .sql .tf .nix .s .asm .html .css .scss .less .cmake " +
+		".mk .bat makefile dockerfile cmakelists.txt")},
 }
 
 var languagesByType = sync.OnceValue(func() map[string]*language {
 	byType := map[string]*language{}
 	for i := range languages {
-		for name := range strings.FieldsSeq(string(languages[i].types)) {
+		for _, name := range languages[i].types {
 			byType[name] = &languages[i]
 		}
 	}
@@ -386,17 +380,17 @@ func (l *language) declaredName(code string, atTop bool) string {
 	for rest := code; rest != ""; {
 		word := rest[:1] + leadingName(rest[1:])
 		after := strings.TrimLeft(rest[len(word):], " \t")
-		if l.modifiers.has(word) || word[0] == '@' {
+		if slices.Contains(l.modifiers, word) || word[0] == '@' {
 			after = afterBrackets(after, '(', ')') // pub(crate), @Test(timeout = 1)
 			next := leadingName(after)
-			isKeyword := l.keywords.has(word) || l.globals.has(word) // const fn, class func
-			if !isKeyword || l.keywords.has(next) || l.modifiers.has(next) {
+			isKeyword := slices.Contains(l.keywords, word) || slices.Contains(l.globals, word) // const fn, class func
+			if !isKeyword || slices.Contains(l.keywords, next) || slices.Contains(l.modifiers, next) {
 				rest = after
 				continue
 			}
 		}
 		isClosure := strings.HasSuffix(code, "=> {") && strings.Contains(code, " = ")
-		if l.keywords.has(word) || l.globals.has(word) && (atTop || isClosure) {
+		if slices.Contains(l.keywords, word) || slices.Contains(l.globals, word) && (atTop || isClosure) {
 			if name := l.nameAfter(word, rest[len(word):], code); name != "" {
 				return name
 			}
@@ -447,14 +441,14 @@ func (l *language) nameAfter(keyword, text, code string) string {
 	return name
 }
 
-const statementWords wordList = " if else elif for foreach while do switch case catch try return throw new await" +
-	" yield delete using lock synchronized sizeof typeof assert function import echo goto super this "
+var statementWords = strings.Fields("if else elif for foreach while do switch case catch try return throw new " +
+	"await yield delete using lock synchronized sizeof typeof assert function import echo goto super this")
 
 // functionName reads "modifiers type name(parameters) {", and tells it from a call.
 func (l *language) functionName(code string, atTop bool) string {
 	head, parameters, found := strings.Cut(code, "(")
 	if !found || strings.ContainsAny(head, "=\"'`+|!{}") || strings.Contains(head, "->") ||
-		strings.Contains(head, "<<") || statementWords.has(leadingName(head)) {
+		strings.Contains(head, "<<") || slices.Contains(statementWords, leadingName(head)) {
 		return ""
 	}
 	head = strings.TrimRight(head, " ")
@@ -466,7 +460,7 @@ func (l *language) functionName(code string, atTop bool) string {
 		start--
 	}
 	name, before := head[start:], strings.TrimRight(head[:start], " \t")
-	if leadingName(name) == "" || statementWords.has(name) || strings.HasSuffix(before, ".") ||
+	if leadingName(name) == "" || slices.Contains(statementWords, name) || strings.HasSuffix(before, ".") ||
 		strings.HasSuffix(before, ",") {
 		return ""
 	}

@@ -39,7 +39,7 @@ func outlineEntries(t *codeTree) []outlineEntry {
 			parent.onlyLeadsOn = true
 		}
 	}
-	sortBy(entries, func(a, b *outlineEntry) int { return cmp.Compare(b.interest(), a.interest()) })
+	slices.SortStableFunc(entries, func(a, b *outlineEntry) int { return cmp.Compare(b.interest(), a.interest()) })
 	var chosen []outlineEntry
 	rootFiles := 0
 	for _, entry := range entries {
@@ -63,7 +63,7 @@ func renderOutline(t *codeTree, entries []outlineEntry) string {
 		fmt.Fprintf(&text, "Current package: %s, %s\n", t.packageDir, strings.Join(t.packageStack, ", "))
 	}
 	groups, atRoot := map[string][]string{}, 0
-	for _, entry := range sortBy(slices.Clone(entries),
+	for _, entry := range slices.SortedFunc(slices.Values(entries),
 		func(a, b outlineEntry) int { return strings.Compare(a.path, b.path) }) {
 		top := entry.path[:strings.IndexByte(entry.path, '/')+1]
 		groups[top] = append(groups[top], entry.label(top))

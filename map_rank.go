@@ -11,11 +11,9 @@ import (
 	"maps"
 	"math"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 const (
@@ -107,7 +105,7 @@ func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
 			kind: c.kind, chance: c.chance, tests: c.tests,
 		}
 	}
-	shareOut(ctx, min(len(candidates), studiedFiles), func(i int) {
+	inParallel(ctx, min(len(candidates), studiedFiles), func(i int) {
 		if c := candidates[i]; c.study != nil {
 			if c.chance == 0 { // the likely files have theirs
 				m.files[i].tests = t.testsOf(c, r.studied)
@@ -145,14 +143,14 @@ func (r *mapRanking) estimateChances(candidates []*mapCandidate) []*mapCandidate
 // candidates makes both passes, and returns the files best first.
 func (r *mapRanking) candidates(ctx context.Context) []*mapCandidate {
 	all := r.skim(ctx)
-	inParallel(len(all), func(i int) { r.judgeQuickly(all[i]) })
+	inParallel(ctx, len(all), func(i int) { r.judgeQuickly(all[i]) })
 	relateToBest(all, signalTitle, signalText, signalPath)
 	r.markNamed(all)
 	scoreByWords(all)
 
 	best := all[:min(len(all), studiedFiles)]
 	names, phrases := make([]map[string]float64, len(best)), make([]map[uint64]float64, len(best))
-	shareOut(ctx, len(best), func(i int) {
+	inParallel(ctx, len(best), func(i int) {
 		c := best[i]
 		text, err := r.tree.read(c.path)
 		if err == nil {
@@ -182,7 +180,7 @@ func (r *mapRanking) skim(ctx context.Context) []*mapCandidate {
 			break
 		}
 		skimmed := make([]*mapCandidate, len(batch))
-		shareOut(ctx, len(batch), func(i int) {
+		inParallel(ctx, len(batch), func(i int) {
 			skimmer := skimmers.Get().(*fileSkimmer)
 			defer skimmers.Put(skimmer)
 			skimmed[i] = skimmer.skim(r.tree.project, batch[i], r.query)
@@ -393,26 +391,12 @@ func scoreByWords(candidates []*mapCandidate) {
 }
 
 func sortByScore(candidates []*mapCandidate) {
-	sortBy(candidates, func(a, b *mapCandidate) int {
+	slices.SortFunc(candidates, func(a, b *mapCandidate) int {
 		if a.score != b.score {
 			return cmp.Compare(b.score, a.score)
 		}
 		return strings.Compare(a.path, b.path)
 	})
-}
-
-// shareOut calls work for each index below count, on all processors. Files differ too much in size for equal shares.
-func shareOut(ctx context.Context, count int, work func(i int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	group.Wait()
 }
 
 // fileSkimmer holds the scratch space for counting terms, which serves one file after another.

@@ -115,7 +115,9 @@ func (s *fileStudy) scorePassages(query *mapQuery, worth []float64) {
 		s.passages = append(s.passages, p)
 	}
 	// Within a file, a name tells more than it does between files.
-	sortBy(s.passages, func(a, b codePassage) int { return cmp.Compare(b.score+b.named, a.score+a.named) })
+	slices.SortStableFunc(s.passages, func(a, b codePassage) int {
+		return cmp.Compare(b.score+b.named, a.score+a.named)
+	})
 }
 
 // isInTests reports whether a line is among the tests that Rust keeps in a module of the source file.
@@ -231,7 +233,7 @@ func (s *fileStudy) linesByInterest(p codePassage) []int {
 			lines = append(lines, i)
 		}
 	}
-	sortBy(lines, func(a, b int) int { return cmp.Compare(interest[b-p.line], interest[a-p.line]) })
+	slices.SortStableFunc(lines, func(a, b int) int { return cmp.Compare(interest[b-p.line], interest[a-p.line]) })
 	var ordered []int
 	listed := map[int]bool{}
 	for _, line := range lines {

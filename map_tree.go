@@ -58,7 +58,7 @@ func scanTreeUpTo(ctx context.Context, p *project, limit int) *codeTree {
 			queue = &near
 		}
 		listings := make([]folderListing, min(len(*queue), batchSize))
-		shareOut(ctx, len(listings), func(i int) { listings[i] = walk.list((*queue)[i], room) })
+		inParallel(ctx, len(listings), func(i int) { listings[i] = walk.list((*queue)[i], room) })
 		*queue = (*queue)[len(listings):]
 		for _, listing := range listings {
 			room -= listing.entries
@@ -78,7 +78,7 @@ func scanTreeUpTo(ctx context.Context, p *project, limit int) *codeTree {
 	if room < 0 {
 		t.warnOfLimit(fmt.Sprint(limit, " files and folders"))
 	}
-	sortBy(t.files, func(a, b treeFile) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(t.files, func(a, b treeFile) int { return strings.Compare(a.path, b.path) })
 	return t
 }
 
@@ -266,7 +266,7 @@ func (t *codeTree) likeliest(missing string, n int) []string {
 		}
 		guesses = append(guesses, g)
 	}
-	sortBy(guesses, func(a, b guess) int {
+	slices.SortStableFunc(guesses, func(a, b guess) int {
 		return cmp.Or(a.distance-b.distance, b.nearness-a.nearness)
 	})
 	var paths []string

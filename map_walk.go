@@ -77,7 +77,7 @@ func askGit(ctx context.Context, p *project, command string, arguments ...string
 
 // gitIgnoreSettings returns core.excludesFile and core.ignoreCase, or what git takes when they are not set.
 func gitIgnoreSettings(ctx context.Context, p *project, top string) (excludes string, foldCase bool) {
-	const no wordList = " false no off 0 "
+	no := strings.Fields("false no off 0")
 	repository := &project{root: top}
 	excludes = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "ignore")
 	foldCase = repository.exists(".GIT")
@@ -86,7 +86,7 @@ func gitIgnoreSettings(ctx context.Context, p *project, top string) (excludes st
 		case "core.excludesfile":
 			excludes = value
 		case "core.ignorecase":
-			foldCase = !no.has(strings.ToLower(value))
+			foldCase = !slices.Contains(no, strings.ToLower(value))
 		}
 	}
 	return repository.resolvePath(excludes), foldCase
@@ -203,6 +203,6 @@ func readFolder(dir string, most int) []fs.DirEntry {
 	if err != nil {
 		return nil
 	}
-	sortBy(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries
 }

@@ -29,15 +29,16 @@ const (
 )
 
 // stopWords are dropped, unless they are part of an identifier.
-const stopWords wordList = " a about after all also am an and any are as at be because been before being both but by" +
-	" can could did do does doesn don each for from had has have here how i if in into is isn it its just like may me" +
-	" more my no not now of on only or other our out please should so some such than that the their them then there" +
-	" these they this those to too us very was we were what when where which while who why will with would you your "
+var stopWords = strings.Fields("a about after all also am an and any are as at be because been before being both " +
+	"but by can could did do does doesn don each for from had has have here how i if in into is isn it its just " +
+	"like may me more my no not now of on only or other our out please should so some such than that the their " +
+	"them then there these they this those to too us very was we were what when where which while who why will " +
+	"with would you your")
 
 // fillerStems are common in requests and rare in code, so their rarity would mislead.
-const fillerStems wordList = " actual add allow avoid behavi behaviour bet bug correct describ ensur expect feat fix" +
-	" improv incorrect instead issu mak mis new prevent problem proper reproduc seem shouldn step support thank try" +
-	" unnecessar use used using won work wrong "
+var fillerStems = strings.Fields("actual add allow avoid behavi behaviour bet bug correct describ ensur expect " +
+	"feat fix improv incorrect instead issu mak mis new prevent problem proper reproduc seem shouldn step support " +
+	"thank try unnecessar use used using won work wrong")
 
 type mapQuery struct {
 	text, title string
@@ -66,7 +67,7 @@ func (t queryTerm) weight() float64 {
 	switch {
 	case t.stem == "":
 		weight *= pairWeight
-	case fillerStems.has(t.stem):
+	case slices.Contains(fillerStems, t.stem):
 		weight *= fillerWeight
 	}
 	if t.inScope {
@@ -90,7 +91,7 @@ func newMapQuery(request string) *mapQuery {
 	for start, end := range wordsIn(text) {
 		word := foldWord(nil, text[start:end])
 		inName := start > 0 && isNameByte(text[start-1]) || end < len(text) && isNameByte(text[end])
-		if len(word) < 2 || !inName && stopWords.has(string(word)) || len(q.terms) >= maxQueryTerms {
+		if len(word) < 2 || !inName && slices.Contains(stopWords, string(word)) || len(q.terms) >= maxQueryTerms {
 			previous = -1
 			continue
 		}

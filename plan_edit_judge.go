@@ -25,7 +25,8 @@ func revised(ctx context.Context, t *chat, text, request string) (string, error)
 	}
 	j.edits = edits
 	// Each of the request's words justifies one edit, so those of the nearest lines go first.
-	for _, e := range sortBy(edits, func(a, b edit) int { return j.rank(a) - j.rank(b) }) {
+	slices.SortStableFunc(edits, func(a, b edit) int { return j.rank(a) - j.rank(b) })
+	for _, e := range edits {
 		for _, accepted := range j.accept(e) {
 			j.document = accepted.apply(j.document)
 		}

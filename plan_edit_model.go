@@ -85,7 +85,7 @@ func linesNear(d document, request string) []block {
 			scores[line.start] += math.Log(1+float64(len(lines))/linesWith[word]) / math.Pow(float64(len(words)), 0.2)
 		}
 	}
-	sortBy(lines, func(a, b block) int { return cmp.Compare(scores[b.start], scores[a.start]) })
+	slices.SortStableFunc(lines, func(a, b block) int { return cmp.Compare(scores[b.start], scores[a.start]) })
 	return slices.DeleteFunc(lines[:min(len(lines), most)], func(b block) bool {
 		return scores[b.start] == 0 || scores[b.start] < scores[lines[0].start]/3
 	})

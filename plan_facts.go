@@ -185,7 +185,7 @@ func (f changeFacts) users() string {
 
 // precedent finds a past commit whose subject has half of the request's telling words.
 func (f changeFacts) precedent() (pastCommit, bool) {
-	words := slices.DeleteFunc(contentWords(f.title), fillerStems.has)
+	words := slices.DeleteFunc(contentWords(f.title), func(word string) bool { return slices.Contains(fillerStems, word) })
 	for _, commit := range f.code.precedents {
 		if shared := sharedWords(commit.subject, words); shared >= 2 && 2*shared >= len(words) {
 			return commit, true

@@ -56,7 +56,7 @@ func (st *stage) finish(drafts []draft) ([]string, error) {
 // redacted replaces the secrets. One that could be an ordinary word goes only where it stands as a credential.
 func redacted(text string, secrets []string) string {
 	const mark, shortest = "REDACTED", 6
-	sortBy(secrets, func(a, b string) int { return len(b) - len(a) })
+	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		if len(secret) >= shortest && !isTechnicalWord(strings.ToLower(secret)) {
 			text = replaceWord(text, secret, mark)

@@ -87,8 +87,8 @@ func isSupported(text, known string, spare int) bool {
 }
 
 func isDenial(text string) bool {
-	const denials wordList = " not no never t cannot without fail fails "
-	return slices.ContainsFunc(alphanumericRuns(strings.ToLower(text)), denials.has)
+	denials := strings.Fields("not no never t cannot without fail fails")
+	return slices.ContainsFunc(alphanumericRuns(strings.ToLower(text)), func(word string) bool { return slices.Contains(denials, word) })
 }
 
 // inventsName reports whether a line has a name or a number that known lacks.

@@ -27,9 +27,9 @@ func titleOf(request string) string {
 	}
 	// A commit's or an issue's label is no part of a title.
 	if label, rest, found := strings.Cut(title, ": "); found && !strings.Contains(label, " ") && hasWord(rest) {
-		const labels wordList = " fix feat feature bug chore refactor perf title enh request task todo "
+		labels := strings.Fields("fix feat feature bug chore refactor perf title enh request task todo")
 		kind, _, _ := strings.Cut(strings.ToLower(label), "(")
-		if labels.has(kind) {
+		if slices.Contains(labels, kind) {
 			title = rest
 		}
 	}
@@ -104,7 +104,7 @@ func sentences(line string) []string {
 			continue
 		}
 		word := line[strings.LastIndexByte(line[:i], ' ')+1 : i]
-		if !wordList(" e.g i.e vs etc ").has(strings.ToLower(strings.TrimLeft(word, "("))) && hasWord(line[start:i]) {
+		if !slices.Contains([]string{"e.g", "i.e", "vs", "etc"}, strings.ToLower(strings.TrimLeft(word, "("))) && hasWord(line[start:i]) {
 			all, start = append(all, strings.TrimSpace(line[start:end])), end
 		}
 	}
@@ -192,7 +192,7 @@ func keepsNames(text, source string) bool {
 func contentWords(text string) []string {
 	var stems []string
 	for _, word := range alphanumericRuns(strings.ToLower(text)) {
-		if stem := word[:stemLength([]byte(word))]; !stopWords.has(word) && !slices.Contains(stems, stem) {
+		if stem := word[:stemLength([]byte(word))]; !slices.Contains(stopWords, word) && !slices.Contains(stems, stem) {
 			stems = append(stems, stem)
 		}
 	}
@@ -212,15 +212,16 @@ func overlap(words, others []string) int { return len(words) - len(without(words
 
 // isApproval reports whether a message says yes and nothing more. "Yes, but..." is a change.
 func isApproval(message string) bool {
-	const assent wordList = " y yes yep yeah ok okay sure good great fine perfect lgtm approve approved proceed go " +
-		"write ja oui sí si sim да 好 好的 可以 はい "
-	const filler wordList = " looks sounds that it is s this the plan all ahead please thanks them files to me for i "
+	assent := strings.Fields("y yes yep yeah ok okay sure good great fine perfect lgtm approve approved proceed go " +
+		"write ja oui sí si sim да 好 好的 可以 はい")
+	filler := strings.Fields("looks sounds that it is s this the plan all ahead please thanks them files to me for " +
+		"i")
 	approves := false
 	for word := range strings.FieldsFuncSeq(strings.ToLower(message),
 		func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && r != '?' }) {
-		if assent.has(word) {
+		if slices.Contains(assent, word) {
 			approves = true
-		} else if !filler.has(word) {
+		} else if !slices.Contains(filler, word) {
 			return false
 		}
 	}

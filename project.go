@@ -5,6 +5,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -445,14 +447,13 @@ func publish(root *os.Root, staged, name string, replace bool) error {
 	return root.Rename(staged, name)
 }
 
-// inParallel calls work for each index below count, in shares large enough to pay for a thread.
-func inParallel(count int, work func(i int)) {
-	const smallestShare = 64
-	share := max(smallestShare, count/runtime.GOMAXPROCS(0)+1)
+// inParallel calls work for each index below count, on all processors, until ctx ends.
+func inParallel(ctx context.Context, count int, work func(i int)) {
+	var next atomic.Int64
 	var group sync.WaitGroup
-	for start := 0; start < count; start += share {
+	for range min(count, runtime.GOMAXPROCS(0)) {
 		group.Go(func() {
-			for i := start; i < min(start+share, count); i++ {
+			for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				work(i)
 			}
 		})

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,14 +49,14 @@ func (p *project) git(ctx context.Context, limit int, command string, arguments 
 	if process.Err != nil {
 		return "", errNoGit
 	}
-	stdout, stderr := &cappedText{limit: limit}, &cappedText{limit: 64 << 10}
+	stdout, stderr := &cappedText{source: "the output of git " + command, limit: limit}, &cappedText{limit: 64 << 10}
 	process.Dir, process.Env = p.root, gitEnvironment(top)
 	process.Stdout, process.Stderr, process.WaitDelay = stdout, stderr, time.Second
 	err := process.Run()
-	complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.text.String()), "\n")
+	complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
 	switch {
-	case stdout.isCut:
-		err = tooLarge("the output of git "+command, limit)
+	case stdout.err != nil:
+		err = stdout.err
 	case err != nil && ctx.Err() != nil:
 		err = fmt.Errorf("git %s: %w", command, ctx.Err())
 	case err != nil && complaint != "":
@@ -65,7 +64,7 @@ func (p *project) git(ctx context.Context, limit int, command string, arguments 
 	case err != nil:
 		err = fmt.Errorf("git %s: %w", command, err)
 	}
-	return stdout.text.String(), err
+	return stdout.String(), err
 }
 
 // withoutGitDrivers returns the options that switch off each filter and hook that git's config names.
@@ -109,20 +108,4 @@ func repositoryAround(root string) string {
 		}
 	}
 	return ""
-}
-
-// cappedText keeps what is written to it, up to a limit. Then it fails, which closes the writer's pipe.
-type cappedText struct {
-	text  strings.Builder
-	limit int
-	isCut bool
-}
-
-func (c *cappedText) Write(data []byte) (int, error) {
-	kept, _ := c.text.Write(data[:min(len(data), c.limit-c.text.Len())])
-	if kept < len(data) {
-		c.isCut = true
-		return kept, io.ErrShortWrite
-	}
-	return kept, nil
 }

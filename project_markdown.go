@@ -7,9 +7,7 @@ import (
 	"strings"
 )
 
-// lines walks the body. A copy of it in each of its many callers would swell the binary.
-//
-//go:noinline
+// lines walks the body.
 func (d document) lines() iter.Seq[markdownLine] {
 	return func(yield func(markdownLine) bool) {
 		openFence, inComment, underlined := "", false, false

@@ -5,8 +5,8 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -288,24 +288,37 @@ func cutOpening(text string, openings ...string) (rest string, found bool) {
 	return text, false
 }
 
-// sortBy sorts items in place, stably, and returns them. It sorts their indexes, since
-// slices.SortFunc adds a whole copy of its code to the binary for each type that it is given.
-func sortBy[T any](items []T, compare func(a, b T) int) []T {
-	unsorted := slices.Clone(items)
-	order := make([]int, len(items))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(unsorted[a], unsorted[b]), a-b) })
-	for i, from := range order {
-		items[i] = unsorted[from]
-	}
-	return items
-}
-
 func enclosedLines(before, text string) string {
 	if text == "" {
 		return ""
 	}
 	return before + text
 }
+
+// decodeLoosely reads another program's JSON. It keeps the fields that fit, so that a field of an unforeseen type
+// does not cost the whole object.
+func decodeLoosely(data []byte, value any) error {
+	err := json.Unmarshal(data, value)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		return nil
+	}
+	return err
+}
+
+// cappedText keeps what a program prints, up to a limit. Then it fails, which closes the program's pipe.
+type cappedText struct {
+	text   strings.Builder
+	source string // what the error calls the text
+	limit  int
+	err    error
+}
+
+func (c *cappedText) Write(data []byte) (int, error) {
+	kept, _ := c.text.Write(data[:min(len(data), c.limit-c.text.Len())])
+	if kept < len(data) {
+		c.err = fmt.Errorf("%s is longer than the limit of %d MiB", c.source, c.limit>>20)
+	}
+	return kept, c.err
+}
+
+func (c *cappedText) String() string { return c.text.String() }

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -109,7 +110,7 @@ func readSpecSet(p *project) *specSet {
 	set.readList(p)
 	names := slices.Concat(own, others, foreignWork(p))
 	all := make([]*spec, len(names))
-	inParallel(len(names), func(i int) { all[i] = readSpec(p, names[i]) })
+	inParallel(context.Background(), len(names), func(i int) { all[i] = readSpec(p, names[i]) })
 	set.specs, set.others = all[:len(own):len(own)], all[len(own):]
 	for _, s := range set.specs {
 		if s.isPending() && set.isListed(s.base) {
@@ -119,7 +120,7 @@ func readSpecSet(p *project) *specSet {
 	for _, s := range set.others {
 		s.state = stateOther
 	}
-	sortBy(set.specs, func(a, b *spec) int { return a.number.compare(b.number) })
+	slices.SortStableFunc(set.specs, func(a, b *spec) int { return a.number.compare(b.number) })
 	return set
 }
 
@@ -177,7 +178,7 @@ func (set *specSet) named(name string) *spec {
 // pending returns specs in the executor's order: by the bytes of their names.
 func (set *specSet) pending() []*spec {
 	pending := slices.DeleteFunc(slices.Clone(set.specs), func(s *spec) bool { return !s.isPending() })
-	sortBy(pending, func(a, b *spec) int { return strings.Compare(a.base, b.base) })
+	slices.SortStableFunc(pending, func(a, b *spec) int { return strings.Compare(a.base, b.base) })
 	return pending
 }
 

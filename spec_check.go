@@ -66,7 +66,7 @@ func (r *report) soften() {
 }
 
 func (r *report) sort() {
-	r.findings = sortBy(r.findings, func(a, b finding) int { return a.Line - b.Line })
+	slices.SortStableFunc(r.findings, func(a, b finding) int { return a.Line - b.Line })
 }
 
 // checker holds what the rules need to know of the project.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -33,7 +34,7 @@ func newPathChecker(p *project, plans []*spec, present ...string) *pathChecker {
 		paths: make([][]namedPath, len(plans)), hasList: make([]bool, len(plans)),
 		creators: map[string][]int{}, deleters: map[string][]int{}, known: map[string]bool{},
 	}
-	inParallel(len(plans), func(i int) { c.paths[i], c.hasList[i] = namedPaths(plans[i].document) })
+	inParallel(context.Background(), len(plans), func(i int) { c.paths[i], c.hasList[i] = namedPaths(plans[i].document) })
 	for _, name := range present {
 		c.known[name] = true
 	}
@@ -116,26 +117,8 @@ func (c *pathChecker) anyMatches(pattern string) (found bool) {
 // covers reports whether name is the file that a spec names, is in that folder, or matches that pattern.
 // Square brackets are letters, as in the folders of web routes.
 func covers(pattern, name string) bool {
-	if name == pattern {
-		return true
-	}
 	parts := strings.Split(strings.NewReplacer("...", "**", "[", `\[`).Replace(pattern), "/")
-	names := strings.Split(name, "/")
-	part, at, retryPart, retryAt := 0, 0, -1, 0
-	for part < len(parts) && at < len(names) {
-		matches, _ := path.Match(parts[part], names[at]) // a broken pattern matches nothing
-		switch {
-		case parts[part] == "**":
-			part, retryPart, retryAt = part+1, part+1, at+1
-		case matches:
-			part, at = part+1, at+1
-		case retryPart < 0:
-			return false
-		default:
-			part, at, retryAt = retryPart, retryAt, retryAt+1
-		}
-	}
-	return part == len(parts)
+	return name == pattern || matchGlobPath(parts, name) || matchGlobPath(append(parts, "**", "*"), name)
 }
 
 // lastBefore returns the last of sorted places that comes before place, or -1.
