@@ -262,13 +262,16 @@ func TestVerifyWithADiff(t *testing.T) {
 
 func TestBuildHandsOverOnce(t *testing.T) {
 	s := newSandbox(t)
-	s.write(loginSpec, sampleSpec+"\n## Verification\n\n- `make test`: passes\n```sh\n$ make lint\n```\n## Notes\n`not this`\n")
+	s.write(loginSpec, sampleSpec+"\n## Verification\n\n- `make test`: passes\n- Do not run `make deploy` here\n```sh\n$ make lint\n```\n## Notes\n`not this`\n")
 	s.run("", "build").want(1, "cannot edit files", "--print-prompt")
 	s.agent("claude", agentStep{Status: 7})
 	s.run("", "build", "--dry-run").want(0, "claude -- ")
 	s.run("", "build").want(7)
-	wantEqual(t, s.calls(1)[0].Arguments, []string{"--", s.run("", "build", "1", "--print-prompt").
-		want(0, "mend what fails:\n   make test\n   make lint\n4. Run `decree verify "+loginSpec).stdout})
+	prompt := s.run("", "build", "1", "--print-prompt").want(0).stdout
+	wantEqual(t, s.calls(1)[0].Arguments, []string{"--", prompt})
+	_, instructions, _ := strings.Cut(prompt, "\n## Instructions\n")
+	wantContains(t, instructions, `as the spec says under "Verification"`, "`decree verify "+loginSpec)
+	wantEqual(t, strings.Contains(instructions, "make "), false)
 }
 
 func TestInitWritesASkill(t *testing.T) {

@@ -29,7 +29,6 @@ func TestAFileIsRequiredOnlyWhereTheMapIsSure(t *testing.T) {
 	spec := draftIn(t, p, "Retry after a timeout", ".")
 	wantContains(t, spec, "- `a.go` (maybe): See `Send` (line 3).\n", "- `b.go` (maybe): See `Fetch`", "each that you confirm")
 	wantEqual(t, readDocument(spec).sectionNames(), []string{"Assumptions", "Files to Change", "Verification"})
-	wantEqual(t, verificationCommands(readDocument(spec)), []string{"go build ./...", "go test ./...", "go vet ./..."})
 
 	spec = draftIn(t, p, "Retry after a timeout in b.go. Wait 5 seconds first.", ".")
 	wantContains(t, spec, "- `b.go`: Start at `Fetch` (line 3).\n", "- `b_test.go` (maybe)", "func Fetch() {\n",

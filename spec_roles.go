@@ -79,21 +79,3 @@ func hasCriteria(file document) bool {
 	}
 	return false
 }
-
-// verificationCommands returns what a spec says to run: the code under its headings on verifying.
-func verificationCommands(file document) []string {
-	var commands []string
-	for line, isUnder := range roleVerification.markLines(file) {
-		switch {
-		case !isUnder || line.fence || line.blank():
-		case line.code && !strings.HasPrefix(line.content, "#"):
-			commands = append(commands, strings.TrimPrefix(strings.TrimSpace(line.text), "$ "))
-		case !line.code:
-			parts := strings.Split(line.content, "`")
-			if len(parts) > 2 && (parts[0] == "" || strings.Contains(parts[1], " ")) {
-				commands = append(commands, parts[1])
-			}
-		}
-	}
-	return slices.Compact(commands)
-}

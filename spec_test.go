@@ -34,11 +34,6 @@ func TestNextChain(t *testing.T) {
 	wantEqual(t, nextChain([]string{"2026022614320000-0.md", "2026022614320009-2.md"}, now), "2026022614320010")
 }
 
-func TestVerificationTakesCommandsAndNoNames(t *testing.T) {
-	file := readDocument("## Verification\n\n- `make`\n- Run `go test`.\n- See `main.go`.\n- Look at it.\n")
-	wantEqual(t, verificationCommands(file), []string{"make", "go test"})
-}
-
 func TestTheDrafterAndTheChecksReadHeadingsAlike(t *testing.T) {
 	for heading, want := range map[string]sectionRole{
 		"Definition of Done": roleCriteria, "Acceptance requirements": roleCriteria, "Validation rules": roleOwn,
@@ -47,7 +42,6 @@ func TestTheDrafterAndTheChecksReadHeadingsAlike(t *testing.T) {
 		file := readDocument("## " + heading + "\n\n- `make`\n")
 		wantEqual(t, roleOf(heading), want)
 		wantEqual(t, hasCriteria(file), want == roleCriteria)
-		wantEqual(t, verificationCommands(file) != nil, want == roleVerification)
 	}
 }
 
