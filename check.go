@@ -3,8 +3,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,7 +22,10 @@ func checkCommand() subcommand {
 			"file:line: problem. " +
 			"An error, which an executor would fail on or misread, gives status 1; warnings give 0.",
 		flags: []commandFlag{
+			baseFlag("for a pull request: do what --paths does, and verify the specs that were marked as done " +
+				"since this branch or commit"),
 			jsonFlag("print the findings as a JSON array"),
+			githubFlag(),
 			switchFlag("paths", "also check that the files which pending specs name exist, or are marked (new)",
 				func(o *options) *bool { return &o.paths }),
 			strictFlag("fail on a warning too, and warn of a spec with no acceptance criteria"),
@@ -38,6 +43,9 @@ type checkTarget struct {
 }
 
 func runCheck(c *console, o *options) error {
+	if o.json && o.github {
+		return usageErrorf("--json and --github each choose what is printed; give one")
+	}
 	p, err := openProject(c.warn)
 	if err != nil {
 		return err
@@ -49,17 +57,38 @@ func runCheck(c *console, o *options) error {
 	if len(targets) == 0 && !o.json {
 		c.notify("decree: nothing to check: no specs, inbox messages or %s in %s", progressFile, p.root)
 	}
-	return printFindings(c, o, checkTargets(c.ctx, p, targets, o))
+	if o.base == "" {
+		return printFindings(c, p, o, checkTargets(c, p, targets, o, &change{}))
+	}
+	ch, err := changeSince(c.ctx, p, o.base)
+	if err != nil {
+		return err
+	}
+	finished, err := ch.finishedSpecs()
+	if err != nil {
+		return err
+	}
+	findings := checkTargets(c, p, targets, o, ch)
+	if finished == nil {
+		c.notify("This branch marks no spec as done, so there is no change to verify.")
+	} else {
+		findings = append(findings, judgeChange(c, ch, finished)...)
+	}
+	return printFindings(c, p, o, findings)
 }
 
 // printFindings returns an error if they should fail the command.
-func printFindings(c *console, o *options, findings []finding) error {
+func printFindings(c *console, p *project, o *options, findings []finding) error {
 	if o.json {
 		printJSON(c, append([]finding{}, findings...))
 	} else {
 		var text strings.Builder
 		for _, f := range findings {
-			text.WriteString(withoutControls(f.String()) + "\n")
+			line := f.String()
+			if o.github {
+				line = annotation(p, f)
+			}
+			text.WriteString(withoutControls(line) + "\n")
 		}
 		c.printExact(printable(text.String()))
 	}
@@ -69,7 +98,16 @@ func printFindings(c *console, o *options, findings []finding) error {
 	return nil
 }
 
-func checkTargets(ctx context.Context, p *project, targets []checkTarget, o *options) []finding {
+// annotation is a finding as a workflow command. GitHub takes its path from the top of the repository.
+func annotation(p *project, f finding) string {
+	file, _ := filepath.Abs(f.File) // the current folder has been found already
+	top := &project{root: cmp.Or(repositoryAround(p.root), p.root)}
+	file, _ = top.nameOf(filepath.Join(withoutLinks(filepath.Dir(file)), filepath.Base(file)))
+	file = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C").Replace(file)
+	return fmt.Sprintf("::%s file=%s,line=%d::%s", f.Severity, file, f.Line, strings.ReplaceAll(f.Message, "%", "%25"))
+}
+
+func checkTargets(c *console, p *project, targets []checkTarget, o *options, ch *change) []finding {
 	set, rules := p.specs(), newChecker(p)
 	known := map[string]*spec{}
 	for _, s := range set.all() {
@@ -86,14 +124,15 @@ func checkTargets(ctx context.Context, p *project, targets []checkTarget, o *opt
 	})
 	targets = slices.DeleteFunc(targets, func(t checkTarget) bool { return t.findings == nil && !t.runs })
 	var paths *pathChecker
-	if o.paths {
+	if o.paths || o.base != "" {
 		var more []*spec
 		for _, t := range targets {
 			if t.runs && known[t.name] == nil {
 				more = append(more, t.plan)
 			}
 		}
-		paths = guessingChecker(ctx, p, lazyTree(ctx, p), more...)
+		paths = guessingChecker(c.ctx, p, lazyTree(c.ctx, p), more...)
+		paths.change = ch
 	}
 	var findings []finding
 	for _, t := range targets {
@@ -101,6 +140,11 @@ func checkTargets(ctx context.Context, p *project, targets []checkTarget, o *opt
 			t.checkContent(set, paths, o.strict)
 		}
 		findings = append(findings, t.findings...)
+	}
+	if paths != nil {
+		for _, remark := range paths.overtaken {
+			c.notify("decree: %v", remark)
+		}
 	}
 	return findings
 }
@@ -117,7 +161,7 @@ func (t *checkTarget) checkForm(p *project, set *specSet, rules *checker) {
 	case t.plan == nil:
 		t.plan = readSpec(p, t.name)
 	}
-	if t.plan.state == stateOther {
+	if t.plan.state == stateOther && t.plan.progress == statePending {
 		t.warn(1, "an executor passes over a sub-folder; move the spec to %s/ if it should run", set.dir)
 	}
 	t.kind = t.kindOf(set)
@@ -155,8 +199,8 @@ func (t *checkTarget) checkContent(set *specSet, paths *pathChecker, strict bool
 	if paths != nil {
 		paths.check(&t.report, t.plan)
 	}
-	if isSpec && paths != nil && !paths.listsFiles(t.plan) {
-		t.warn(1, "no list of files was found, so no path is checked; add one under \"## Files to Change\"")
+	if isSpec && paths != nil {
+		paths.checkList(&t.report, t.plan, t.warn)
 	}
 	t.sort()
 }

@@ -7,6 +7,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -45,6 +46,68 @@ func withSpecs(b *testing.B, count int) *sandbox {
 func (s *sandbox) runner(arguments ...string) func() {
 	s.command() // builds the binary
 	return func() { must(s.t, s.command(arguments...).Run()) }
+}
+
+// fastImport makes many commits at once.
+func (r testRepository) fastImport(stream string) {
+	command := exec.Command("git", "fast-import", "--quiet")
+	command.Dir, command.Stdin = r.root, strings.NewReader(stream)
+	must(r.t, command.Run())
+}
+
+func commitOn(branch, changes string) string {
+	return "commit refs/heads/" + branch + "\ncommitter a <a@example.com> 1700000000 +0000\ndata 1\nx\n" + changes + "\n"
+}
+
+func inlineFile(name, text string) string {
+	return fmt.Sprintf("M 644 inline %s\ndata %d\n%s\n", name, len(text), text)
+}
+
+func BenchmarkVerifyBesideGit(b *testing.B) {
+	s, git := sandboxWithGit(b)
+	var before, after strings.Builder
+	var listed []string
+	for i := range 20_000 {
+		name := fmt.Sprintf("src/%d/part%d.go", i%200, i)
+		before.WriteString(inlineFile(name, fmt.Sprintln("package old", i)))
+		after.WriteString(inlineFile(name, fmt.Sprintln("package new", i)))
+		if i < 200 {
+			listed = append(listed, "`"+[]string{name, path.Dir(name) + "/"}[i%2]+"`")
+		}
+	}
+	git.fastImport(commitOn("main", before.String()+inlineFile(loginSpec, plannedSpec("All", "", listed...))) + commitOn("main", after.String()))
+	git.run("reset", "-q", "--hard")
+	time.Sleep(1100 * time.Millisecond) // until then, git reads each file again to be sure
+	git.run("status")
+	reportRatio(b, "x-git", s.runner("verify", "1", "--base", "HEAD~"), func() { git.run("diff", "--name-status", "HEAD~") })
+}
+
+func BenchmarkNextNumberWith500Branches(b *testing.B) {
+	many, git := sandboxWithGit(b)
+	stream := commitOn("main", inlineFile(loginSpec, sampleSpec))
+	for i := range 500 {
+		stream += commitOn(fmt.Sprint("b", i), "from refs/heads/main\n"+inlineFile(fmt.Sprintf("specs/%d-a.spec.md", i+2), sampleSpec))
+	}
+	git.fastImport(stream)
+	none := newSandbox(b)
+	many.run("", "plan", "--print-prompt").want(0, "number is 502")
+	reportRatio(b, "x-no-git", many.runner("plan", "--print-prompt"), none.runner("plan", "--print-prompt"))
+}
+
+// BenchmarkChainOfDependencies gives about 10 where the work is linear.
+func BenchmarkChainOfDependencies(b *testing.B) {
+	chain := func(count int) *sandbox {
+		s := newSandbox(b)
+		s.write("specs/0001-a.spec.md", sampleSpec)
+		for i := 1; i < count; i++ {
+			s.write(fmt.Sprintf("specs/%04d-a.spec.md", i+1), plannedSpec("A", fmt.Sprint(i), "`a.go` (maybe)"))
+		}
+		return s
+	}
+	short, long := chain(200), chain(2000)
+	for _, command := range []string{"check", "status"} {
+		b.Run(command, func(b *testing.B) { reportRatio(b, "x-a-tenth", long.runner(command), short.runner(command)) })
+	}
 }
 
 func BenchmarkBesideCat(b *testing.B) {

@@ -14,15 +14,14 @@ import (
 )
 
 // sandboxWithGit returns a way to run git in it, too.
-func sandboxWithGit(t *testing.T) (*sandbox, testRepository) {
+func sandboxWithGit(t testing.TB) (*sandbox, testRepository) {
 	s := newSandbox(t)
 	program, err := exec.LookPath("git")
 	if err != nil {
 		t.Skip("this needs git")
 	}
-	t.Setenv("HOME", s.home)
 	s.link(program)
-	git := testRepository{project: &project{root: s.root}, t: t}
+	git := testRepository{project: &project{root: s.root}, t: t, home: s.home}
 	git.run("init", "-q", "-b", "main")
 	return s, git
 }
@@ -53,17 +52,19 @@ func TestAWeekOfWork(t *testing.T) {
 		s.run("", "verify", number).want(1, "--base")
 		s.run("", "verify", number, "--base", "main", "--strict").want(0, "decree done "+number)
 		s.run("", "done", number).want(0)
+		must(t, os.Rename(s.scripts+"/git", s.scripts+"/hidden")) // as in another clone, which sees no other branch
 		s.run(branch.planned, "write", "--yes").want(0, "specs/04-")
+		must(t, os.Rename(s.scripts+"/hidden", s.scripts+"/git"))
 		git.commit("Finish", "")
 	}
 	git.run("merge", "-q", "--no-edit", "one")
 	s.run("", "check", "--strict", "--paths").want(1, "duplicate number")
 	s.run("", "done", "4").want(1, "04-audit.spec.md", "04-logout.spec.md")
-	s.run("", "renumber", "specs/04-audit.spec.md", "2").want(1, "history")
+	s.run("", "renumber", "specs/04-audit.spec.md", "2").want(1, "keeps its number")
 	wantEqual(t, s.run("", "renumber", "specs/04-audit.spec.md", "3").want(0).stdout,
 		"specs/04-audit.spec.md -> specs/03-audit.spec.md\nspecs/03-login.spec.md -> specs/04-login.spec.md\n"+
 			"specs/04-logout.spec.md -> specs/05-logout.spec.md\n")
-	wantEqual(t, s.read("specs/05-logout.spec.md"), plannedSpec("Logout", "4", "`login.go`"))
+	wantEqual(t, s.read("specs/05-logout.spec.md"), plannedSpec("Logout", "04-login.spec.md", "`login.go`"))
 	wantEqual(t, s.run("", "check", "--strict", "--paths").want(0).stdout, "")
 	s.run("", "drop", "3").want(0)
 	git.commit("Renumber", "")
@@ -72,7 +73,7 @@ func TestAWeekOfWork(t *testing.T) {
 	s.write("login.go", "package main\n")
 	s.write("unrelated.go", "package main\n")
 	s.run("", "verify").want(1, `:10: "store.go" is untouched`, `"old.go" is not deleted`, `warning: "unrelated.go"`).
-		lacks("README", `"login.go"`)
+		lacks(`"README`, `"login.go"`)
 	s.write("store.go", "package main\n")
 	git.run("rm", "-q", "old.go")
 	s.run("", "verify", "--strict").want(1, "unrelated.go")
@@ -233,7 +234,7 @@ func TestVerifyWithADiff(t *testing.T) {
 	s, git := sandboxWithGit(t)
 	s.write("sub/.decree/config.yml", "")
 	s.write("sub/moved.go", strings.Repeat("a line\n", 20))
-	s.write("sub/specs/01-a.spec.md", specNaming("`moved.go` → `to/ü b.go`", "`image.png` (new)", "`gone.txt` (delete)", "`parse`", "`*.c`, `install`"))
+	s.write("sub/specs/01-a.spec.md", specNaming("`moved.go` → `to/ü b.go`", "`image.png` (new)", "`gone.txt` (delete)", "`*.c`, `install`"))
 	git.commit("Start", "outside.go sub/gone.txt sub/a.c sub/install")
 	s.write("sub/to/ü b.go", s.read("sub/moved.go"))
 	s.write("sub/image.png", "\x00\x01")
@@ -242,7 +243,7 @@ func TestVerifyWithADiff(t *testing.T) {
 	git.run("rm", "-q", "sub/moved.go", "sub/gone.txt")
 	git.commit("Build", "outside.go sub/install")
 	s.dir = s.path("sub")
-	const only = "specs/01-a.spec.md:16: warning: \".env\" is changed"
+	const only = "specs/01-a.spec.md:15: warning: \".env\" is created"
 	check := func(got outcome) {
 		t.Helper()
 		wantEqual(t, strings.Count(got.want(0, only).stdout, "\n"), 1)

@@ -14,9 +14,9 @@ import (
 // options holds what any command's flags can set.
 type options struct {
 	planOptions
-	raw, json, paths, strict, next, skill, help bool
-	base                                        string
-	mapFiles                                    int
+	raw, json, github, paths, strict, next, skill, help bool
+	base                                                string
+	mapFiles                                            int
 }
 
 func switchFlag(name, help string, field func(*options) *bool) commandFlag {
@@ -82,6 +82,21 @@ func reviseFlag(help string) commandFlag {
 
 func jsonFlag(help string) commandFlag {
 	return switchFlag("json", help, func(o *options) *bool { return &o.json })
+}
+
+func githubFlag() commandFlag {
+	return switchFlag("github", "print the findings as GitHub Actions annotations",
+		func(o *options) *bool { return &o.github })
+}
+
+func baseFlag(help string) commandFlag {
+	return commandFlag{name: "base", value: "REV", help: help, set: func(o *options, base string) error {
+		o.base = base
+		if base == "" || base[0] == '-' { // an unset variable must not switch the gate off
+			return errors.New("give a branch or a commit")
+		}
+		return nil
+	}}
 }
 
 func strictFlag(help string) commandFlag {

@@ -29,8 +29,8 @@ func renumberCommand() subcommand {
 	return subcommand{
 		name: "renumber", arguments: "SPEC [NUMBER]", maxArguments: 2,
 		summary: "give a pending spec another number",
-		details: "With no NUMBER it gets the next free one. Pending specs in the way move up, and depends_on follows " +
-			"in every spec. If a run is cut short, run it again.",
+		details: "With no NUMBER it gets the next free one. Pending specs in the way move up. Every depends_on " +
+			"still means the same spec afterwards. If a run is cut short, run it again.",
 		run: func(c *console, o *options) error { return runRenumber(c, o.arguments) },
 	}
 }
@@ -129,31 +129,20 @@ func runRenumber(c *console, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	warnOfSharedNumber(c, set, s)
 	r.Arguments = arguments
+	if err := r.begin(p); err != nil {
+		return err
+	}
 	return finishRenumbering(c, p, r)
 }
 
-// warnOfSharedNumber names the specs whose depends_on could mean s or another, and so stays as it is.
-func warnOfSharedNumber(c *console, set *specSet, s *spec) {
-	for _, referrer := range set.pending() {
-		for _, r := range referrer.references() {
-			if found := set.meant(referrer, r.written); len(found) > 1 && slices.Contains(found, s) {
-				c.warn(errorAt(referrer.name, 0,
-					"depends on %s, which two specs had; if it meant %s, give the new number",
-					r.written, s.base))
-			}
-		}
-	}
-}
-
 func finishRenumbering(c *console, p *project, r *renumbering) error {
-	if err := r.carryOut(p); err != nil {
+	if err := r.finish(p); err != nil {
 		return err
 	}
 	shown := func(base string) string { return withoutControls(p.fromHere(specsDirOf(p) + "/" + base)) }
 	for _, move := range slices.Backward(r.Moves) {
 		c.print("%s -> %s", shown(move.From), shown(move.To))
 	}
-	return r.forget(p)
+	return nil
 }

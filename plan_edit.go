@@ -131,7 +131,7 @@ func retitled(d document, title string) document {
 	if line.level == 1 {
 		return d.replace(line.span, strings.Replace(d.at(line.span), line.heading, title, 1))
 	}
-	if _, found := d.field("title"); found {
+	if d.value("title") != nil {
 		return withSoundField(d, "title", title)
 	}
 	return d.replace(span{start: len(d.head()), end: len(d.head())}, "# "+title+"\n\n")
@@ -140,13 +140,13 @@ func retitled(d document, title string) document {
 // withSoundField takes a value as YAML if it is that, and else as text.
 func withSoundField(d document, key, value string) document {
 	if value == "" {
-		return d.withFieldText(key, "")
+		return d.withoutField(key)
 	}
 	if _, err := parseYAML("", key+": "+value+"\n"); err != nil || strings.Contains(" "+value, " #") {
 		value = yamlScalarText(value)
 	}
 	edited := d.withField(key, value)
-	if _, err := edited.parseFrontmatter(""); err != nil {
+	if edited.fault != nil {
 		return d
 	}
 	return edited

@@ -36,7 +36,7 @@ var exactForms = []struct {
 		edit: func(d document, place, kind string) (edit, bool) { return removing(d, kind, place) }},
 	{form: "remove * *", edit: removing},
 	{form: "set the * field to *", edit: func(d document, key, value string) (edit, bool) {
-		_, exists := d.field(key)
+		exists := d.value(key) != nil
 		return edit{kind: editSetField, old: key, new: value}, exists
 	}},
 	{form: "add *: * to the frontmatter", edit: func(_ document, key, value string) (edit, bool) {

@@ -87,7 +87,7 @@ func (j *editJudge) accept(e edit) []edit {
 	case editRetitle:
 		isAccepted = j.isQuoted(e.new) && j.spend(words)
 	case editSetField:
-		_, exists := j.field(e.old)
+		exists := j.value(e.old) != nil
 		isAccepted = (exists || j.isQuoted(e.old)) && isYAMLWord(e.old) && j.isQuoted(e.new) && j.spend(words)
 	case editRemove:
 		return j.acceptRemoval(e)

@@ -94,8 +94,8 @@ func linesNear(d document, request string) []block {
 func offerFor(d document, near []block, words []string) editOffer {
 	const widestField = 80
 	offer := editOffer{openings: []string{titleMark, fieldMark}}
-	for _, f := range d.fields() {
-		if line := shortened(oneLine(d.at(f.span)), widestField); sharedWords(line, words) > 0 {
+	for _, key := range d.keys() {
+		if line := shortened(key.text+": "+d.value(key.text).flowText(), widestField); sharedWords(line, words) > 0 {
 			offer.text += line + "\n"
 		}
 	}

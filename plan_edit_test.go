@@ -153,8 +153,7 @@ func checkRevised(t *testing.T, spec, request, edits string) {
 	got, err := revised(t.Context(), &chat{model: &blankModel{answers: []string{edits}}}, spec, request)
 	must(t, err)
 	before, after := readDocument(spec), readDocument(got)
-	_, wasBroken := before.parseFrontmatter("")
-	if _, broken := after.parseFrontmatter(""); broken != nil && wasBroken == nil && before.head() != "" {
+	if broken := after.fault; broken != nil && before.fault == nil && before.head() != "" {
 		t.Fatalf("%v in:\n%s", broken, got)
 	}
 	if _, isExact := exactlyEdited(before, request); spec == cacheSpec && !isExact && !strings.Contains(got, "~~~sh\n# ") {

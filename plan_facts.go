@@ -49,7 +49,7 @@ func findFacts(ctx context.Context, j job, request string) changeFacts {
 func newFilesIn(p *project, title string, hasCode bool) []string {
 	var names []string
 	for _, word := range identifiersIn(title) {
-		name, _ := cutPath("`" + word + "`")
+		name := word
 		hasFolder := strings.Contains(name, "/") && p.isFolder(path.Dir(name))
 		isPlaced := hasFolder || !hasCode && name == strings.ToLower(name)
 		isCode := languageOf(name) != nil || path.Ext(name) == ".md"

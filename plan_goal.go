@@ -163,7 +163,7 @@ func withOwnFields(j job, d document) document {
 	if j.template.output == inboxOutput {
 		d = d.withField("type", "task")
 		for _, key := range []string{"id", "chain", "seq"} { // the executor fills these in
-			d = d.withFieldText(key, "")
+			d = d.withoutField(key)
 		}
 	}
 	wanted := d.value("routine").scalar()

@@ -33,8 +33,10 @@ type draft struct {
 }
 
 func newDraft(head, body string) draft {
-	body = strings.Trim(body, "\n") + "\n"
-	return draft{document: document{text: head + body, body: body}}
+	d := readDocument(head)
+	d.body = strings.Trim(body, "\n") + "\n"
+	d.text = head + d.body
+	return draft{document: d}
 }
 
 // isMarked reports whether a document's frontmatter is a spec's or a task's.
@@ -201,9 +203,7 @@ func (s replyShape) splitDocuments(text string, wasFenced bool) (drafts []draft,
 		head, start, titled = "", end, false
 	}
 	for line := range bodyOnly(text).lines() {
-		if line.fence {
-			inCode = !inCode
-		}
+		inCode = line.leavesFenceOpen(inCode)
 		if line.start < start+len(head) || line.code {
 			continue
 		}
@@ -309,20 +309,17 @@ func isFileLabel(paragraph string) bool {
 }
 
 // frontmatterAt returns the frontmatter that text opens with. In a reply, two rules around prose are none.
+// Broken YAML counts if it starts as frontmatter does, so that the check can send it back.
 func frontmatterAt(text string) string {
 	const maxLength = 4000
 	if !strings.HasPrefix(text, "---") {
 		return ""
 	}
 	d := readDocument(text[:min(len(text), maxLength)])
-	fields, inside := d.fields(), d.frontmatter()
-	if fields == nil || fields[0].line > 2 && !strings.HasPrefix(text, "---\n#") {
-		return ""
-	}
-	_, hasRoutine := d.field("routine")
+	_, inside, _ := strings.Cut(d.head(), "\n")
 	isPlain := !strings.Contains(inside, "\n\n") && !strings.Contains(inside, "\n## ")
-	if node, _ := d.parseFrontmatter(""); isPlain || hasRoutine && fields[0].line == 2 ||
-		node != nil && len(node.keys) > 1 {
+	if isPlain && (d.fields != nil || opensWithKey(inside)) || opensMarkedFile(text) || isMarked(d) ||
+		len(d.keys()) > 1 && inside[0] != '\n' {
 		return d.head()
 	}
 	return ""

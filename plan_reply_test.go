@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -44,7 +44,7 @@ func TestFilesInAReply(t *testing.T) {
 		"# Login plan\n\nI read it.\n\nWhich database?\n- SQLite: a file\n- Postgres: a server\n": nil,
 		"# Statement of Work: Login\n## Overview\nSign in.\n## Scope\nA form.\n":                  nil,
 	} {
-		if got := specShape.parse(reply).drafts; !slices.Equal(documentsOf(got), documentsOf(want)) {
+		if got := specShape.parse(reply).drafts; !reflect.DeepEqual(documentsOf(got), documentsOf(want)) {
 			t.Errorf("%q\ngave %#v\nwant %#v", reply, got, want)
 		}
 	}

@@ -241,18 +241,20 @@ func (r *revision) merge(d draft, said string) string {
 // its routine, so those two changes count only where the user has asked for them.
 func (r *revision) mergeFrontmatter(d draft, said string) string {
 	merged, said := r.file, strings.ToLower(said)
-	for _, f := range d.fields() {
-		old, new := r.file.value(f.key), d.value(f.key)
-		isSame := old != nil && new != nil && old.sameAs(new)
-		isCopied := f.key == "routine" && new.scalar() == "develop" &&
+	if d.fault != nil {
+		return d.head()
+	}
+	for i, key := range d.keys() {
+		old, new := r.file.value(key.text), d.fields.items[i]
+		isCopied := key.text == "routine" && new.scalar() == "develop" &&
 			!containsWord(said, "routine") && !containsWord(said, "develop")
-		if !isSame && !isCopied {
-			merged = merged.withFieldText(f.key, d.at(f.span))
+		if (old == nil || !old.sameAs(new)) && !isCopied {
+			merged = merged.withField(key.text, new.flowText())
 		}
 	}
-	for _, f := range r.file.fields() {
-		if _, kept := d.field(f.key); !kept && d.head() != "" && asksToRemove(said, strings.ToLower(f.key)) {
-			merged = merged.withFieldText(f.key, "")
+	for _, key := range r.file.keys() {
+		if d.value(key.text) == nil && d.head() != "" && asksToRemove(said, strings.ToLower(key.text)) {
+			merged = merged.withoutField(key.text)
 		}
 	}
 	return merged.head()

@@ -28,15 +28,13 @@ type progressReader struct {
 	hasStatus, inPhase  bool
 	tasks, openTasks    int
 	unphased            []int // lines of tasks ahead of the first phase
-	itemIndent          int   // of the list item in progress, or -1
-	afterText           bool  // the previous line was text, which this one may continue
 	preambleSeen        bool
 	inTable             bool
 }
 
 func checkProgress(_ *checker, r *report, file document) {
-	p := &progressReader{report: r, itemIndent: -1}
-	if file.frontmatter() != "" || file.unclosed {
+	p := &progressReader{report: r}
+	if file.head() != "" || file.fault != nil {
 		r.fail(1, "rslph reads frontmatter as headings and text; remove it")
 	}
 	for line := range file.lines() {
@@ -53,23 +51,23 @@ func checkProgress(_ *checker, r *report, file document) {
 		default:
 			p.readText(line)
 		}
-		p.afterText = !line.blank() && !line.code && line.level == 0
 	}
 	p.finish()
 }
 
 func (p *progressReader) readCode(line markdownLine) {
+	_, item := cutListMarker(line.content)
+	box, _ := cutCheckbox(item)
 	switch {
 	case line.fence && p.titleLine == 0 && p.section == "" && !p.preambleSeen:
 		p.preambleSeen = true
 		p.fail(line.number, "the plan is inside a code fence, so rslph reads none of it; remove the fence")
-	case line.box != "" && p.section == tasksSection:
-		p.fail(line.number, "this task is inside a code fence, so it is lost; move it out")
+	case box != "" && p.section == tasksSection:
+		p.fail(line.number, "this task is inside a code fence, or indented as code, so it is lost; move it out")
 	}
 }
 
 func (p *progressReader) readHeading(line markdownLine) {
-	p.itemIndent = -1
 	p.checkInline(line.number, line.heading, false)
 	switch {
 	case line.level == 1 && p.titleLine > 0:
@@ -94,30 +92,21 @@ func (p *progressReader) readHeading(line markdownLine) {
 }
 
 func (p *progressReader) readText(line markdownLine) {
-	trimmed := strings.TrimLeft(line.text, " \t")
-	indent, marker := line.indent, line.marker
-	isRule := strings.Trim(trimmed, "-*_ ") == ""
-	nested := p.itemIndent >= 0 && (indent >= p.itemIndent+2 || marker == "" && p.afterText && !isRule)
-	if marker != "" && !nested {
-		p.itemIndent = indent
-	} else if !nested {
-		p.itemIndent = -1
-	}
+	nested := line.depth > 1 || line.depth == 1 && line.marker == ""
 	switch {
-	case isRule:
 	case line.box != "":
-		p.readTask(line.number, line.box, line.content, nested, indent)
+		p.readTask(line.number, line.box, line.content, nested)
 	case p.section == tasksSection:
-		p.readTasksText(line.number, marker != "", nested, trimmed)
+		p.readTasksText(line, nested)
 	case p.section == "" && !p.preambleSeen:
 		p.preambleSeen = true
 		p.warn(line.number, "text outside a \"## \" section is dropped; move it into Analysis")
 	case slices.Contains(proseSections, p.section):
-		p.readProse(line.number, trimmed)
+		p.readProse(line)
 	}
 }
 
-func (p *progressReader) readTask(number int, box, task string, nested bool, indent int) {
+func (p *progressReader) readTask(number int, box, task string, nested bool) {
 	switch {
 	case p.section == completedSection:
 	case p.section != tasksSection:
@@ -125,8 +114,6 @@ func (p *progressReader) readTask(number int, box, task string, nested bool, ind
 			"plain bullet")
 	case nested:
 		p.fail(number, "a nested checkbox erases its parent task; unindent it")
-	case indent >= 4:
-		p.fail(number, "indented this far, the task is read as code and lost; unindent it")
 	case task == "":
 		p.fail(number, "the task has no text; write it or remove it")
 	default:
@@ -142,7 +129,8 @@ func (p *progressReader) readTask(number int, box, task string, nested bool, ind
 }
 
 // readTasksText judges a line under Tasks that is no task.
-func (p *progressReader) readTasksText(number int, bullet, nested bool, text string) {
+func (p *progressReader) readTasksText(line markdownLine, nested bool) {
+	number, bullet, text := line.number, line.marker != "", line.content
 	switch {
 	case nested && bullet:
 		p.fail(number, "a nested bullet is glued onto its task's text; make it part of that line, or a task")
@@ -150,22 +138,23 @@ func (p *progressReader) readTasksText(number int, bullet, nested bool, text str
 		p.fail(number, "a wrapped line is joined to its task with no space; keep each task on one line")
 	case bullet || strings.HasPrefix(strings.TrimLeft(text, "-*"), "[ ]"):
 		p.fail(number, "this is no task, so it is lost; start it with \"- [ ] \"")
-	case !p.afterText:
+	case !line.continues:
 		p.warn(number, "text under Tasks that is no task is dropped; move it into a task or Analysis")
 	}
 }
 
-func (p *progressReader) readProse(number int, text string) {
+func (p *progressReader) readProse(line markdownLine) {
+	number, text := line.number, line.content
 	if p.section == "Status" {
 		p.hasStatus = true
 		if strings.Contains(text, doneMarker) {
 			p.doneLine = number
 		}
 	}
-	wasTable := p.inTable && p.afterText
-	p.inTable = text[0] == '|'
+	wasTable := p.inTable
+	p.inTable = line.kind == rowBlock
 	if !p.inTable {
-		p.checkInline(number, text, p.itemIndent >= 0)
+		p.checkInline(number, text, line.depth > 0)
 	} else if !wasTable {
 		p.warn(number, "a table in %s is lost; use bullets", p.section)
 	}
@@ -218,13 +207,11 @@ func countTasks(file document) (done, total int) {
 		if line.level == 2 {
 			section = line.heading
 		}
-		marker, item := cutListMarker(strings.TrimSpace(line.text))
-		box, _ := cutCheckbox(item)
-		if section != tasksSection || line.code || marker == "" || box == "" {
+		if section != tasksSection || line.box == "" {
 			continue
 		}
 		total++
-		if box != "[ ]" {
+		if line.box != "[ ]" {
 			done++
 		}
 	}

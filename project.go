@@ -40,11 +40,13 @@ type project struct {
 	config config
 	warn   func(error) // receives problems that planning can go on with
 
-	opening sync.Once
-	files   *os.Root
-	openErr error
-	specSet *specSet  // nil until it is asked for, and after a write
-	exposed sync.Once // warns that git may see the saved conversations
+	opening  sync.Once
+	files    *os.Root
+	openErr  error
+	specSet  *specSet          // nil until it is asked for, and after a write
+	gitIndex *gitIndex         // nil until it is asked for
+	drivers  map[string]string // as withheldDrivers gives them; nil until then
+	exposed  sync.Once         // warns that git may see the saved conversations
 }
 
 // openProject finds the project around the current folder and reads its config.
@@ -111,7 +113,7 @@ func (p *project) nameOf(file string) (name string, inside bool) {
 // fromHere names a file of the project from the current folder, as a shell or an editor expects.
 func (p *project) fromHere(name string) string {
 	up, err := filepath.Rel(p.here, p.root)
-	if err != nil || up == "." {
+	if err != nil || up == "." || isOutsideRoot(name) {
 		return name
 	}
 	return filepath.ToSlash(up) + "/" + name
@@ -260,6 +262,9 @@ type projectFile struct {
 func (p *project) write(files ...projectFile) error {
 	// Staged where git does not look, a file cut short by a kill litters nothing. That folder
 	// can be missing or on another file system, so each file's own folder is the second try.
+	if len(files) == 0 {
+		return nil
+	}
 	if !files[0].private {
 		p.specSet = nil
 	}
@@ -288,7 +293,7 @@ func (p *project) writeFrom(staging string, files []projectFile) error {
 		}
 		targets[i] = path.Join(dir, path.Base(file.name))
 		staged[i] = path.Join(cmp.Or(staging, dir), "."+rand.Text()+stagedSuffix)
-		if err := writeSynced(root, staged[i], file.text, file.mode(root, targets[i])); err != nil {
+		if err := file.stage(root, staged[i], targets[i]); err != nil {
 			return inFile(file.name, err)
 		}
 	}
@@ -402,15 +407,23 @@ func (p *project) lock() (*os.File, error) {
 	return file, nil
 }
 
-// mode keeps the permissions of a file that is replaced.
-func (f projectFile) mode(root *os.Root, target string) fs.FileMode {
-	if f.private {
-		return 0o600
+// stage writes the file under a passing name. One that replaces target gets its permissions, whatever the umask.
+func (f projectFile) stage(root *os.Root, name, target string) error {
+	mode := fs.FileMode(0o666)
+	old, err := root.Stat(target)
+	keepsMode := err == nil && f.replace && !f.private
+	if keepsMode || f.private {
+		mode = 0o600
 	}
-	if old, err := root.Stat(target); err == nil && f.replace {
-		return old.Mode().Perm()
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
 	}
-	return 0o666
+	if keepsMode {
+		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
+	}
+	_, err = file.WriteString(f.text)
+	return cmp.Or(err, file.Sync(), file.Close())
 }
 
 const stagedSuffix = ".tmp"
@@ -423,15 +436,6 @@ func isPassingFile(name string) bool {
 	}
 	return matches(".", "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 26, stagedSuffix) ||
 		matches("prompt-", "0123456789abcdef", 12, ".md")
-}
-
-func writeSynced(root *os.Root, name, text string, mode fs.FileMode) error {
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return cmp.Or(err, file.Sync(), file.Close())
 }
 
 func publish(root *os.Root, staged, name string, replace bool) error {

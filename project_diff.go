@@ -22,7 +22,8 @@ func splitLines(text string) []string {
 	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
-// diffLines keeps a longest common subsequence. Where the changed part is too large for that, it is replaced whole.
+// diffLines keeps a longest common subsequence. A changed part that is too large for that is cut in two,
+// or else replaced whole.
 func diffLines(old, new []string) []diffLine {
 	const mostCells = 1 << 24
 	head, tail := 0, 0
@@ -33,6 +34,15 @@ func diffLines(old, new []string) []diffLine {
 		tail++
 	}
 	a, b := old[head:len(old)-tail], new[head:len(new)-tail]
+	if len(a) >= mostCells/(len(b)+1) {
+		if i, j := sharedMiddle(a, b); i >= 0 {
+			lines := diffLines(old[:head+i], new[:head+j])
+			for _, line := range diffLines(old[head+i:], new[head+j:]) {
+				lines = append(lines, diffLine{mark: line.mark, old: head + i + line.old, new: head + j + line.new})
+			}
+			return lines
+		}
+	}
 	common := func(int, int) uint16 { return 0 } // the length of the subsequence of a[i:] and b[j:]
 	if width := len(b) + 1; len(a) < mostCells/width {
 		table := make([]uint16, (len(a)+1)*width)
@@ -63,6 +73,18 @@ func diffLines(old, new []string) []diffLine {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// sharedMiddle finds a line near the middle that each version has once, or returns -1.
+func sharedMiddle(a, b []string) (i, j int) {
+	const tries = 200
+	for i := len(a) / 2; i < min(len(a), len(a)/2+tries) && i > 0; i++ {
+		j := slices.Index(b, a[i])
+		if j >= 0 && !slices.Contains(b[j+1:], a[i]) && slices.Index(a, a[i]) == i {
+			return i, j
+		}
+	}
+	return -1, -1
 }
 
 // unifiedDiff returns the lines of a patch, or none for equal texts.

@@ -1,5 +1,5 @@
 // The one way to run git. A repository may be a stranger's, and its .git/config can name programs for git
-// to start and servers for it to ask, so every such setting is switched off here.
+// to start and servers for it to ask, so every such setting is switched off here. The user's own filters run.
 
 package main
 
@@ -7,22 +7,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
+
+const oldestGit = "2.26"
 
 var (
 	errNoGit        = errors.New("git is not on PATH")
 	errNoRepository = errors.New("this folder is not in a git repository")
 )
 
-// git runs config, diff, log, ls-files, merge-base or rev-parse in the root, until ctx ends or it has
-// printed limit bytes. It returns what git printed, even with an error.
+// git runs a command that only reads, in the root, until ctx ends or it has printed limit bytes.
+// It returns what git printed, even with an error.
 func (p *project) git(ctx context.Context, limit int, command string, arguments ...string) (string, error) {
+	return p.gitWithInput(ctx, "", limit, command, arguments...)
+}
+
+func (p *project) gitWithInput(ctx context.Context, input string, limit int, command string,
+	arguments ...string) (string, error) {
 	top := repositoryAround(p.root)
 	if top == "" {
 		return "", errNoRepository
@@ -33,11 +42,14 @@ func (p *project) git(ctx context.Context, limit int, command string, arguments 
 		"-c", "log.showRoot=false", // the oldest commit of a shallow clone seems to add every file
 	}
 	if command == "diff" { // the only one that reads the working files, and may refresh the index
-		drivers, err := p.withoutGitDrivers(ctx)
+		drivers, err := p.withheldDrivers(ctx)
 		if err != nil {
 			return "", err
 		}
-		options = append(options, drivers...)
+		for _, key := range slices.Sorted(maps.Keys(drivers)) {
+			options = append(options, "-c", key+"="+drivers[key])
+		}
+		options = append(options, "-c", "diff.autoRefreshIndex=true")
 	}
 	options = append(options, command)
 	if command == "diff" || command == "log" {
@@ -50,10 +62,11 @@ func (p *project) git(ctx context.Context, limit int, command string, arguments 
 		return "", errNoGit
 	}
 	stdout, stderr := &cappedText{source: "the output of git " + command, limit: limit}, &cappedText{limit: 64 << 10}
-	process.Dir, process.Env = p.root, gitEnvironment(top)
+	process.Dir, process.Env, process.Stdin = p.root, gitEnvironment(top), strings.NewReader(input)
 	process.Stdout, process.Stderr, process.WaitDelay = stdout, stderr, time.Second
 	err := process.Run()
-	complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
+	complaint := strings.TrimSpace(stderr.String())
+	complaint, _, _ = strings.Cut(complaint[max(strings.Index(complaint, "fatal: "), 0):], "\n")
 	switch {
 	case stdout.err != nil:
 		err = stdout.err
@@ -67,23 +80,87 @@ func (p *project) git(ctx context.Context, limit int, command string, arguments 
 	return stdout.String(), err
 }
 
-// withoutGitDrivers returns the options that switch off each filter and hook that git's config names.
-func (p *project) withoutGitDrivers(ctx context.Context) ([]string, error) {
-	keys, err := p.git(ctx, maxConfigSize, "config", "--list", "--name-only", "-z")
-	if err != nil {
-		return nil, err
+// withheldDrivers returns each key by which the repository's own config names a filter or a hook, with the value to
+// use in its place: the user's own, or none.
+func (p *project) withheldDrivers(ctx context.Context) (map[string]string, error) {
+	if p.drivers != nil {
+		return p.drivers, nil
 	}
-	var options []string
-	for key := range strings.SplitSeq(keys, "\x00") {
-		switch {
-		case !strings.HasPrefix(key, "filter.") && !strings.HasPrefix(key, "hook."):
+	listing, err := p.git(ctx, maxConfigSize, "config", "--list", "--show-scope", "-z")
+	if err != nil {
+		return nil, fmt.Errorf("%w; decree needs git %s or later", err, oldestGit)
+	}
+	drivers, users := map[string]string{}, map[string]string{}
+	for fields := nulFields(listing); len(fields) > 1; fields = fields[2:] {
+		key, value, _ := strings.Cut(fields[1], "\n")
+		// Git LFS is often the user's filter, and would start the programs of the repository's lfs keys.
+		_, namesProgram := cutOpening(key, "filter.", "hook.", "lfs.extension.", "lfs.customtransfer.")
+		switch scope := fields[0]; {
+		case !namesProgram, strings.HasPrefix(key, "hook.") && !strings.HasSuffix(key, ".event"):
+		case scope == "global" || scope == "system" || scope == "command":
+			users[key] = value
 		case strings.Contains(key, "="): // -c would cut the key there
 			return nil, fmt.Errorf("git's config has %q, which decree cannot switch off; remove it", key)
-		case strings.HasPrefix(key, "filter.") || strings.HasSuffix(key, ".event"):
-			options = append(options, "-c", key+"=")
+		default:
+			drivers[key] = users[key]
 		}
 	}
-	return options, nil
+	p.drivers = drivers
+	return drivers, nil
+}
+
+// withheldFilterOf returns the filter that a file needs and that decree does not run, or "".
+func (p *project) withheldFilterOf(ctx context.Context, name string) string {
+	if len(p.drivers) == 0 {
+		return ""
+	}
+	attribute, _ := p.git(ctx, maxConfigSize, "check-attr", "-z", "filter", "--", name)
+	filter := append(nulFields(attribute), "", "", "")[2]
+	for _, key := range []string{".clean", ".process"} {
+		if value, isWithheld := p.drivers["filter."+filter+key]; isWithheld && value == "" {
+			return filter
+		}
+	}
+	return ""
+}
+
+// nulFields splits what git prints with -z.
+func nulFields(output string) []string {
+	fields := strings.Split(output, "\x00")
+	return fields[:len(fields)-1]
+}
+
+// gitIndex is what git tracks. Each list is sorted.
+type gitIndex struct {
+	tracked, submodules []string
+	unwatched           []string // outside a sparse checkout, or assumed to be unchanged
+}
+
+// index is empty without git.
+func (p *project) index() *gitIndex {
+	if p.gitIndex != nil {
+		return p.gitIndex
+	}
+	p.gitIndex = &gitIndex{}
+	listing, _ := p.git(context.Background(), 4*maxPatchSize, "ls-files", "-z", "-v", "--stage")
+	for _, entry := range nulFields(listing) {
+		header, name, _ := strings.Cut(entry, "\t")
+		p.gitIndex.tracked = append(p.gitIndex.tracked, name)
+		if strings.Contains(header, " 160000 ") {
+			p.gitIndex.submodules = append(p.gitIndex.submodules, name)
+		}
+		if strings.IndexAny(header, "Ssh") == 0 {
+			p.gitIndex.unwatched = append(p.gitIndex.unwatched, name)
+		}
+	}
+	return p.gitIndex
+}
+
+// isOutsideCheckout reports whether a path is in a part of the project that is not on disk here.
+func (p *project) isOutsideCheckout(name string) bool {
+	index := p.index()
+	return slices.ContainsFunc(index.unwatched, func(file string) bool { return covers(name, file) }) ||
+		slices.ContainsFunc(index.submodules, func(dir string) bool { return covers(dir, name) && !p.exists(dir+"/.git") })
 }
 
 // gitEnvironment drops what would point git at another repository, as in a hook, and forbids the network.
@@ -108,4 +185,28 @@ func repositoryAround(root string) string {
 		}
 	}
 	return ""
+}
+
+// gitObject has no kind if the repository lacks it.
+type gitObject struct{ id, kind, content string }
+
+// objects reads the object that each line names. After a failure, the list is short.
+func (p *project) objects(ctx context.Context, lines string) (objects []gitObject) {
+	output, _ := p.gitWithInput(ctx, lines, maxPatchSize, "cat-file", "--batch")
+	for output != "" {
+		var header string
+		header, output, _ = strings.Cut(output, "\n")
+		words := append(strings.Split(header, " "), "", "")
+		size, err := strconv.Atoi(words[2])
+		switch {
+		case err != nil:
+			objects = append(objects, gitObject{})
+		case size < 0 || size >= len(output):
+			return objects
+		default:
+			objects = append(objects, gitObject{id: words[0], kind: words[1], content: output[:size]})
+			output = output[size+1:]
+		}
+	}
+	return objects
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,7 +15,8 @@ import (
 // testRepository is a project under real git, with a home folder of its own.
 type testRepository struct {
 	*project
-	t *testing.T
+	t    testing.TB
+	home string // "" for $HOME
 }
 
 func repositoryWith(t *testing.T, files map[string]string) testRepository {
@@ -34,7 +36,7 @@ func (r testRepository) run(arguments ...string) string {
 	r.t.Helper()
 	command := exec.Command("git", arguments...)
 	command.Dir = r.root
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "GIT_CONFIG_NOSYSTEM=1",
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmp.Or(r.home, os.Getenv("HOME")), "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=author", "GIT_COMMITTER_NAME=author", "EMAIL=author@example.com"}
 	output, err := command.CombinedOutput()
 	if err != nil {

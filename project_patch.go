@@ -1,32 +1,30 @@
-// A change to the project: read from a unified diff, or from git.
+// Reading a change from a unified diff, or from a series of them.
 
 package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-const maxPatchSize = 64 << 20
-
-// changedFile has no old name if it was created, and no new one if it was deleted.
-type changedFile struct {
-	old, new string
-	patch    string // its part of the diff; "" for a file that git does not track yet
+// hunk is a stretch of a file before and after a change.
+type hunk struct {
+	old, new []string
+	isWhole  bool // the file has nothing else afterwards
 }
 
-func (f changedFile) name() string { return cmp.Or(f.new, f.old) }
+// patchPart is what a diff says of one file. It has no old name if it was created, and no new one if it was deleted.
+type patchPart struct {
+	changedFile
+	old, new string
+	start    int // in the diff
+}
 
 // patchReader follows a diff line by line. It counts a hunk's lines, so that none is taken for a header.
 type patchReader struct {
-	files              []changedFile
-	starts             []int  // of each file's part
+	parts              []patchPart
 	isNamed            bool   // the last file's header has named it for good
 	oldName            string // from a "---" line, until the "+++" line
 	oldLeft, newLeft   int    // in the current hunk
@@ -34,20 +32,40 @@ type patchReader struct {
 }
 
 // parsePatch reads the diffs of git and of diff -u, with any text around them.
-func parsePatch(text string) []changedFile {
-	r := &patchReader{}
+func parsePatch(text string) (files []changedFile) {
+	r := &patchReader{parts: []patchPart{{}}}
 	for line := range strings.Lines(text) {
 		r.read(strings.TrimRight(withoutColour(line), "\r\n"))
 		r.lastOffset, r.offset = r.offset, r.offset+len(line)
 	}
-	for i, start := range r.starts {
-		r.files[i].patch = text[start:append(r.starts, len(text))[i+1]]
+	r.open(len(text), "", "")
+	for i, part := range r.parts[:len(r.parts)-1] {
+		f := part.changedFile
+		f.patch = text[part.start:r.parts[i+1].start]
+		if f.oldID == "" && f.newID == "" && !f.isOpaque { // with no index line, the hunks stand for the content
+			for _, h := range f.hunks {
+				f.oldID, f.newID = f.oldID+strings.Join(h.old, "\n")+"\n", f.newID+strings.Join(h.new, "\n")+"\n"
+			}
+		}
+		if part.old != "" && part.old != part.new {
+			f.name, f.kind = part.old, deleted
+			files = append(files, f)
+		}
+		f.name, f.kind = part.new, created
+		if part.old == part.new {
+			f.kind = edited
+		}
+		if part.new != "" {
+			files = append(files, f)
+		}
 	}
-	return slices.DeleteFunc(r.files, func(f changedFile) bool { return f.name() == "" })
+	return files
 }
 
+func (r *patchReader) last() *patchPart { return &r.parts[len(r.parts)-1] }
+
 func (r *patchReader) open(start int, old, new string) {
-	r.files, r.starts = append(r.files, changedFile{old: old, new: new}), append(r.starts, start)
+	r.parts = append(r.parts, patchPart{old: old, new: new, start: start})
 }
 
 func (r *patchReader) read(line string) {
@@ -77,40 +95,108 @@ func (r *patchReader) read(line string) {
 	case word == "Binary" && !r.isNamed && strings.HasSuffix(line, " differ"):
 		old, new := withoutSides(cutNames(strings.TrimSuffix(names, " differ"), " and "))
 		r.open(r.offset, old, new)
+		r.last().isOpaque = true
 	case word == "@@":
 		old, new, _ := strings.Cut(rest, " +")
 		r.oldLeft, r.newLeft, r.isNamed = hunkLength(old), hunkLength(new), false
+		r.last().hunks = append(r.last().hunks, hunk{isWhole: strings.HasPrefix(new, "0,0") || r.last().old == ""})
+	case r.isNamed && word == "index":
+		old, new, _ := strings.Cut(kind, "..")
+		r.last().oldID, r.last().newID = knownID(old), knownID(new)
 	case r.isNamed:
-		r.files[len(r.files)-1].readHeader(word+" "+kind, names)
+		r.last().readHeader(word+" "+kind, names)
 	}
 }
 
 func (r *patchReader) readHunk(line string) bool {
-	switch mark := (line + " ")[0]; { // mail and editors strip the space of an empty line
-	case mark == ' ' && r.oldLeft > 0 && r.newLeft > 0:
-		r.oldLeft, r.newLeft = r.oldLeft-1, r.newLeft-1
-	case mark == '-' && r.oldLeft > 0:
-		r.oldLeft--
-	case mark == '+' && r.newLeft > 0:
-		r.newLeft--
-	case mark != '\\':
+	line = cmp.Or(line, " ") // mail and editors strip the space of an empty line
+	isOld, isNew := line[0] == ' ' || line[0] == '-', line[0] == ' ' || line[0] == '+'
+	if !isOld && !isNew && line[0] != '\\' || isOld && r.oldLeft <= 0 || isNew && r.newLeft <= 0 {
 		r.oldLeft, r.newLeft = 0, 0
 		return false
+	}
+	hunks := r.last().hunks
+	if isOld {
+		r.oldLeft--
+		hunks[len(hunks)-1].old = append(hunks[len(hunks)-1].old, line[1:])
+	}
+	if isNew {
+		r.newLeft--
+		hunks[len(hunks)-1].new = append(hunks[len(hunks)-1].new, line[1:])
 	}
 	return true
 }
 
-func (f *changedFile) readHeader(words, name string) {
+func (p *patchPart) readHeader(words, name string) {
 	switch words {
-	case "new file", "copy from":
-		f.old = ""
+	case "new file":
+		p.old = ""
 	case "deleted file":
-		f.new = ""
+		p.new = ""
+	case "copy from":
+		p.old, p.isOpaque = "", true
 	case "rename from":
-		f.old = unquoted(name)
+		p.old, p.isOpaque = unquoted(name), true
 	case "rename to", "copy to":
-		f.new = unquoted(name)
+		p.new = unquoted(name)
+	case "Binary files", "GIT binary":
+		p.isOpaque = true
 	}
+}
+
+func (f *changedFile) depthInDiff() changeDepth {
+	spaceOnly, isEmpty := f.kind == edited, f.kind == created
+	for _, h := range f.hunks {
+		after := withoutSpace(strings.Join(h.new, ""))
+		spaceOnly = spaceOnly && withoutSpace(strings.Join(h.old, "")) == after
+		isEmpty = h.isWhole && after == ""
+	}
+	switch {
+	case f.isOpaque:
+	case spaceOnly:
+		return inSpaceOrMode
+	case isEmpty:
+		return toNothing
+	}
+	return inContent
+}
+
+// versionsAround works out both sides from the file on disk, whether or not the diff has been applied to it.
+func (f *changedFile) versionsAround(onDisk string) versions {
+	onDisk = strings.ReplaceAll(onDisk, "\r\n", "\n")
+	replaced := func(text string, from, to []string) (string, bool) {
+		lines := splitLines(text)
+		for i := 0; i+len(from) <= len(lines) && (len(from) > 0 || len(lines) == 0); i++ {
+			if slices.Equal(lines[i:i+len(from)], from) {
+				return strings.Join(append(slices.Replace(lines, i, i+len(from), to...), ""), "\n"), true
+			}
+		}
+		return text, false
+	}
+	undone := versions{before: onDisk, after: onDisk, isKnown: true}
+	done := undone
+	for i, h := range f.hunks {
+		last := f.hunks[len(f.hunks)-1-i]
+		if undone.isKnown {
+			undone.before, undone.isKnown = replaced(undone.before, last.new, last.old)
+		}
+		if done.isKnown {
+			done.after, done.isKnown = replaced(done.after, h.old, h.new)
+		}
+	}
+	// Both fit where lines were only added or removed at an edge. The longer side is then the one on disk.
+	if undone.isKnown && (!done.isKnown || len(undone.before) < len(onDisk)) {
+		return undone
+	}
+	return done
+}
+
+// mayHoldKey reports whether a hunk has a line that could be part of a private key whose start is out of sight.
+func (h hunk) mayHoldKey() bool {
+	const shortestLine = 40
+	return slices.ContainsFunc(slices.Concat(h.old, h.new), func(line string) bool {
+		return strings.Contains(line, "PRIVATE KEY") || longestRun(line, isBase64Byte) >= shortestLine
+	})
 }
 
 // hunkLength reads "12,3" as 3, and "12" as 1.
@@ -181,52 +267,19 @@ func withoutSides(old, new string) (string, string) {
 	return old, new
 }
 
-// fromProjectRoot takes a diff that was made at the root of a repository in which the project is a folder.
+// fromProjectRoot takes a diff that was made at the top of a repository in which the project is a folder.
+// A diff starts at the project only if it names a file that the project has and the top lacks.
 func fromProjectRoot(p *project, files []changedFile) []changedFile {
-	top := repositoryAround(p.root)
-	below, err := filepath.Rel(top, p.root)
-	prefix := filepath.ToSlash(below) + "/"
-	isInside := func(f changedFile) bool { return strings.HasPrefix(f.old, prefix) || strings.HasPrefix(f.new, prefix) }
-	if top == "" || err != nil || !slices.ContainsFunc(files, isInside) {
+	top := &project{root: repositoryAround(p.root)}
+	below, isBelow := top.nameOf(p.root)
+	startsHere := slices.ContainsFunc(files, func(f changedFile) bool { return p.exists(f.name) && !top.exists(f.name) })
+	isOutside := func(f changedFile) bool { return !covers(below, f.name) }
+	inside := slices.DeleteFunc(slices.Clone(files), isOutside)
+	if top.root == "" || !isBelow || below == "." || startsHere && len(inside) == 0 {
 		return files
 	}
-	files = slices.DeleteFunc(files, func(f changedFile) bool { return !isInside(f) })
-	for i := range files {
-		for _, name := range []*string{&files[i].old, &files[i].new} {
-			if !strings.HasPrefix(*name, prefix) {
-				*name = ""
-			}
-			*name = strings.TrimPrefix(*name, prefix)
-		}
+	for i := range inside {
+		inside[i].name = strings.TrimPrefix(inside[i].name, below+"/")
 	}
-	return files
-}
-
-// changeSince returns what the working tree has changed since its merge base with base, new files too.
-func changeSince(ctx context.Context, p *project, base string) ([]changedFile, error) {
-	listing := []string{"-z", "--others", "--exclude-standard"}
-	start, err := p.git(ctx, maxConfigSize, "merge-base", cmp.Or(base, "HEAD"), "HEAD")
-	patch := ""
-	switch {
-	case errors.Is(err, errNoGit) || errors.Is(err, errNoRepository):
-		return nil, fmt.Errorf("%w; give the change as a unified diff: diff -ruN OLD NEW | decree verify SPEC -", err)
-	case err != nil && base != "":
-		return nil, fmt.Errorf("found no commit that %.80q and HEAD share; name a branch or a commit, "+
-			"and in a shallow clone fetch more history (%w)", base, err)
-	case err != nil: // there is no commit yet
-		listing = append(listing, "--cached")
-	default:
-		patch, err = p.git(ctx, maxPatchSize, "diff", "--relative", "--find-renames", "--src-prefix=a/",
-			"--dst-prefix=b/",
-			strings.TrimSpace(start), "--")
-		if err != nil {
-			return nil, err
-		}
-	}
-	files := parsePatch(patch)
-	names, err := p.git(ctx, maxPatchSize, "ls-files", listing...)
-	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
-		files = append(files, changedFile{new: strings.TrimSuffix(name, "/")})
-	}
-	return files, err
+	return inside
 }

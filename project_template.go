@@ -77,9 +77,9 @@ func outputNamed(name string) *output {
 // outputOfFile tells what a file is from its text alone.
 func outputOfFile(file document) *output {
 	switch {
-	case strings.Contains(file.frontmatter(), "\ntype: task"):
+	case file.value("type").scalar() == "task":
 		return inboxOutput
-	case strings.Contains(file.frontmatter(), "\nroutine:"):
+	case file.value("routine") != nil:
 		return specsOutput
 	case looksLikeProgress(file):
 		return progressOutput
@@ -197,14 +197,13 @@ func builtinText(name string) string {
 func parseTemplate(plan planFile, text string) (planTemplate, error) {
 	template := planTemplate{name: plan.name, output: specsOutput, text: text}
 	file := readDocument(text)
-	fields, err := file.parseFrontmatter(plan.file)
-	lower := strings.ToLower(file.frontmatter())
+	lower := strings.ToLower(file.head())
 	// An example with blanks, such as "routine: {{name}}", need not be YAML yet.
 	isExample := hasBlank(lower) && !strings.Contains(lower, "\noutput:") && !strings.Contains(lower, "\ndescription:")
-	if err != nil && !isExample {
-		return template, err
+	if file.fault != nil && !isExample && (file.head() == "" || strings.Contains(lower, ": ")) {
+		return template, file.faultIn(plan.file)
 	}
-	output, description := fields.get("output"), fields.get("description")
+	output, description := file.value("output"), file.value("description")
 	if output == nil && description == nil {
 		return template, nil // it is an example of a spec's frontmatter
 	}

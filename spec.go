@@ -4,12 +4,13 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 type specState string
@@ -28,8 +29,9 @@ type spec struct {
 	base     string // without its folder
 	number   specNumber
 	state    specState
-	problem  error // why it could not be read
-	isRecast bool  // on disk its frontmatter has a BOM, CRLF line ends or another encoding
+	progress specState // its state, wherever it lies; never stateOther
+	problem  error     // why it could not be read
+	isRecast bool      // on disk its frontmatter has a BOM, CRLF line ends or another encoding
 }
 
 // newSpec takes the state that the text gives itself.
@@ -39,6 +41,7 @@ func newSpec(name, text string) *spec {
 	if own := specState(strings.ToLower(s.value("status").scalar())); own == stateDone || own == stateDropped {
 		s.state = own
 	}
+	s.progress = s.state
 	return s
 }
 
@@ -54,7 +57,7 @@ func readSpec(p *project, name string) *spec {
 }
 
 func (s *spec) isPending() bool { return s.state == statePending }
-func (s *spec) isBuilt() bool   { return s.state == stateDone || s.state == stateProcessed }
+func (s *spec) isBuilt() bool   { return s.progress == stateDone || s.progress == stateProcessed }
 
 func (s *spec) isSameFile(other *spec) bool { return s.name == other.name }
 
@@ -77,7 +80,14 @@ type specSet struct {
 	listText string            // of that list
 	listed   map[string]string // its names, by listKey
 
-	byReference map[string][]*spec // by "#NUMBER" and by stem; made on first use
+	moves     []specMove          // of a renumbering that is under way
+	elsewhere func() []specNumber // on other branches and in other worktrees
+	nested    int                 // how many of others are in sub-folders
+
+	// These are made on first use.
+	byReference map[string][]*spec // by "#NUMBER" and by stem
+	order       []*spec            // the pending specs, each after its dependencies
+	cycles      map[*spec]string   // the names of the cycle that a spec is in
 }
 
 func (p *project) specs() *specSet {
@@ -89,6 +99,10 @@ func (p *project) specs() *specSet {
 
 func readSpecSet(p *project) *specSet {
 	set := &specSet{dir: specsDirOf(p), listed: map[string]string{}}
+	set.elsewhere = sync.OnceValue(func() []specNumber { return numbersElsewhere(p, set.dir) })
+	if unfinished, _ := unfinishedRenumbering(p); unfinished != nil { // decree renumber reports a damaged one
+		set.moves = unfinished.Moves
+	}
 	if set.isMigrations() {
 		set.list = migrationsList
 	}
@@ -112,9 +126,10 @@ func readSpecSet(p *project) *specSet {
 	all := make([]*spec, len(names))
 	inParallel(context.Background(), len(names), func(i int) { all[i] = readSpec(p, names[i]) })
 	set.specs, set.others = all[:len(own):len(own)], all[len(own):]
-	for _, s := range set.specs {
+	set.nested = len(others)
+	for _, s := range all[:len(own)+len(others)] {
 		if s.isPending() && set.isListed(s.base) {
-			s.state = stateProcessed
+			s.state, s.progress = stateProcessed, stateProcessed
 		}
 	}
 	for _, s := range set.others {
@@ -133,14 +148,20 @@ func (set *specSet) readList(p *project) {
 	if err != nil {
 		p.warn(err)
 	}
-	for line := range strings.Lines(set.listText) {
+	set.listed = set.namesListedIn(set.listText)
+}
+
+func (set *specSet) namesListedIn(list string) map[string]string {
+	listed := map[string]string{}
+	for line := range strings.Lines(list) {
 		name := strings.TrimSpace(line)
 		if !set.isMigrations() {
 			_, name = cutListMarker(name)
 			name = path.Base(strings.ReplaceAll(name, `\`, "/"))
 		}
-		set.listed[set.listKey(name)] = name
+		listed[set.listKey(name)] = name
 	}
+	return listed
 }
 
 // listKey follows the executor's 0.3, which matches names exactly.
@@ -154,6 +175,9 @@ func (set *specSet) listKey(name string) string {
 func (set *specSet) isListed(base string) bool { return set.listed[set.listKey(base)] != "" }
 func (set *specSet) isMigrations() bool        { return set.dir == migrationsDir }
 func (set *specSet) path(base string) string   { return set.dir + "/" + base }
+
+// archived returns the specs in sub-folders.
+func (set *specSet) archived() []*spec { return set.others[:set.nested] }
 
 func (set *specSet) all() []*spec { return slices.Concat(set.specs, set.others) }
 
@@ -189,43 +213,16 @@ func (set *specSet) queue() []*spec {
 	})
 }
 
-// historyNumbers are those of the executor's list and of spec-kit's features. No pending spec may take one.
-func (set *specSet) historyNumbers() []specNumber {
-	var numbers []specNumber
-	for _, s := range set.specs {
-		if !s.isPending() {
-			numbers = append(numbers, s.number)
-		}
-	}
-	for _, name := range set.listed {
-		numbers = append(numbers, numberOf(name))
-	}
-	for _, s := range set.others {
-		if feature, below := strings.CutPrefix(s.name, defaultSpecsDir+"/"); below && s.base == "spec.md" {
-			numbers = append(numbers, numberOf(feature))
-		}
-	}
-	return numbers
-}
-
-// nextNumber is one above the highest in use, in that one's width.
-func (set *specSet) nextNumber() specNumber {
-	numbers := append(set.historyNumbers(), specNumber{})
-	for _, s := range set.specs {
-		numbers = append(numbers, s.number)
-	}
-	highest := slices.MaxFunc(numbers, func(a, b specNumber) int {
-		return cmp.Or(cmp.Compare(a.value, b.value), a.width-b.width)
-	})
-	return specNumber{value: highest.value + 1, width: max(highest.width, 2)}
-}
-
 // findSpec takes a number, a file name or a path. It refuses what is not decree's own.
 func findSpec(p *project, given string) (*spec, error) {
 	set := p.specs()
 	found := slices.DeleteFunc(slices.Clone(set.resolve(given)), func(s *spec) bool {
 		return strings.ContainsAny(given, `/\`)
 	})
+	isElsewhere := func(s *spec) bool { return s.state == stateOther || errors.Is(s.problem, errSpecGone) }
+	if here := slices.DeleteFunc(slices.Clone(found), isElsewhere); len(here) > 0 {
+		found = here
+	}
 	if len(found) > 1 {
 		return nil, fmt.Errorf("%d specs have the number %s; name one by its path: %s", len(found), given,
 			namesOf(found))
@@ -262,7 +259,7 @@ func namesOf(specs []*spec) string {
 // with returns the set as it will be once plans are written.
 func (set *specSet) with(plans []*spec) *specSet {
 	future := *set
-	future.byReference = nil
+	future.byReference, future.order, future.cycles = nil, nil, nil
 	future.specs = append(slices.DeleteFunc(slices.Clone(set.specs), func(s *spec) bool {
 		return slices.ContainsFunc(plans, s.isSameFile)
 	}), plans...)

@@ -107,17 +107,12 @@ func (c *checker) check(r *report, kind *output, file document) {
 
 // checkFrontmatter returns the fields, and false if they cannot be read.
 func (c *checker) checkFrontmatter(r *report, file document) (*yamlNode, bool) {
-	fields, err := file.parseFrontmatter(r.file)
-	switch {
-	case err != nil:
-		r.failWith(err)
-		return nil, false
-	case !fields.isNull() && fields.kind != yamlMapping:
-		r.fail(fields.line, `the frontmatter must be "key: value" lines, with a space after each colon`)
+	fields := file.fields
+	if file.fault != nil {
+		r.failWith(file.fault)
 		return nil, false
 	}
-	if late := readDocument(strings.TrimLeft(file.body, " \t\n")); fields == nil &&
-		strings.Contains(late.frontmatter(), "\nroutine:") {
+	if fields == nil && readDocument(strings.TrimLeft(file.body, " \t\n")).value("routine") != nil {
 		r.fail(1, "the frontmatter does not start on the first line, so an executor misses it; remove what "+
 			"comes before it")
 		return nil, false
@@ -173,10 +168,10 @@ func (c *checker) checkBody(r *report, file document, kind *output) {
 	}
 	openFence := 0
 	for line := range file.lines() {
-		if line.fence && openFence == 0 {
-			openFence = line.number
-		} else if line.fence {
+		if !line.leavesFenceOpen(openFence > 0) {
 			openFence = 0
+		} else if !line.continues {
+			openFence = line.number
 		}
 		if line.blank() {
 			continue
@@ -184,7 +179,9 @@ func (c *checker) checkBody(r *report, file document, kind *output) {
 		if line.level > 0 {
 			closeSection(line.level)
 		}
-		open = line
+		if !line.continues {
+			open = line
+		}
 		if line.noBreak && !kind.single {
 			r.warn(line.number, "a no-break space (U+00A0) stands in this line's marker, so other tools read it as "+
 				"plain text; retype it as a plain space")

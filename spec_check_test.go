@@ -109,7 +109,7 @@ func markdownChecker() func(*testing.T, string) {
 				}
 			}
 		}
-		paths, _ := namedPaths(readDocument("## Files\n- " + text))
+		paths, _ := allPaths(readDocument("## Files\n- " + text))
 		for _, named := range paths {
 			if !isOutsideRoot(named.name()) && !filepath.IsLocal(named.name()) && runtime.GOOS != "windows" {
 				t.Fatalf("%q is taken to be inside the project", named.written)

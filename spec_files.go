@@ -1,433 +1,324 @@
-// The files that a spec names, in the forms that people list them in.
+// The lists of files in a plan, in the forms that people write them in. docs/formats.md has the grammar.
 
 package main
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// pathMark is what a spec means to do with a path. Those that decree writes are spelt as it writes them.
-type pathMark string
+// fileList is all that a plan says of files.
+type fileList struct {
+	entries  []listEntry // of its lists
+	excluded []namedPath // named under Out of Scope
+}
+
+// listEntry is an item or a row, or a heading or label that calls what follows files.
+type listEntry struct {
+	text    string
+	line    int
+	paths   []namedPath
+	isPlain bool // it has a path that is set apart from any other words
+	isTitle bool // other entries stand under it, so it needs no path of its own
+	list    *listScope
+}
+
+// listEvidence is what says that a list is one of files.
+type listEvidence int
 
 const (
-	noMark     pathMark = ""
-	changeMark pathMark = "change"
-	eitherMark pathMark = "create or change"
-	newMark    pathMark = "(new)"
-	deleteMark pathMark = "(delete)"
-	maybeMark  pathMark = "(maybe)"
+	byContent listEvidence = iota // counts if two of its items, or all, are paths, and the plan has no other list
+	byHint                        // counts if it holds such paths: a table, or a label that mentions files
+	byName                        // counts, whatever it holds
 )
 
-// markOfWord knows the words by which headings, labels and notes give a mark.
-func markOfWord(word string) pathMark {
-	switch word {
-	case "modify", "modified", "change", "changed", "update", "updated", "edit", "edited", "extend":
-		return changeMark
-	case "test", "tests":
-		return eitherMark
-	case "new", "create", "created", "add", "added":
-		return newMark
-	case "delete", "deleted", "remove", "removed":
-		return deleteMark
-	case "maybe", "optional", "possibly", "potentially", "reference", "references", "read", "context", "related",
-		"see", "unchanged", "untouched", "not", "no", "out":
-		return maybeMark
+// listScope is what a heading, a label or an item says of the items below it.
+type listScope struct {
+	level      int // of a heading
+	evidence   listEvidence
+	mark       pathMark
+	folder     string
+	isAside    bool // about something else, such as the code of today
+	isExcluded bool // Out of Scope
+	isOfAFile  bool // its items describe the change to one file
+	title      int  // the entry that opened it, counted from 1; 0 for none
+
+	items, plainItems int
+}
+
+type listReader struct {
+	fileList
+	headings []*listScope
+	parents  []*listScope // by depth: the scope of the items that come next
+	previous block        // the last item at the top of the current list
+	column   int          // of the table's paths; -1 outside a table
+}
+
+func readFileList(file document) fileList {
+	r := &listReader{headings: []*listScope{{}}, parents: []*listScope{{}}, column: -1}
+	r.readFields(file)
+	for _, b := range joinLines(func(yield func(markdownLine) bool) {
+		for line := range file.lines() {
+			if !yield(withLabelApart(line)) {
+				return
+			}
+		}
+	}) {
+		r.read(b)
 	}
-	return noMark
+	holdsPaths := func(e listEntry) bool { return e.list.plainItems >= min(e.list.items, 2) }
+	isSure := func(e listEntry) bool {
+		return e.list.evidence == byName || e.list.evidence == byHint && holdsPaths(e)
+	}
+	hasSureList := slices.ContainsFunc(r.entries, func(e listEntry) bool {
+		return isSure(e) && e.paths != nil && !e.list.isAside
+	})
+	r.entries = slices.DeleteFunc(r.entries, func(e listEntry) bool {
+		if e.list.isAside && e.list.evidence != byName {
+			return hasSureList || !isSure(e)
+		}
+		return !isSure(e) && (hasSureList || !holdsPaths(e))
+	})
+	return r.fileList
 }
 
-type namedPath struct {
-	written string // as the spec has it
-	spaced  string // a bare path with the words after it, up to an extension: "docs/User Guide.md"
-	near    string // the folder of the path before it in a row: "`a/b.go`, `c.go`"
-	item    string // all that its line says
-	line    int
-	mark    pathMark
-
-	isDoubtful bool // code that does not look like a path, such as `install`; it is one if the tree has it
-}
-
-// name is the path from the root, with slashes.
-func (n namedPath) name() string { return cleanName(n.written) }
-
-func cleanName(written string) string { return path.Clean(strings.ReplaceAll(written, `\`, "/")) }
-
-func isOutsideRoot(name string) bool {
-	hasDrive := len(name) > 2 && name[1:3] == ":/"
-	return !fs.ValidPath(name) || strings.HasPrefix(name, "~") || hasDrive
-}
-
-// markIn returns the mark that a few words give, and whether they say nothing else.
-func markIn(text string) (mark pathMark, alone bool) {
-	alone = true
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		switch found := markOfWord(word); {
-		case found == noMark:
-			alone = alone && slices.Contains([]string{"file", "files", "to", "be", "or", "and"}, word)
-		case mark == noMark || mark == found || found == maybeMark:
-			mark = found
-		case mark != maybeMark:
-			mark = eitherMark
+// withLabelApart starts a paragraph at a label such as "**Files:**" that follows other text with no blank line.
+func withLabelApart(line markdownLine) markdownLine {
+	if line.continues && !line.code && !line.hidden {
+		label, _ := cutLabel(line.content)
+		isBold := strings.HasPrefix(line.content, "**") && label != ""
+		if isFilesHeading(label) || line.indent == 0 && (isBold || markOf(label) != noMark) {
+			line.continues, line.depth = false, min(line.depth, line.indent)
 		}
 	}
-	return mark, alone && mark != noMark
+	return line
 }
 
-// markOfHeading finds no mark in a heading such as "Add the flag".
-func markOfHeading(heading string) pathMark {
-	if mark, alone := markIn(heading); alone || mark == maybeMark || isFilesHeading(heading) {
-		return mark
-	}
-	return noMark
-}
-
-// isFilesHeading reports whether a heading or label names files, and is no sentence about them.
-func isFilesHeading(heading string) bool {
-	const longest = 6
-	if !strings.Contains(heading, "ile") && !strings.Contains(heading, "FILE") {
-		return false
-	}
-	name, _, _ := strings.Cut(strings.ToLower(heading), "(")
-	words := alphanumericRuns(strings.TrimLeft(name, "*_0123456789. "))
-	i := slices.IndexFunc(words, func(word string) bool { return word == "files" || word == "file" })
-	if i < 0 || len(words) > longest || slices.Contains(words, "are") || slices.Contains(words, "is") {
-		return false
-	}
-	_, marksOnly := markIn(name)
-	return len(words) == 1 || marksOnly || words[i] == "files" && (i == 0 || i < 3 && len(words)-i < 4)
-}
-
-// cutLabel splits "**Files:** rest" or "Create: rest". A line with no label gives "".
-func cutLabel(text string) (label, rest string) {
-	const longest = 50
-	label, rest, found := strings.Cut(text, ":")
-	if bold, isBold := strings.CutPrefix(text, "**"); isBold && !found {
-		label, rest, found = strings.Cut(bold, "**")
-	}
-	if !found || len(label) > longest || strings.ContainsAny(label, "`.[") || strings.HasPrefix(rest, "/") {
-		return "", text
-	}
-	return strings.Trim(label, "*_ "), strings.TrimSpace(strings.TrimPrefix(rest, "**"))
-}
-
-// fileLists gathers paths as a document's lines go by.
-type fileLists struct {
-	paths      []namedPath // of the lists that a heading, a label or a table's head calls files
-	hasList    bool
-	unnamed    []namedPath // the longest other list that is nearly all paths, as under a heading in another language
-	run        []namedPath // the paths of the current section, outside such lists
-	runItems   int
-	afterProse bool // a list that a sentence introduces is about that sentence
-
-	level      int    // of the files heading that is open, or 0
-	heading    string // the nearest one above
-	label      markdownLine
-	labelMark  pathMark
-	labelOpens bool // the label calls its list files
-	indent     int  // of the list's outer items; -1 before the first
-}
-
-// namedPaths returns the paths of a document's file lists, and whether it has one.
-func namedPaths(file document) (paths []namedPath, hasList bool) {
-	l := fileLists{indent: -1}
-	for line := range file.lines() {
-		switch {
-		case line.level > 0:
-			l.readHeading(line)
-		case line.blank() && l.indent >= 0 && l.label.marker == "":
-			l.closeLabel()
-		case !line.blank() && !line.code:
-			l.readLine(line)
+// readFields reads each list in the frontmatter whose key names files, such as modified_files.
+func (r *listReader) readFields(file document) {
+	for i, key := range file.keys() {
+		name := strings.ReplaceAll(key.text, "Files", " files")
+		words, value := lowerWords(name), file.fields.items[i]
+		if len(words) == 0 || words[len(words)-1] != "files" && !isFilesHeading(name) {
+			continue
 		}
-	}
-	l.closeRun()
-	if !l.hasList && len(l.paths) == 0 && l.unnamed != nil {
-		return l.unnamed, true
-	}
-	return l.paths, l.hasList
-}
-
-func (l *fileLists) closeLabel() {
-	l.label, l.labelMark, l.labelOpens = markdownLine{}, noMark, false
-}
-
-func (l *fileLists) closeRun() {
-	if len(l.run) > len(l.unnamed) && 4*len(l.run) >= 3*l.runItems {
-		l.unnamed = l.run
-	}
-	l.run, l.runItems = nil, 0
-}
-
-func (l *fileLists) readHeading(line markdownLine) {
-	l.closeRun()
-	l.closeLabel()
-	if line.level <= l.level {
-		l.level = 0
-	}
-	isFiles := line.level > 1 && isFilesHeading(line.heading)
-	if isFiles && l.level == 0 {
-		l.level, l.hasList = line.level, true
-	}
-	l.heading, l.indent, l.afterProse = line.heading, -1, false
-	if l.level > 0 && !isFiles {
-		l.paths = append(l.paths, itemPaths(line, line.heading, noMark)...)
-	}
-}
-
-func (l *fileLists) readLine(line markdownLine) {
-	if l.label.marker != "" && line.indent <= l.label.indent {
-		l.closeLabel()
-	}
-	text := line.content
-	if line.marker != "" && l.level == 0 && !l.labelOpens && isPlainSentence(text) {
-		l.runItems++
-		return
-	}
-	label, rest := cutLabel(text)
-	mark, alone := markIn(label)
-	switch isFiles := isFilesHeading(label); {
-	case rest == "" && (isFiles || alone):
-		l.label, l.labelMark, l.labelOpens, l.indent = line, mark, l.labelOpens || isFiles, -1
-		l.hasList = l.hasList || isFiles
-		return
-	case isFiles:
-		l.paths = append(l.paths, itemPaths(line, rest, mark)...)
-		return
-	case line.kind() == rowBlock:
-		text = l.readRow(line)
-	case line.marker == "" && line.indent == 0:
-		l.closeLabel()
-		l.closeRun()
-		l.indent, l.afterProse = -1, true
-		return
-	case line.marker == "":
-		return
-	}
-	if l.indent < 0 {
-		l.indent = line.indent
-	}
-	paths := itemPaths(line, text, cmp.Or(l.labelMark, markOfHeading(l.heading)))
-	if line.indent > l.indent { // a nested item more often says what changes, and opens with an identifier
-		paths = slices.DeleteFunc(paths, func(n namedPath) bool { return !strings.Contains(n.written, "/") })
-	}
-	if l.level > 0 || l.labelOpens {
-		l.paths = append(l.paths, paths...)
-	} else if line.indent <= l.indent && text != "" && !l.afterProse {
-		paths = slices.DeleteFunc(paths, func(n namedPath) bool { return n.isDoubtful })
-		l.run, l.runItems = append(l.run, paths...), l.runItems+1
-	}
-}
-
-// readRow returns a table's row in the form of an item, or "" for its head.
-func (l *fileLists) readRow(line markdownLine) string {
-	cells := line.cells()
-	if isFilesHeading(cells[0]) || strings.EqualFold(cells[0], "path") {
-		l.labelOpens, l.hasList = true, true
-	}
-	if l.indent < 0 || strings.Trim(cells[0], ":-") == "" {
-		return ""
-	}
-	for _, cell := range cells[1:] {
-		if _, alone := markIn(cell); alone {
-			return cell + ": " + cells[0]
-		}
-	}
-	return strings.Join(cells, " - ")
-}
-
-// itemPaths reads the path that text opens with, and any more that follow it in a row.
-func itemPaths(line markdownLine, text string, mark pathMark) []namedPath {
-	label, rest := cutLabel(text)
-	if label == "" {
-		label, rest, _ = strings.Cut(text, " ")
-	}
-	if own, alone := markIn(label); alone && !strings.ContainsAny(label, "`.") {
-		mark, text = own, rest
-	} else if strings.HasPrefix(rest, "`") && indexFold([]string{"rename", "move"}, label) >= 0 {
-		text = rest
-	}
-	var paths []namedPath
-	for {
-		text = strings.TrimLeft(text, "*")
-		written, after := cutPath(text)
-		named := namedPath{item: line.content, line: line.number}
-		if written == "" && strings.HasPrefix(text, "`") {
-			written, after, _ = strings.Cut(text[1:], "`")
-			named.isDoubtful = true
-		}
-		if written == "" {
-			return paths
-		}
-		note, after := cutNote(after)
-		named.mark = cmp.Or(note, mark)
-		isMarked := note == newMark || note == deleteMark
-		if isMarked && isYAMLWord(written) && written == strings.ToLower(written) {
-			named.isDoubtful = false
-		}
-		if paths != nil {
-			named.near = path.Dir(paths[0].name())
-		}
-		if strings.HasPrefix(text, written) {
-			named.spaced = upToExtension(text)
-		}
-		text = strings.TrimLeft(after, ",*→->= ")
-		isRenamed := strings.ContainsAny(after[:len(after)-len(text)], "→>") && strings.HasPrefix(text, "`")
-		if isRenamed {
-			named.mark, mark = deleteMark, newMark
-		}
-		for _, each := range spelledOut(written) {
-			named.written = each
-			paths = append(paths, named)
-		}
-		text = strings.TrimPrefix(text, "and ")
-		if !strings.HasPrefix(text, "`") ||
-			!isRenamed && !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, "and ") {
-			return paths
+		scope := &listScope{evidence: byName, mark: markOf(name)}
+		for _, item := range value.list() {
+			written, note, hasNote := strings.Cut(item.scalar(), " (")
+			listed := namedPath{written: withoutPlace(strings.Trim(written, "`")), mark: markOf(note)}
+			entry := listEntry{text: item.flowText(), line: item.line}
+			if hasNote && !strings.HasSuffix(note, ")") {
+				listed.written = item.scalar()
+			}
+			if listed.written != "" {
+				entry.paths = []namedPath{listed}
+			}
+			r.add(scope, entry)
 		}
 	}
 }
 
-// cutNote reads the mark that follows a path: in brackets, as the first words, or in brackets at the end.
-func cutNote(text string) (mark pathMark, rest string) {
-	text = strings.TrimLeft(text, "* ")
-	words := strings.TrimLeft(text, ":—–-*_ ")
-	if note, rest, closed := strings.Cut(words, ")"); closed && words[0] == '(' {
-		return markOfNote(note[1:], true), strings.TrimLeft(rest, "*_ ")
+func (r *listReader) read(b block) {
+	b.content = withoutStruckText(b.content)
+	if b.kind != rowBlock {
+		r.column = -1
 	}
-	for _, mark := range []pathMark{newMark, deleteMark, maybeMark} {
-		if strings.HasSuffix(strings.TrimRight(words, ". "), string(mark)) && !strings.Contains(words, "`") {
-			return mark, text
-		}
+	depth := b.first.depth
+	if b.first.marker != "" {
+		depth--
 	}
-	return markOfNote(words, false), text
-}
-
-// markOfNote takes "new" at its word. "New function" and "create the table" leave open whether the file is new.
-func markOfNote(note string, inBrackets bool) pathMark {
-	note, _, _ = strings.Cut(note, " - ")
-	note = note[:strings.IndexAny(note+",", ",;:(")]
-	mark, alone := markIn(note)
-	opening := strings.ToLower(strings.TrimLeft(note, "(*_"))
+	for len(r.parents) <= depth {
+		r.parents = append(r.parents, r.parents[len(r.parents)-1])
+	}
+	r.parents = r.parents[:depth+1]
 	switch {
-	case alone && mark != eitherMark:
-		return mark
-	case strings.HasPrefix(opening, "new file"):
-		return newMark
-	case inBrackets && (strings.HasPrefix(opening, "if ") || strings.HasPrefix(opening, "or ")):
-		return maybeMark
-	case inBrackets && strings.HasPrefix(opening, "new "):
-		return eitherMark
-	}
-	return noMark
-}
-
-func upToExtension(text string) string {
-	const mostWords = 6
-	words := strings.SplitN(text, " ", mostWords+1)
-	for i, word := range words[:min(len(words), mostWords)] {
-		if word = strings.TrimRight(word, ":,;.*"); path.Ext(word) != "" {
-			return strings.Join(append(words[:i:i], word), " ")
+	case b.kind == headingBlock:
+		r.readHeading(b)
+	case b.content == "":
+	case b.kind == paragraphBlock:
+		r.readParagraph(b, depth)
+	case r.parents[depth].isExcluded:
+		r.exclude(b)
+	case b.kind == rowBlock:
+		r.readRow(b, depth)
+	default:
+		// Tasks to tick often follow the files with only a blank line between.
+		startsTasks := b.first.box != "" && r.previous.kind == itemBlock && r.previous.first.box == ""
+		if depth == 0 && startsTasks && r.section().evidence != byName {
+			r.parents[0] = r.section().inner()
 		}
-	}
-	return ""
-}
-
-// spelledOut spells out "src/{a,b}.go", as a shell does.
-func spelledOut(written string) []string {
-	const most = 64
-	before, rest, _ := strings.Cut(written, "{")
-	choices, after, closed := strings.Cut(rest, "}")
-	if !closed || !strings.Contains(choices, ",") {
-		return []string{written}
-	}
-	var all []string
-	endings := spelledOut(after)
-	for choice := range strings.SplitSeq(choices, ",") {
-		for _, ending := range endings[:min(len(endings), most-len(all))] {
-			all = append(all, before+strings.TrimSpace(choice)+ending)
+		if depth == 0 {
+			r.previous = b
 		}
+		r.parents = append(r.parents, r.readEntry(r.parents[depth], b, true))
 	}
-	return all
 }
 
-// cutPath returns "" where text opens with prose, or with code that is no path.
-func cutPath(text string) (written, after string) {
-	var quoted bool
-	if link, isLink := strings.CutPrefix(text, "["); isLink && strings.Contains(link, "](") {
-		written, after = cutLink(link)
-	} else if strings.HasPrefix(text, "`") {
-		written, after, quoted = strings.Cut(text[1:], "`")
+func (r *listReader) section() *listScope { return r.headings[len(r.headings)-1] }
+
+// inner returns a scope with all that this one says, and no items yet.
+func (s listScope) inner() *listScope {
+	s.items, s.plainItems = 0, 0
+	return &s
+}
+
+// titled returns the scope that a heading or a label opens.
+func (s *listScope) titled(title string) *listScope {
+	inner, mark := s.inner(), markOf(strings.TrimLeft(title, "0123456789. "))
+	inner.mark = cmp.Or(mark, s.mark)
+	switch {
+	case isExclusionHeading(title):
+		inner.isExcluded = true
+	case isFilesHeading(title):
+		inner.evidence, inner.isOfAFile = byName, false
+	case slices.ContainsFunc(lowerWords(title), isFilesWord):
+		inner.evidence = max(s.evidence, byHint)
+	}
+	return inner
+}
+
+func (r *listReader) readHeading(b block) {
+	for r.section().level >= b.first.level {
+		r.headings = r.headings[:len(r.headings)-1]
+	}
+	outer := r.section()
+	scope := outer.titled(b.content)
+	paths, rest := readItem(strings.TrimLeft(b.content, "0123456789.) "))
+	isPath := paths != nil && !paths[0].isDoubtful && (rest == "" || isSetApart(rest) && strings.Contains(b.content, "`"))
+	switch {
+	case b.first.level == 1 && b.section == "": // the title
+		scope = outer.inner()
+	case outer.evidence == byName && isPath && !scope.isExcluded:
+		scope = r.addPaths(outer, b, paths, rest)
+	case outer.evidence != byName && scope.evidence == byName && !scope.isExcluded:
+		scope.title = r.add(scope, listEntry{text: b.content, line: b.first.number})
+	case outer.evidence != byName:
+		scope.isAside = outer.isAside || isAsideHeading(b.content)
+	}
+	scope.level = b.first.level
+	r.headings, r.parents, r.previous = append(r.headings, scope), []*listScope{scope}, block{}
+}
+
+// readParagraph takes a paragraph as the label of the list after it. It may also list files itself.
+func (r *listReader) readParagraph(b block, depth int) {
+	outer := r.parents[depth]
+	if depth == 0 {
+		r.previous = block{}
+		label, rest := cutLabel(b.content)
+		section := r.section().inner()
+		switch isLabel := label != "" && rest == ""; {
+		case isLabel && outer.evidence == byName && markOf(label) != noMark:
+			section.evidence, section.title = byName, outer.title
+		case isLabel && outer.evidence != byContent && section.evidence != byName: // such as "Backend:"
+			section.evidence, section.title = byHint, outer.title
+		}
+		outer = section
+	}
+	r.parents[depth] = r.readEntry(outer, b, false)
+}
+
+// readEntry reads an item or a paragraph, and returns the scope of what stands below it.
+func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScope {
+	label, rest := cutLabel(b.content)
+	paths, description := readItem(b.content)
+	if label == "" && isItem && (paths == nil || paths[0].isDoubtful && description == "") {
+		label, rest = b.content, ""
+	}
+	inner := scope.titled(label)
+	isPlain := paths != nil && isSetApart(description)
+	opensWithPath := paths != nil && strings.HasPrefix(strings.TrimLeft(b.content, "*`"), paths[0].written)
+	opensList := isFilesHeading(label) && (!scope.isOfAFile || !isItem) || inner.evidence > scope.evidence && isPlain
+	switch {
+	case inner.isExcluded:
+		r.exclude(b)
+	case opensList && isPlain && rest != "":
+		r.addPaths(inner, b, paths, description)
+		if !isItem {
+			return inner
+		}
+	case opensList:
+		inner.title = r.add(inner, listEntry{text: cmp.Or(rest, label), line: b.first.number})
+		r.markTitle(scope)
+	case !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath): // it describes the change
+	case !isItem && (scope.evidence != byName || !isPlain || paths[0].isDoubtful):
+	case paths != nil && (!paths[0].isDoubtful || isPlain && rest != "" || strings.HasPrefix(b.content, "`")):
+		return r.addPaths(scope, b, paths, description)
+	case !scope.isOfAFile:
+		inner.title = r.add(scope, listEntry{text: b.content, line: b.first.number, paths: paths})
+	}
+	return inner
+}
+
+// addPaths returns the scope below an entry that has paths: the files of a folder, or the changes to a file.
+func (r *listReader) addPaths(scope *listScope, b block, paths []namedPath, description string) *listScope {
+	entry := listEntry{text: b.content, line: b.first.number, paths: paths}
+	entry.isPlain = isSetApart(description) && !paths[0].isDoubtful
+	if scope.isOfAFile && !strings.Contains(paths[0].written, "/") && paths[0].mark == noMark {
+		paths[0].isDoubtful, entry.isTitle = true, true
+	}
+	inner := scope.inner()
+	inner.title = r.add(scope, entry)
+	if first := paths[0]; hasExtension(path.Base(first.name())) && !strings.HasSuffix(first.written, "/") {
+		inner.isOfAFile = true
 	} else {
-		written, _, _ = strings.Cut(text, " ")
-		written = strings.TrimRight(written, ":,;.*")
-		after = text[len(written):]
+		inner.folder, inner.mark = path.Join(scope.folder, first.name()), first.mark
 	}
-	if strings.Contains(written, "://") {
-		return "", ""
-	}
-	// A line number or a symbol may follow the path. The colon of a drive is part of it.
-	if i := strings.IndexByte(written[min(2, len(written)):], ':'); i >= 0 {
-		written = written[:i+2]
-	}
-	if i := strings.LastIndexByte(written, '#'); i >= 0 && hasExtension(written[:i]) { // not that of C#
-		written = written[:i]
-	}
-	hasFolder := strings.ContainsAny(written, `/\`)
-	isProse := len(after) > 1 && after[0] == ' ' && isAlphanumeric(after[1])
-	switch {
-	case !quoted && !hasFolder && isProse && written != strings.ToLower(written): // "Node.js bindings stay"
-	case !quoted && isProse && !hasExtension(written) && !strings.HasSuffix(written, "/") && upToExtension(text) == "":
-	case strings.HasPrefix(written, "$"):
-	case hasBlank(written) && !strings.Contains(written, ","), isCommand(written):
-	case indexFold([]string{"n/a", "e.g", "i.e", "ci/cd", "and/or"}, written) >= 0:
-	case hasFolder, hasExtension(written) && !strings.ContainsAny(written, "()="), quoted && isBareFileName(written):
-		return written, after
-	}
-	return "", ""
+	return inner
 }
 
-// cutLink takes a link's text where that is a whole path, and otherwise where it leads.
-func cutLink(link string) (written, after string) {
-	text, after, _ := strings.Cut(link, "](")
-	target, after, _ := strings.Cut(after, ")")
-	if text = strings.Trim(text, "`"); strings.Contains(text, "/") || strings.Contains(target, "://") {
-		return text, after
+// add returns the entry's place, counted from 1.
+func (r *listReader) add(scope *listScope, entry listEntry) int {
+	for i, listed := range entry.paths {
+		listed.mark, listed.folder = cmp.Or(listed.mark, scope.mark), scope.folder
+		listed.item, listed.line = entry.text, entry.line
+		entry.paths[i] = listed
 	}
-	for strings.HasPrefix(target, "../") { // from the spec's folder up to the root
-		target = target[len("../"):]
+	r.markTitle(scope)
+	scope.items++
+	if entry.isPlain {
+		scope.plainItems++
 	}
-	return target, after
+	entry.list = scope
+	r.entries = append(r.entries, entry)
+	return len(r.entries)
 }
 
-func hasExtension(name string) bool {
-	const longest = 12
-	extension := path.Ext(name)
-	isVersion := leadingDigits(name) == trimExtension(name)
-	return len(extension) > 1 && len(extension) <= longest && !isVersion && !strings.Contains(extension, " ") ||
-		strings.HasPrefix(name, ".") && len(name) > 2
+// markTitle notes that the entry which opened a scope has others under it. A folder is then only their label.
+func (r *listReader) markTitle(scope *listScope) {
+	if scope.title > 0 {
+		r.entries[scope.title-1].isTitle = true
+	}
 }
 
-// isBareFileName reports whether a word is like Makefile or LICENSE.
-func isBareFileName(word string) bool {
-	isCapitals := word == strings.ToUpper(word) && !strings.ContainsAny(word, "_-")
-	return isYAMLWord(word) && (strings.HasSuffix(word, "file") || isCapitals)
+func (r *listReader) exclude(b block) {
+	for _, mentioned := range pathsMentioned(b.content) {
+		mentioned.line = b.first.number
+		r.excluded = append(r.excluded, mentioned)
+	}
 }
 
-// isCommand tells "go test ./..." from "docs/User Guide.md".
-func isCommand(written string) bool {
-	first, rest, hasSpace := strings.Cut(written, " ")
-	isPath := hasExtension(written) && (strings.Contains(first, "/") || first != strings.ToLower(first))
-	return hasSpace && !strings.Contains(first, "{") && (!isPath || strings.HasPrefix(rest, "-"))
-}
-
-// isPlainSentence is a quick way to pass over most items: their first word is no path, mark or label.
-func isPlainSentence(item string) bool {
-	first, _, _ := strings.Cut(item, " ")
-	isWord := !strings.ContainsFunc(first, func(r rune) bool { return !unicode.IsLetter(r) })
-	return isWord && strings.IndexByte(item, ':') < 0
+// readRow reads the column that the table's head calls files, or else the first.
+func (r *listReader) readRow(b block, depth int) {
+	cells := tableCells(b.content)
+	if r.column < 0 {
+		r.column = slices.IndexFunc(cells, func(cell string) bool {
+			return isFilesHeading(cell) || indexFold([]string{"path", "file path"}, strings.Trim(cell, "* ")) >= 0
+		})
+		r.parents[depth] = r.parents[depth].inner()
+		r.parents[depth].evidence, r.column = max(r.parents[depth].evidence, byHint), max(r.column, 0)
+		return
+	}
+	paths, description := readItem(cells[min(r.column, len(cells)-1)])
+	for i := range paths {
+		for _, cell := range cells {
+			paths[i].mark = cmp.Or(paths[i].mark, markOf(cell))
+		}
+	}
+	if paths != nil {
+		r.addPaths(r.parents[depth], b, paths, description)
+	} else if cells[0] != "" {
+		r.add(r.parents[depth], listEntry{text: b.content, line: b.first.number})
+	}
 }

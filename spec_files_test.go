@@ -5,74 +5,116 @@ import (
 	"testing"
 )
 
-// markedPaths writes each path with a sign for its mark.
-func markedPaths(text string) string {
-	signs := map[pathMark]string{newMark: "+", deleteMark: "-", maybeMark: "?", eitherMark: "~"}
-	paths, _ := namedPaths(bodyOnly(text))
-	var listed []string
-	for _, named := range paths {
-		if !named.isDoubtful {
-			listed = append(listed, named.written+signs[named.mark])
-		}
+func allPaths(file document) (paths []namedPath, hasList bool) {
+	for _, entry := range readFileList(file).entries {
+		paths = append(paths, entry.paths...)
 	}
-	return strings.Join(listed, " ")
+	return paths, paths != nil
+}
+
+// markedPaths writes each path with a sign for its mark, and a ! for each item in which none was found.
+func markedPaths(p *project, text string) string {
+	signs := map[pathMark]string{newMark: "+", deleteMark: "-", maybeMark: "?", eitherMark: "~"}
+	files := newPathChecker(p, []*spec{newSpec("specs/01-a.spec.md", text)}).lists[0]
+	var listed []string
+	for _, named := range files.paths {
+		listed = append(listed, named.written+signs[named.mark])
+	}
+	for _, named := range files.excluded {
+		listed = append(listed, "not:"+named.written)
+	}
+	return strings.Join(listed, " ") + strings.Repeat("!", len(files.unread))
+}
+
+func projectToList(t *testing.T) *project {
+	files := emptyFiles("Makefile README.md src/a.go src/sub/b.go docs/x.md app/[id]/page.tsx")
+	files["docs/User Guide.md"], files["User Guide.md"] = "", ""
+	return projectWith(t, files)
 }
 
 func TestItemsOfAFileList(t *testing.T) {
+	p := projectToList(t)
 	for item, want := range map[string]string{
 		"`a/b.go`: text": "a/b.go", "a/b.rs — what changes": "a/b.rs", "README.md - text": "README.md",
-		"`a.go#L3`": "a.go", "`C#/a.cs`": "C#/a.cs",
-		"`a.go:12-20`": "a.go", "`a.go::Name` x": "a.go", "[a.go](../src/a.go)": "src/a.go", "[`src/a.go`](x)": "src/a.go",
+		"`a.go#L3`": "a.go", "`C#/a.cs`": "C#/a.cs", "`a.go:12-20`": "a.go", "`a.go::Name` x": "a.go",
+		"[a.go](../src/a.go)": "src/a.go", "[`src/a.go`](x)": "src/a.go", "[it](docs/User%20Guide.md)": "docs/User Guide.md",
 		"`a.go`, `b.go` (new) and `c/d e.go`": "a.go b.go+ c/d e.go", "`a.go`: calls `b.go`": "a.go",
-		"`Makefile`": "Makefile", ".gitignore: add it": ".gitignore", "[ ] `a\\b.go`": "a\\b.go",
+		"`a.go`,\n  `b.go`: both": "a.go b.go", "`a.go`\n  `b.go`": "a.go b.go", "a.go, b.go: both": "a.go b.go",
+		"`Makefile`": "Makefile", "Makefile: a target": "Makefile", "`Dockerfile` (new)": "Dockerfile+",
+		".gitignore: add it": ".gitignore", "[ ] `a\\b.go`": "a\\b.go", "my\\_file.go": "my_file.go", "`/src/a.go`": "src/a.go",
+		"docs/User Guide.md: a page": "docs/User Guide.md", "User Guide.md": "User Guide.md", "`app/[id]/*.tsx`": "app/[id]/*.tsx",
 		"`C:\\a.go`": "C:\\a.go", "`界/文.py`": "界/文.py", "`src/{a, b}.{c,h}`": "src/a.c src/a.h src/b.c src/b.h",
-		"`a.go`\n  - `x.Field` goes\n  - `b/c.go`":     "a.go b/c.go",
-		"a.go\n### New files\n- b.go\n## Next\n- c.go": "a.go b.go+",
+		"`a.go`\n  - `x.Field` goes\n  - and more\n  - `b/c.go`": "a.go b/c.go", "Backend: `a.go`, `b.go`": "a.go b.go",
+		"Docs\n  - README.md\n  - `new.md`": "README.md new.md", "`src/`\n  - `a.go`\n  - `Makefile`\n  - `c.go` (new)": "src/a.go Makefile src/c.go+",
+		"`src/`\n  - `sub/`\n    - b.go": "src/sub/b.go", "`src/`": "src/", "Delete:\n  - a.go\n- b.go": "a.go- b.go",
+		"a.go\n### New files\n- b.go\n## Next\n- c.go":                        "a.go b.go+",
+		"~~`a.go`~~\n- <!-- b.go -->\n- c.go <!-- d.go -->\n- ~~`e.go`~~: no": "c.go",
 
-		"**`a.go`** (new): x": "a.go+", "`a.go`: (New file) x": "a.go+", "`a.go`: Create it (new).": "a.go+",
-		"Create `a/b.go` with it": "a/b.go+", "Create: a/b.go": "a/b.go+", "**Create:** `a.go`": "a.go+",
-		"`a.go` - NEW": "a.go+", "NEW `a.go`": "a.go+", "`a.go` (create)": "a.go+", "`a.go` — new file for it": "a.go+",
-		"Modify `a/b.go`": "a/b.go", "`a.go`: remove the flag": "a.go", "`a.go`: new flag": "a.go",
-		"`a.go` (delete)": "a.go-", "Delete: `a.go`": "a.go-", "`a.go`: deleted": "a.go-", "`a.go` → `b.go`": "a.go- b.go+",
-		"`a.go` (maybe): x": "a.go?", "`a.go` (if needed)": "a.go?", "`a.go` (no change)": "a.go?",
-		"Test: `a_test.go`": "a_test.go~", "Create/Modify: `a.go`": "a.go~", "`a.go` (new function)": "a.go~",
+		"**`a.go`** (new): x": "a.go+", "`a.go` (New file) x": "a.go+", "`a.go`（new）": "a.go+", "`a.go` (create)": "a.go+",
+		"Create: a/b.go": "a/b.go+", "**Create:** `a.go`": "a.go+", "**Create**: `a.go`, `b.go`": "a.go+ b.go+",
+		"`a.go` - NEW": "a.go+", "`a.go` NEW: x": "a.go+", "NEW `a.go`": "a.go+", "Modify `a/b.go`": "a/b.go",
+		"`a.go` (delete)": "a.go-", "Delete: `a.go`": "a.go-", "Delete `a.go`": "a.go-", "`a.go` → `b.go`": "a.go- b.go+",
+		"Rename: `a.go` to `b.go`": "a.go- b.go+", "`a.go` (maybe): x": "a.go?", "`a.go` (if needed)": "a.go?",
+		"`a.go` (reference only)": "a.go?", "**No changes:** `a.go`": "a.go?", "Test: `a_test.go`": "a_test.go~", "Create/Modify: `a.go`": "a.go~",
 
-		"Node.js bindings stay": "", "None": "", "Routine sync command": "", "`parse()` changes": "", "N/A": "",
-		"`<a file path>`: x": "", "https://a.example/b": "", "1.5 times": "", "`go test ./...`": "", "`cat a.go`": "",
-		"Skill/command registration": "", "`$HOME/a.yml`": "",
+		// A description is never a mark.
+		"`b.go`: Update references": "b.go", "`b.go`: Add `New()`": "b.go", "`b.go`: Remove (unused) helper": "b.go",
+		"`b.go`: Remove `--file`": "b.go", "`b.go`: deleted": "b.go", "`b.go`: (optional) arguments": "b.go",
+		"`b.go`: DELETE requests fail": "b.go", "`b.go` (new function)": "b.go", "`b.go`: Create it (new).": "b.go",
+		"Remove `b.go` imports": "b.go~", "`b.go` → `cfg.Load`": "b.go",
+
+		"None": "", "N/A": "", "Node.js bindings stay": "!", "Routine sync command": "!", "`parse()` changes": "!",
+		"`<a file path>`: x": "!", "https://a.example/b": "!", "1.5 times": "!", "`go test ./...`": "!", "`cat a.go`": "!",
+		"Skill/command registration": "!", "`$HOME/a.yml`": "!", "Update the imports of `a.go`": "!",
+		"Modify: matching `_test.go` files": "!",
 	} {
-		if got := markedPaths("# Files\n- no.go\n## Files to Modify\n- " + item + "\n"); got != want {
+		if got := markedPaths(p, "# Files\n## Files to Modify\n- "+item+"\n"); got != want {
 			t.Errorf("%q names %q, not %q", item, got, want)
 		}
 	}
 }
 
 func TestFormsOfAFileList(t *testing.T) {
+	p := projectToList(t)
 	for text, want := range map[string]string{
-		"## Key Files\n- a.go\n- text":                                                       "a.go",
-		"## Affected files\n- a.go\n- text":                                                  "a.go",
-		"\x1b[1m## Files to Change\x1b[0m\n- a.go\n- text":                                   "a.go",
-		"## Files for reference\n- a.go":                                                     "a.go?",
-		"## Files to Create or Change\n- a.go":                                               "a.go~",
-		"## Zu ändernde Dateien\n- `a.go`: x\n- `b.go` (new)":                                "a.go b.go+",
-		"## Heute\n- `c.go`\n## Dateien\n- `a.go`\n- `b.go`":                                 "a.go b.go",
-		"## Context\n- `c.go`\n## Files\n- `a.go`":                                           "a.go",
-		"## Notes\nFor example:\n- `a/b`":                                                    "",
-		"## Out of Scope\n- `c.go`":                                                          "c.go?",
-		"### 1\n**Files:**\n- a.go\n\n- [ ] `x.y` z\n### 2\n**Files:** `b.go`, `c.go`":       "a.go b.go c.go",
-		"## Steps\n- Files:\n  - a.go\n- `x.y` goes":                                         "a.go",
-		"## Files\n**Create:**\n- a.go\n\n**Delete:**\n- b.go\n\n- c.go":                     "a.go+ b.go- c.go",
-		"## Files\n### `a/b.go` (new)\nText":                                                 "a/b.go+",
-		"## Plan\n| File | How |\n|---|---|\n| `a.go` | Create |\n| b.go | x |\n| all | y |": "a.go+ b.go",
-		"## Wo\n| Ort | Wie |\n|---|---|\n| `a.go` | x |":                                    "a.go",
-		"## Filesystem layout\n- `a.db` has it\n- and more":                                  "",
-		"## Files are kept for a week\n- `a.log` too\n- and more":                            "",
-		"## Files\n```\n- a.go\n```":                                                         "",
+		"## Key Files\n- a.go\n- text":                                                                         "a.go!",
+		"## Affected files\n- a.go":                                                                            "a.go",
+		"\x1b[1m## Files to Change\x1b[0m\n- a.go":                                                             "a.go",
+		"## Reference Files\n- a.go\n## Files Not to Change\n- b.go":                                           "a.go? b.go?",
+		"## Files to Create or Change\n- a.go":                                                                 "a.go~",
+		"## Files to Create\n### Backend\n- a.go":                                                              "a.go+",
+		"## Files\n### Log out\n- a.go\n### Remove references\n- b.go\n### Remove unused files\n- c.go":        "a.go b.go c.go",
+		"## Zu ändernde Dateien\n- `a.go`: x\n- `b.go` (new)":                                                  "a.go b.go+",
+		"## Neue Dateien\n- `c.go`\n## Dateien\n- `a.go`\n- `b.go`\n- mehr":                                    "c.go a.go b.go!",
+		"## Context\n- `c.go`\n## Also\n- `d.go`\n## Files\n- `a.go`":                                          "a.go",
+		"## Backend files\n- `c.go`\n## Files\n- `a.go`":                                                       "c.go a.go",
+		"## Notes\nFor example:\n- `a/b`":                                                                      "",
+		"## Out of Scope\n- Any change to `c.go`, or to db/x.sql.\n- Mail":                                     "not:c.go not:db/x.sql",
+		"**Out of scope:** `c.go`\n\n**Files:** `a.go`":                                                        "a.go not:c.go",
+		"### 1\n**Files:**\n- a.go\n\n- b.go\n\n- [ ] `x.y` z\n### 2\n**Goal:** x\n**Files:** `c.go`,\n`d.go`": "a.go b.go c.go d.go",
+		"## Steps\n- Files:\n  - a.go\n- `x.y` goes":                                                           "a.go",
+		"## Steps\n1. One\n\n   **Files:**\n   - a.go\n2. Two":                                                 "a.go",
+		"## Impact\n- Affected specs: cli\n- Affected code: `a.go`, `b.go`":                                    "a.go b.go",
+		"## Files\n**Create:**\n- a.go\n**Delete:**\n- b.go\n\nAlso:\n- c.go":                                  "a.go+ b.go- c.go",
+		"**Files:**\n\nBackend:\n- a.go\n\nDelete:\n- b.go\n\nSteps:\n- Build it":                              "a.go b.go-",
+		"## Files\n### `a/b.go` (new)\nText\n- one change\n### 2. `c.go`":                                      "a/b.go+ c.go",
+		"## Files\n**`a.go`**\n- one change\n\n`b.go` — another":                                               "a.go b.go",
+		"## Plan\n| File | How |\n|---|---|\n| `a.go` | Create |\n| b.go | Remove it |\n| all | y |":           "a.go+ b.go!",
+		"## Wo\nOrt | Wie\n--- | ---\n`a.go` | x":                                                              "a.go",
+		"## Plan\n| Action | Path |\n|-|-|\n| Delete | `a.go` |":                                               "a.go-",
+		"## Filesystem layout\n- `a.db` has it\n- and more":                                                    "",
+		"## Files are kept for a week\n- `a.log` too\n- and more":                                              "",
+		"## Files\n```\n- a.go\n```":                                                                           "!",
+		"## Files\n- a.go\n  ```\n      ```\n  ```\n- ```\n  x\n  ```\n- b.go: it\n  wraps\n---\n- c.go":       "a.go b.go c.go",
 	} {
-		if got := markedPaths("# Title\n" + text + "\n"); got != want {
+		if got := markedPaths(p, "# Title\n"+text+"\n"); got != want {
 			t.Errorf("%q names %q, not %q", text, got, want)
 		}
 	}
+	const fields = "---\nprofiles: [x.go]\nmodified_files:\n  - a b.md\n  - c.go (new)\ndeletedFiles: [d.go]\n---\n"
+	wantEqual(t, markedPaths(p, fields), "a b.md c.go+ d.go-")
+	wantEqual(t, markedPaths(p, "---\n# T\nText\n\n## Files\n- a.go\n\n---\n"), "a.go")
+	wantEqual(t, markedPaths(p, "---\n\n## Files\n- a.go\n"), "a.go")
 }
 
 func TestCovers(t *testing.T) {

@@ -35,7 +35,7 @@ func specsDirOf(p *project) string {
 
 // nestedSpecs returns the specs below dir/sub. Its limit on depth also ends a loop of links.
 func nestedSpecs(p *project, dir, sub string) []string {
-	const deepest = 3
+	const deepest = 4
 	if strings.Count(sub, "/") >= deepest || !p.isFolder(dir+"/"+sub) || p.exists(dir+"/"+sub+"/spec.md") {
 		return nil
 	}

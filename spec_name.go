@@ -43,12 +43,14 @@ type specNumber struct {
 	width int
 }
 
-// numberOf finds no number in a name that starts with a date.
+// numberOf finds no number in a name that starts with a date, or with a word such as 2fa.
 func numberOf(name string) specNumber {
 	const longest = 18
 	digits := leadingDigits(name)
 	value, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil || len(digits) > longest || len(digits) >= 4 && digits[0] != '0' && startsWithDate(name) {
+	isWord := digits != name && isAlphanumeric(name[len(digits)]) && name[0] != '0' // as in 2fa-login
+	if err != nil || isWord || len(digits) > longest ||
+		len(digits) >= 4 && digits[0] != '0' && startsWithDate(name) {
 		return specNumber{}
 	}
 	return specNumber{value: value, width: len(digits)}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -18,37 +19,39 @@ type pathChecker struct {
 	hasCode   func() bool              // in a project with none, every path is new
 	likeliest func(namedPath) []string // the real paths that a missing one may have meant
 
-	plans    []*spec
-	places   map[*spec]int
-	paths    [][]namedPath // by place
-	hasList  []bool
-	creators map[string][]int // the places of the plans that create a path, or something below it
-	deleters map[string][]int
-	known    map[string]bool // whether a path exists
+	plans     []*spec
+	places    map[*spec]int
+	lists     []planFiles      // by place
+	creators  map[string][]int // the places of the plans that create a path, or something below it
+	deleters  map[string][]int
+	known     map[string]bool // whether a path exists
+	change    *change         // what it deletes or creates counts as there
+	overtaken []error         // the paths of pending plans that the change has created or deleted
 }
 
-// newPathChecker takes the paths in present to exist, whatever the tree has.
-func newPathChecker(p *project, plans []*spec, present ...string) *pathChecker {
+// planFiles is a plan's file list, once the project has settled what is a path.
+type planFiles struct {
+	paths, excluded []namedPath
+	unread          []listEntry // in which no path was found
+}
+
+func newPathChecker(p *project, plans []*spec) *pathChecker { return (&change{}).pathChecker(p, plans) }
+
+func (ch *change) pathChecker(p *project, plans []*spec) *pathChecker {
 	c := &pathChecker{
-		project: p, plans: plans, places: map[*spec]int{},
-		paths: make([][]namedPath, len(plans)), hasList: make([]bool, len(plans)),
+		project: p, plans: plans, places: map[*spec]int{}, change: ch,
 		creators: map[string][]int{}, deleters: map[string][]int{}, known: map[string]bool{},
 	}
-	inParallel(context.Background(), len(plans), func(i int) { c.paths[i], c.hasList[i] = namedPaths(plans[i].document) })
-	for _, name := range present {
-		c.known[name] = true
-	}
+	lists := make([]fileList, len(plans))
+	inParallel(context.Background(), len(plans), func(i int) { lists[i] = readFileList(plans[i].document) })
 	for place, plan := range plans {
-		c.places[plan] = place
-		c.paths[place] = slices.DeleteFunc(c.paths[place],
-			func(n namedPath) bool { return n.isDoubtful && !c.exists(n.name()) })
-		for i, named := range c.paths[place] {
-			c.paths[place][i].written = c.meantPath(plan, named)
-			name := c.paths[place][i].name()
-			if named.mark == deleteMark {
+		c.places[plan], c.lists = place, append(c.lists, c.settle(plan, lists[place]))
+		for _, listed := range c.lists[place].paths {
+			name := listed.name()
+			if listed.mark == deleteMark {
 				c.deleters[name] = append(c.deleters[name], place)
 			}
-			creates := named.mark == newMark || named.mark == eitherMark && !c.exists(name)
+			creates := listed.mark == newMark || listed.mark == eitherMark && !c.exists(name)
 			for ; creates && !isOutsideRoot(name) && name != "."; name = path.Dir(name) {
 				c.creators[name] = append(c.creators[name], place)
 			}
@@ -57,56 +60,93 @@ func newPathChecker(p *project, plans []*spec, present ...string) *pathChecker {
 	return c
 }
 
-// meantPath settles what only the tree can: whether a path goes on after a space, and where it starts.
-func (c *pathChecker) meantPath(plan *spec, named namedPath) string {
-	if len(named.spaced) > len(named.written) && c.exists(cleanName(named.spaced)) {
-		return named.spaced
+func (c *pathChecker) settle(plan *spec, list fileList) planFiles {
+	files := planFiles{excluded: list.excluded}
+	for _, entry := range list.entries {
+		before := len(files.paths)
+		for _, listed := range entry.paths {
+			listed.written = c.meantPath(plan, listed)
+			isMarked := (listed.mark == newMark || listed.mark == deleteMark) && isYAMLWord(listed.written) &&
+				entry.list.mark != listed.mark
+			isLabel := entry.isTitle && listed.mark != deleteMark &&
+				(strings.HasSuffix(listed.written, "/") || c.project.isFolder(listed.name()))
+			if !isLabel && (!listed.isDoubtful || isMarked || c.exists(listed.name())) {
+				files.paths = append(files.paths, listed)
+			}
+		}
+		saysNone := indexFold([]string{"none", "n/a"}, strings.Trim(entry.text, "*_(). ")) >= 0
+		if len(files.paths) == before && !entry.isTitle && !saysNone {
+			files.unread = append(files.unread, entry)
+		}
 	}
-	if rest, rooted := strings.CutPrefix(named.written, "/"); rooted {
+	return files
+}
+
+// meantPath settles what only the project can: whether a path goes on after a space, and where it starts.
+func (c *pathChecker) meantPath(plan *spec, listed namedPath) string {
+	written := listed.written
+	if len(listed.spaced) > len(written) && c.exists(path.Join(listed.folder, listed.spaced)) {
+		written = listed.spaced
+	}
+	if rest, rooted := strings.CutPrefix(written, "/"); rooted {
 		if top, _, _ := strings.Cut(rest, "/"); top != "" && c.exists(top) {
 			return rest
 		}
 	}
-	if named.mark == newMark || c.exists(named.name()) {
-		return named.written
+	name := cleanName(written)
+	if inFolder := path.Join(listed.folder, name); listed.folder != "" && !covers(listed.folder, name) &&
+		(listed.mark == newMark || c.exists(inFolder) || !c.exists(name)) {
+		return inFolder
 	}
-	for _, folder := range []string{named.near, path.Dir(plan.name)} {
-		if name := path.Join(folder, named.name()); folder != "" && c.exists(name) {
-			return name
+	if c.exists(name) {
+		return written
+	}
+	for _, folder := range []string{listed.near, path.Dir(plan.name)} {
+		if beside := path.Join(folder, name); folder != "" && c.exists(beside) {
+			return beside
 		}
 	}
-	return named.written
+	return written
 }
 
-func (c *pathChecker) pathsOf(plan *spec) []namedPath { return c.paths[c.places[plan]] }
+func (c *pathChecker) pathsOf(plan *spec) []namedPath { return c.lists[c.places[plan]].paths }
 
-func (c *pathChecker) listsFiles(plan *spec) bool { return c.hasList[c.places[plan]] }
+// checkList reports what could not be read of a plan's list. A plan with no list gets the finding through report.
+func (c *pathChecker) checkList(r *report, plan *spec, report func(line int, format string, args ...any)) {
+	files := c.lists[c.places[plan]]
+	if len(files.paths) == 0 {
+		report(1, "no list of files was found, so no path is checked; add one under \"## Files to Change\"")
+	}
+	for _, entry := range files.unread {
+		r.warn(entry.line, "no path was found in %q; start each item with its path, in backticks",
+			shortened(entry.text, 60))
+	}
+}
 
 // exists also takes a pattern, which must match something.
 func (c *pathChecker) exists(name string) bool {
 	exists, known := c.known[name]
 	if !known {
-		exists = !isOutsideRoot(name) && (c.project.exists(name) || c.anyMatches(name))
+		exists = !isOutsideRoot(name) && (c.project.exists(name) || len(c.change.within(name)) > 0 ||
+			len(c.project.filesWithin(name, 1)) > 0 || c.project.isOutsideCheckout(name))
 		c.known[name] = exists
 	}
 	return exists
 }
 
-func (c *pathChecker) anyMatches(pattern string) (found bool) {
-	pattern = strings.ReplaceAll(pattern, "...", "**")
-	wildcard := strings.IndexAny(pattern, "*?")
-	if wildcard < 0 {
-		return false
-	}
-	start, deepest := path.Dir(pattern[:wildcard]+"x"), strings.Count(pattern, "/")
+// filesWithin returns up to most of the files on disk that a path or a pattern covers.
+func (p *project) filesWithin(pattern string, most int) (found []string) {
+	start, deepest := fixedPart(pattern), strings.Count(pattern, "/")
 	// An unreadable folder holds no match.
-	_ = fs.WalkDir(os.DirFS(c.project.root), start, func(name string, entry fs.DirEntry, err error) error {
-		found = err == nil && name != start && covers(pattern, name)
+	_ = fs.WalkDir(os.DirFS(p.root), cmp.Or(start, "."), func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case found:
+		case err != nil:
+		case len(found) == most:
 			return fs.SkipAll
-		case err != nil || !entry.IsDir() || name == start:
-		case entry.Name() == ".git", strings.Count(name, "/") >= deepest && !strings.Contains(pattern, "**"):
+		case !entry.IsDir() && covers(pattern, name):
+			found = append(found, name)
+		case !entry.IsDir() || name == "." || covers(pattern, name):
+		case entry.Name() == ".git", strings.Count(name, "/") >= deepest && !strings.Contains(withStars(pattern), "**"):
 			return fs.SkipDir
 		}
 		return nil
@@ -114,11 +154,29 @@ func (c *pathChecker) anyMatches(pattern string) (found bool) {
 	return found
 }
 
+// withStars also takes "..." for any folders. Square brackets are letters, as in the folders of web routes.
+func withStars(pattern string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(pattern, "/.../", "/**/"), "[", `\[`)
+}
+
+// fixedPart is a path as it is, or the folder that a pattern starts in.
+func fixedPart(pattern string) string {
+	pattern = strings.ReplaceAll(pattern, "/.../", "/**/")
+	wildcard := strings.IndexAny(pattern, "*?")
+	if wildcard < 0 {
+		return pattern
+	}
+	return pattern[:max(strings.LastIndexByte(pattern[:wildcard], '/'), 0)]
+}
+
 // covers reports whether name is the file that a spec names, is in that folder, or matches that pattern.
-// Square brackets are letters, as in the folders of web routes.
 func covers(pattern, name string) bool {
-	parts := strings.Split(strings.NewReplacer("...", "**", "[", `\[`).Replace(pattern), "/")
-	return name == pattern || matchGlobPath(parts, name) || matchGlobPath(append(parts, "**", "*"), name)
+	if fixedPart(pattern) == pattern {
+		rest, isBelow := strings.CutPrefix(name, pattern)
+		return isBelow && (rest == "" || rest[0] == '/')
+	}
+	parts := strings.Split(withStars(pattern), "/")
+	return matchGlobPath(parts, name) || matchGlobPath(append(parts, "**", "*"), name)
 }
 
 // lastBefore returns the last of sorted places that comes before place, or -1.
@@ -158,6 +216,9 @@ func (c *pathChecker) check(r *report, plan *spec) {
 			r.fail(named.line, "%.200q is deleted by %s, which comes first; name another file, or change their order",
 				named.written, c.plans[deleter].base)
 		case isDeleted:
+		case named.mark == newMark && c.change.has(name, created), c.change.has(name, deleted) && !c.project.exists(name):
+			c.overtaken = append(c.overtaken, errorAt(r.file, named.line, "this branch %s %.200q, and this spec is "+
+				"still pending", c.change.within(name)[0].kind, named.written))
 		case named.mark == newMark && c.project.exists(name) && !c.project.isFolder(name):
 			r.warn(named.line, "%.200q is marked new, but it exists; remove the mark, or choose another name",
 				named.written)

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -28,7 +27,7 @@ var roleSigns = [...][]string{
 	roleOverview:     {"overview", "summary", "description"},
 	roleCurrent:      {"current", "today"},
 	roleRequirements: {"requirement"},
-	roleExclusions:   {"out of scope", "non-goal"},
+	roleExclusions:   {"out of scope", "not in scope", "non-goal"},
 	roleAssumptions:  {"assum", "question"},
 	roleVerification: {"verif", "validation command"},
 	roleCriteria:     {"criteri", "acceptance", "done when", "definition of done"},
@@ -47,35 +46,38 @@ func roleOf(heading string) sectionRole {
 	return role
 }
 
-// markLines yields each line of a file, and whether it stands under a heading that names the role.
-func (r sectionRole) markLines(file document) iter.Seq2[markdownLine, bool] {
-	return func(yield func(markdownLine, bool) bool) {
-		level := 0
-		for line := range file.lines() {
-			opens := line.level > 1 && r.isNamedIn(line.heading)
-			switch {
-			case opens:
-				level = line.level
-			case line.level > 0 && line.level <= level:
-				level = 0
-			}
-			if !yield(line, level > 0 && !opens) {
-				return
+// isExclusionHeading reports whether a heading or a label opens the list of what a spec leaves alone.
+func isExclusionHeading(heading string) bool {
+	name, _, _ := strings.Cut(heading, "(")
+	names := []string{"out of scope", "not in scope", "non goals", "non goal", "explicitly out of scope"}
+	return len(name) < 100 && slices.Contains(names, strings.Join(lowerWords(name), " "))
+}
+
+// isAsideHeading reports whether a list of paths under a heading is about something other than the change.
+func isAsideHeading(heading string) bool {
+	return roleOf(heading) != roleOwn || slices.ContainsFunc(lowerWords(heading), func(word string) bool {
+		return word == "context" || word == "background" || word == "notes" || word == "references"
+	})
+}
+
+// blocksOf returns the paragraphs, items and rows under each heading that names a role.
+func (r sectionRole) blocksOf(file document) []block {
+	level := 0
+	return slices.DeleteFunc(file.blocks(), func(b block) bool {
+		if b.kind == headingBlock && (level == 0 || b.first.level <= level) {
+			level = 0
+			if b.first.level > 1 && r.isNamedIn(b.content) {
+				level = b.first.level
 			}
 		}
-	}
+		return level == 0 || b.kind == headingBlock || b.content == ""
+	})
 }
 
 // hasCriteria reports whether a spec says when it is done: under such a heading or label, or in tasks to tick.
 func hasCriteria(file document) bool {
-	for line, isUnder := range roleCriteria.markLines(file) {
-		if line.code || line.blank() || line.level > 0 {
-			continue
-		}
-		label, _ := cutLabel(line.content)
-		if isUnder || line.box != "" || roleCriteria.isNamedIn(label) {
-			return true
-		}
-	}
-	return false
+	return len(roleCriteria.blocksOf(file)) > 0 || slices.ContainsFunc(file.blocks(), func(b block) bool {
+		label, _ := cutLabel(b.content)
+		return b.first.box != "" || b.kind != headingBlock && roleCriteria.isNamedIn(label)
+	})
 }

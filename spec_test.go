@@ -8,10 +8,10 @@ import (
 
 func TestNextNumber(t *testing.T) {
 	for names, want := range map[string]string{
-		"": "01", "notes": "01", "8-a": "09", "08-a 09-b": "10", "99-a": "100", "007-a": "008", "9-a 010-b": "011", "1-a 001-b": "002",
+		"": "01", "notes": "01", "2fa-login.spec.md": "01", "03a-x": "04", "8-a": "09", "08-a 09-b": "10", "99-a": "100", "007-a": "008", "9-a 010-b": "011", "1-a 001-b": "002",
 		"99999999999999999999-a 02-b": "03", "20260314-091500-a 2026-03-14-b 20260314091500-c 04-d": "05", "1234-a 2026-roadmap.md": "1235", "2026-a.spec.md": "2027", "20269999-a": "20270000",
 	} {
-		set := &specSet{}
+		set := &specSet{elsewhere: func() []specNumber { return nil }}
 		for _, name := range strings.Fields(names) {
 			set.specs = append(set.specs, newSpec(name, ""))
 		}

@@ -1,61 +1,343 @@
-// Holding a change against the files that its spec names.
+// The verdict on a change: whether it has the files that its specs list, and no other.
 
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 )
 
-// verifyChange goes by the change alone, so a diff can be judged before it is applied.
-func verifyChange(r *report, p *project, s *spec, change []changedFile) {
-	var names []string
-	for _, f := range change {
-		names = append(names, f.old, f.new)
+// verdict has a report for each spec, and says what became of each path that was read.
+type verdict struct {
+	reports  []report
+	outcomes [][]pathOutcome
+}
+
+type pathOutcome struct {
+	namedPath
+	result string
+}
+
+type verifier struct {
+	change      *change
+	plans       []*spec
+	paths       *pathChecker
+	all         []namedPath // of every plan
+	depths      map[*changedFile]changeDepth
+	isGenerated func(name string) bool
+}
+
+// verifyChange judges the plans together, so a file that one lists is no stranger to another.
+func verifyChange(c *change, plans []*spec, isGenerated func(name string) bool) verdict {
+	v := &verifier{change: c, plans: plans, paths: c.pathChecker(c.project, plans), isGenerated: isGenerated}
+	for _, plan := range plans {
+		v.all = append(v.all, v.paths.pathsOf(plan)...)
 	}
-	paths := newPathChecker(p, []*spec{s}, names...).pathsOf(s)
-	if len(paths) == 0 {
-		r.warn(1, "no list of files was found, so the change is held against nothing; "+
-			"add one under \"## Files to Change\"")
+	v.measureDepths()
+	result := verdict{reports: make([]report, len(plans)), outcomes: make([][]pathOutcome, len(plans))}
+	listed := map[*changedFile]bool{}
+	for i, plan := range plans {
+		r := &result.reports[i]
+		r.file = c.project.fromHere(plan.name)
+		result.outcomes[i] = v.judgePlan(r, plan, listed)
+		v.judgeExclusions(r, plan, listed)
+		v.judgeWeakening(r, plan)
 	}
-	isNamed := make([]bool, len(change))
-	lastLine, reported := 1, map[string]bool{}
-	for _, named := range paths {
-		name := named.name()
-		touched, created, deleted := false, false, false
-		for i, f := range change {
-			was, is := f.old != "" && covers(name, f.old), f.new != "" && covers(name, f.new)
-			touched, isNamed[i] = touched || was || is, isNamed[i] || was || is
-			created = created || is && f.old != f.new
-			deleted = deleted || was && f.old != f.new
+	v.judgeStrangers(&result.reports[0], listed)
+	return result
+}
+
+// measureDepths reads one changed file of each path, and the rest of a folder only if that one says too little.
+func (v *verifier) measureDepths() {
+	v.depths = map[*changedFile]changeDepth{}
+	for _, onlyFirst := range []bool{true, false} {
+		var files []*changedFile
+		for _, listed := range v.all {
+			found := v.change.within(listed.name())
+			if onlyFirst {
+				files = append(files, found[:min(len(found), 1)]...)
+			} else if len(found) > 1 && !v.isSubstantial(found[0]) {
+				files = append(files, found[1:]...)
+			}
 		}
-		before := len(r.findings)
-		switch {
-		case named.mark == maybeMark || reported[name]:
-		case named.mark == newMark && !touched:
-			r.fail(named.line, "%.200q is not created by the change; create it, or take it out of the spec",
-				named.written)
-		case named.mark == newMark && !created:
-			r.fail(named.line, "%.200q is marked new, but it was there before the change; "+
-				"give an earlier --base, or remove the mark", named.written)
-		case named.mark == deleteMark && !deleted:
-			r.fail(named.line, "%.200q is not deleted by the change; delete it, or take it out of the spec",
-				named.written)
-		case !touched:
-			r.fail(named.line, "%.200q is untouched; change it, or mark it %s in the spec", named.written, maybeMark)
-		}
-		lastLine, reported[name] = named.line, reported[name] || len(r.findings) > before
-	}
-	for i, f := range change {
-		if !isNamed[i] && !isPlanFile(p, f.name()) && !reported[f.name()] {
-			r.warn(lastLine, "%.200q is changed, and the spec does not name it; add it here, or leave it as it was",
-				f.name())
-			reported[f.name()] = true
+		files = slices.DeleteFunc(files, func(f *changedFile) bool { return f.kind == deleted })
+		for i, depth := range v.change.depthsOf(files) {
+			v.depths[files[i]] = depth
 		}
 	}
 }
 
+func (v *verifier) isSubstantial(f *changedFile) bool {
+	emptyByConvention := []string{"__init__.py", "__init__.pyi", "py.typed", ".gitkeep", ".keep", ".nojekyll"}
+	depth := v.depths[f]
+	return depth == inContent || depth == depthUnknown ||
+		depth == toNothing && slices.Contains(emptyByConvention, path.Base(f.name))
+}
+
+func (v *verifier) isMarked(name string, mark pathMark) bool {
+	return slices.ContainsFunc(v.all, func(other namedPath) bool {
+		return other.mark == mark && covers(other.name(), name)
+	})
+}
+
+func (v *verifier) judgePlan(r *report, plan *spec, listed map[*changedFile]bool) (outcomes []pathOutcome) {
+	if plan.fault != nil {
+		r.failWith(plan.fault)
+	}
+	v.paths.checkList(r, plan, r.fail)
+	seen, hasChanged := map[string]bool{}, false
+	for _, each := range v.paths.pathsOf(plan) {
+		name := each.name()
+		for _, f := range v.change.within(name) {
+			listed[f] = true
+			hasChanged = hasChanged || f.name != plan.name
+		}
+		for folder := path.Dir(name); strings.Contains(name, "/") && folder != path.Dir(folder); folder = path.Dir(folder) {
+			if f := v.change.file(folder); f != nil { // a submodule has moved on
+				listed[f], hasChanged = true, true
+			}
+		}
+		if key := string(each.mark) + name; !seen[key] {
+			seen[key] = true
+			outcomes = append(outcomes, pathOutcome{namedPath: each, result: v.judgePath(r, each)})
+		}
+	}
+	if outcomes != nil && !hasChanged && !slices.ContainsFunc(r.findings, finding.isError) {
+		r.fail(outcomes[0].line, "none of the listed files has changed, not even %.200q; make the change, or give "+
+			"an earlier --base", outcomes[0].written)
+	}
+	r.findings = slices.CompactFunc(r.findings, func(a, b finding) bool { return a.Message == b.Message })
+	return outcomes
+}
+
+// judgePath returns what became of a path.
+func (v *verifier) judgePath(r *report, listed namedPath) (result string) {
+	name, found := listed.name(), v.change.within(listed.name())
+	fail := func(problem string, args ...any) {
+		r.fail(listed.line, "%.200q %s", listed.written, fmt.Sprintf(problem, args...))
+	}
+	result = "untouched"
+	if found != nil {
+		result = string(found[0].kind)
+	}
+	if len(found) > 1 {
+		result = fmt.Sprint(len(found), " files")
+	}
+	// One task may create or edit a file that a later one deletes.
+	isPassing := v.isMarked(name, newMark) && v.isMarked(name, deleteMark) &&
+		(listed.mark != deleteMark || slices.ContainsFunc(v.all, func(other namedPath) bool {
+			return other.mark == newMark && other.name() == name
+		}))
+	isSuperseded := listed.mark != deleteMark && listed.mark != newMark && v.isMarked(name, deleteMark)
+	if listed.mark == maybeMark || isSuperseded || isPassing && found == nil && !v.change.project.exists(name) {
+		return result
+	}
+	if reason := v.change.whyNotCompared(name); reason != "" && (listed.mark != deleteMark || v.leftOf(name) == nil) {
+		r.warn(listed.line, "%.200q was not compared, because %s", listed.written, reason)
+		return "not compared"
+	}
+	remains := slices.DeleteFunc(slices.Clone(found), func(f *changedFile) bool { return f.kind == deleted })
+	switch {
+	case listed.mark == deleteMark:
+		if left := v.leftOf(name); found != nil && left != nil && left[0] != name {
+			fail("is only partly deleted, since %.200q is still there; delete the rest", left[0])
+		} else if found == nil || left != nil {
+			fail("is not deleted by the change; delete it, or take it out of the spec")
+		}
+	case found == nil && listed.mark == newMark:
+		fail("is not created by the change; create it, or take it out of the spec")
+	case found == nil:
+		fail("is untouched; change it, or mark it %s in the spec", maybeMark)
+	case len(remains) == 0:
+		fail("is deleted or no longer tracked, and the spec asks to change it; restore it, or mark it %s", deleteMark)
+	case listed.mark == newMark && !v.change.has(name, created) && !isPassing:
+		fail("is marked new, but it was there before the change; give an earlier --base, or remove the mark")
+	case slices.ContainsFunc(remains, v.isSubstantial):
+		if v.depths[remains[0]] == depthUnknown {
+			result += ", text not compared"
+		}
+	case v.depths[remains[0]] == toNothing:
+		r.warn(listed.line, "%.200q is empty; write what the spec asks for", listed.written)
+	default:
+		r.warn(listed.line, "%.200q changed only in its mode or white space; make the change that the spec asks for",
+			listed.written)
+	}
+	return result
+}
+
+// leftOf passes over a file that the plans create anew.
+func (v *verifier) leftOf(name string) []string {
+	left := slices.DeleteFunc(v.change.leftOf(name), func(file string) bool {
+		return v.isMarked(file, newMark) && v.change.file(file) != nil
+	})
+	if len(left) == 0 {
+		return nil
+	}
+	return left
+}
+
+// judgeExclusions lets the narrower of two paths decide, so a listed folder does not excuse a file that is ruled out.
+func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFile]bool) {
+	reported := map[*changedFile]bool{}
+	for _, excluded := range v.paths.lists[v.paths.places[plan]].excluded {
+		name := cleanName(strings.TrimPrefix(excluded.written, "/"))
+		for _, f := range v.change.within(name) {
+			isAllowed := slices.ContainsFunc(v.all, func(other namedPath) bool {
+				return covers(other.name(), f.name) && (other.name() == name || !covers(other.name(), name))
+			})
+			isWord := excluded.isDoubtful && f.name != name // `config` need not mean the folder
+			if !isAllowed && !isWord && !reported[f] && !v.isPlanFile(f.name) {
+				r.fail(excluded.line, "%.200q is changed, and the spec puts it out of scope; leave it as it was", f.name)
+				listed[f], reported[f] = true, true
+			}
+		}
+	}
+}
+
+// judgeWeakening warns of what a plan asked for at the base, and no longer does.
+func (v *verifier) judgeWeakening(r *report, plan *spec) {
+	old, isKnown := v.change.specAtBase(plan)
+	if !isKnown {
+		r.warn(1, "the spec has changed, and its earlier text is not at hand, so a weaker spec would go unnoticed; "+
+			"give the whole diff, or use a full clone")
+	}
+	if old == nil || old.text == plan.text {
+		return
+	}
+	now, seen := v.paths.pathsOf(plan), map[string]bool{}
+	for _, was := range v.change.pathChecker(v.change.project, []*spec{old}).pathsOf(old) {
+		isKept := slices.ContainsFunc(now, func(listed namedPath) bool {
+			return listed.name() == was.name() && listed.mark != maybeMark &&
+				(listed.mark == deleteMark) == (was.mark == deleteMark)
+		})
+		if was.mark != maybeMark && !isKept && !seen[was.name()] {
+			r.warn(1, "%.200q was required at the base, and this change takes it off the list or changes its mark; "+
+				"restore it, or change the spec in a pull request of its own", was.written)
+		}
+		seen[was.name()] = true
+	}
+	for _, role := range []sectionRole{roleRequirements, roleExclusions, roleCriteria} {
+		kept := map[string]bool{}
+		for _, b := range role.blocksOf(plan.document) {
+			kept[withoutSpace(b.content)] = true
+		}
+		for _, b := range role.blocksOf(old.document) {
+			if !kept[withoutSpace(b.content)] {
+				r.warn(1, "this change removes or rewords %q under %.40q; restore it, or change the spec in a pull "+
+					"request of its own", shortened(b.content, 200), b.section)
+			}
+		}
+	}
+}
+
+// judgeStrangers warns of the changed files that no plan names.
+func (v *verifier) judgeStrangers(r *report, listed map[*changedFile]bool) {
+	const most = 500
+	line, count := 1, 0
+	for _, each := range v.paths.pathsOf(v.plans[0]) {
+		line = each.line
+	}
+	for i := range v.change.files {
+		f := &v.change.files[i]
+		if listed[f] || count < most && (v.isPlanFile(f.name) || v.isGenerated(f.name)) {
+			continue
+		}
+		count++
+		if count <= most {
+			r.warn(line, "%.200q is %s, and the spec does not name it; add it here, or leave it as it was", f.name, f.kind)
+		}
+	}
+	if count > most {
+		r.warn(line, "%d more changed files are not named either", count-most)
+	}
+}
+
+// isPlanFile also knows a plan by its name alone, since finishing one may move it.
+func (v *verifier) isPlanFile(name string) bool {
+	return isPlanFile(v.change.project, name) || slices.ContainsFunc(v.plans, func(plan *spec) bool {
+		return name == plan.name || path.Base(name) == plan.base && v.change.has(name, deleted)
+	})
+}
+
 func isPlanFile(p *project, name string) bool {
-	isAmongSpecs := strings.HasPrefix(name, p.specs().dir+"/") && strings.EqualFold(path.Ext(name), ".md")
-	return isAmongSpecs || strings.HasPrefix(name, decreeDir+"/") || strings.EqualFold(name, progressFile)
+	isAmongSpecs := strings.EqualFold(path.Ext(name), ".md") && covers(p.specs().dir, name)
+	return isAmongSpecs || covers(decreeDir, name) && !covers(routinesDir, name) ||
+		strings.EqualFold(name, progressFile) || foreignPlanner(p, name) != ""
+}
+
+// specAtBase returns a plan as it was before the change, under its name of then, or nil if it is new.
+func (c *change) specAtBase(plan *spec) (old *spec, isKnown bool) {
+	f := c.file(plan.name)
+	if f == nil {
+		return plan, true
+	}
+	if f.kind == created {
+		f = c.movedFrom(plan)
+	}
+	if f == nil {
+		return nil, true
+	}
+	v := c.versionsOf([]*changedFile{f})[0]
+	if c.isDiff && f.name != plan.name && f.isOpaque { // a rename, whose hunks are under the new name
+		v = c.file(plan.name).versionsAround(plan.text)
+	}
+	text, _ := decodeText(f.name, []byte(v.before)) // what can be read of it is compared
+	return newSpec(f.name, text), v.isKnown
+}
+
+// movedFrom finds the deleted file that a new spec was before it was moved or renumbered.
+func (c *change) movedFrom(plan *spec) (found *changedFile) {
+	number, words := nameParts(plan.base)
+	best := 0
+	for i, f := range c.files {
+		if f.kind != deleted || !strings.EqualFold(path.Ext(f.name), ".md") {
+			continue
+		}
+		oldNumber, oldWords := nameParts(path.Base(f.name))
+		likeness := 0
+		if oldWords == words {
+			likeness += 2
+		}
+		if oldNumber == number && number != "" && path.Dir(f.name) == path.Dir(plan.name) {
+			likeness++
+		}
+		if likeness > best {
+			found, best = &c.files[i], likeness
+		}
+	}
+	return found
+}
+
+// finishedSpecs returns the specs that are built now, and were not before the change.
+func (c *change) finishedSpecs() ([]*spec, error) {
+	set := c.project.specs()
+	wasListed := set.listed
+	if f := c.file(set.list); f != nil {
+		text, _ := decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
+		wasListed = set.namesListedIn(text)
+	}
+	var finished []*spec
+	for _, s := range slices.Concat(set.specs, set.archived(), set.gone()) {
+		f := c.file(s.name)
+		if f != nil && f.kind == deleted { // it has been run, and removed
+			text, _ := decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
+			s = newSpec(s.name, text)
+			s.progress = stateProcessed
+		}
+		if f != nil && s.problem != nil {
+			return nil, s.problem
+		}
+		if !s.isBuilt() || s.text == "" {
+			continue
+		}
+		old, _ := c.specAtBase(s)
+		name := cmp.Or(old, s).base
+		if old == nil || newSpec(name, old.text).state != stateDone && wasListed[set.listKey(name)] == "" {
+			finished = append(finished, s)
+		}
+	}
+	return finished, nil
 }

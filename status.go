@@ -78,6 +78,7 @@ func printNext(c *console, p *project) error {
 	if s == nil {
 		return errReported
 	}
+	s.warnOfDependencies(c.warn)
 	name := p.fromHere(s.name)
 	if printable(withoutControls(name)) != name {
 		return fmt.Errorf("the next spec, %+q, has a name that cannot be printed as it is; rename it", name)
@@ -97,6 +98,7 @@ func statusOf(ctx context.Context, p *project) projectStatus {
 				line.Missing = append(line.Missing, missing.written)
 			}
 		}
+		s.warnOfDependencies(p.warn)
 		specs, unknown := set.waitsFor(s)
 		for _, name := range specs {
 			line.WaitsFor = append(line.WaitsFor, p.fromHere(name))

@@ -6,6 +6,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -23,12 +24,14 @@ const (
 )
 
 type yamlNode struct {
-	kind  yamlKind
-	line  int
-	text  string      // a scalar's value
-	plain bool        // the scalar was unquoted, so it may spell null
-	keys  []*yamlNode // a mapping's keys, parallel to items
-	items []*yamlNode
+	span            // in the source; empty, and where it would stand, for a value that is left out
+	comments []span // of the whole source; set in the root alone
+	kind     yamlKind
+	line     int
+	text     string      // a scalar's value
+	plain    bool        // the scalar was unquoted, so it may spell null
+	keys     []*yamlNode // a mapping's keys, parallel to items
+	items    []*yamlNode
 }
 
 // isNull is also true of a nil node, which stands for an absent key.
@@ -39,15 +42,18 @@ func (n *yamlNode) isNull() bool {
 
 // get returns a mapping's value for a key in any letter case, or nil.
 func (n *yamlNode) get(key string) *yamlNode {
-	if n == nil {
-		return nil
-	}
-	for i, k := range n.keys {
-		if strings.EqualFold(k.text, key) {
-			return n.items[i]
-		}
+	if i := n.index(key); i >= 0 {
+		return n.items[i]
 	}
 	return nil
+}
+
+// index returns the place of a mapping's key in any letter case, or -1.
+func (n *yamlNode) index(key string) int {
+	if n == nil {
+		return -1
+	}
+	return slices.IndexFunc(n.keys, func(k *yamlNode) bool { return strings.EqualFold(k.text, key) })
 }
 
 // scalar returns a scalar's text, and "" for null or a collection.
@@ -115,6 +121,7 @@ type yamlParser struct {
 	name, src            string
 	pos, line, lineStart int
 	depth                int
+	comments             []span
 }
 
 // parseYAML reads text whose lines end in "\n". An empty document is null.
@@ -129,7 +136,9 @@ func parseYAML(name, text string) (root *yamlNode, err error) {
 		}
 	}()
 	p := &yamlParser{name: name, src: text, line: 1}
-	return p.document(), nil
+	root = p.document()
+	root.comments = p.comments
+	return root, nil
 }
 
 func (p *yamlParser) failAt(line int, format string, args ...any) {
@@ -187,7 +196,8 @@ func (p *yamlParser) skipSpaces() {
 func (p *yamlParser) skipSpacesAndComment() {
 	p.skipSpaces()
 	if p.at(0) == '#' && (p.pos == 0 || p.blankAt(-1)) {
-		p.pos += len(p.restOfLine())
+		comment := span{start: p.pos, end: p.pos + len(p.restOfLine())}
+		p.comments, p.pos = append(p.comments, comment), comment.end
 	}
 }
 
@@ -216,12 +226,17 @@ func (p *yamlParser) open(kind yamlKind) *yamlNode {
 	if p.depth > maxYAMLDepth {
 		p.fail("nested more than %d levels deep; flatten it", maxYAMLDepth)
 	}
-	return &yamlNode{kind: kind, line: p.line}
+	return &yamlNode{span: span{start: p.pos}, kind: kind, line: p.line}
 }
 
 func (p *yamlParser) close() { p.depth-- }
 
-func (p *yamlParser) null() *yamlNode { return &yamlNode{line: p.line, plain: true} }
+func (p *yamlParser) null() *yamlNode {
+	return &yamlNode{span: span{start: p.pos, end: p.pos}, line: p.line, plain: true}
+}
+
+// add appends an item, which a collection with no brackets then ends with.
+func (n *yamlNode) add(item *yamlNode) { n.items, n.end = append(n.items, item), item.end }
 
 func (p *yamlParser) document() *yamlNode {
 	p.skipToContent()
@@ -301,7 +316,7 @@ func (p *yamlParser) blockSequence(indent int) *yamlNode {
 	defer p.close()
 	for more := true; more; more = p.nextEntry(indent) && p.atIndicator('-') {
 		p.pos++
-		node.items = append(node.items, p.blockValue(indent, '-'))
+		node.add(p.blockValue(indent, '-'))
 	}
 	return node
 }
@@ -309,10 +324,11 @@ func (p *yamlParser) blockSequence(indent int) *yamlNode {
 func (p *yamlParser) blockMapping(indent int, key *yamlNode) *yamlNode {
 	node, seen := p.open(yamlMapping), map[string]int{}
 	defer p.close()
+	node.start = key.start
 	for {
 		p.addKey(node, key, seen)
 		p.pos++
-		node.items = append(node.items, p.blockValue(indent, ':'))
+		node.add(p.blockValue(indent, ':'))
 		if !p.nextEntry(indent) {
 			return node
 		}
@@ -394,15 +410,16 @@ func (p *yamlParser) flowEntries(parent int, closer byte, entry func(skip func()
 }
 
 // flowPairValue reads what follows a key in a flow collection: nothing, a colon, or a colon and a value.
-func (p *yamlParser) flowPairValue(parent int, skip func()) *yamlNode {
+func (p *yamlParser) flowPairValue(parent int, key *yamlNode, skip func()) *yamlNode {
 	skip()
 	if p.at(0) != ':' {
-		return p.null()
+		return &yamlNode{span: span{start: key.end, end: key.end}, line: key.line, plain: true}
 	}
 	p.pos++
+	absent := p.null()
 	skip()
 	if p.at(0) == ',' || p.at(0) == ']' || p.at(0) == '}' {
-		return p.null()
+		return absent
 	}
 	return p.flowValue(parent, true)
 }
@@ -414,13 +431,14 @@ func (p *yamlParser) flowSequence(parent int) *yamlNode {
 		item := p.flowValue(parent, true)
 		p.skipSpaces()
 		if p.at(0) == ':' && item.line == p.line {
-			pair := &yamlNode{kind: yamlMapping, line: item.line}
+			pair := &yamlNode{span: item.span, kind: yamlMapping, line: item.line}
 			p.addKey(pair, item, map[string]int{})
-			pair.items = append(pair.items, p.flowPairValue(parent, skip))
+			pair.add(p.flowPairValue(parent, item, skip))
 			item = pair
 		}
-		node.items = append(node.items, item)
+		node.add(item)
 	})
+	node.end = p.pos
 	return node
 }
 
@@ -428,9 +446,11 @@ func (p *yamlParser) flowMapping(parent int) *yamlNode {
 	node, seen := p.open(yamlMapping), map[string]int{}
 	defer p.close()
 	p.flowEntries(parent, '}', func(skip func()) {
-		p.addKey(node, p.flowValue(parent, true), seen)
-		node.items = append(node.items, p.flowPairValue(parent, skip))
+		key := p.flowValue(parent, true)
+		p.addKey(node, key, seen)
+		node.add(p.flowPairValue(parent, key, skip))
 	})
+	node.end = p.pos
 	return node
 }
 
@@ -461,7 +481,9 @@ func (p *yamlParser) plainScalar(parent int, inFlow bool) *yamlNode {
 		for !p.endsPlainScalar(inFlow) {
 			p.pos++
 		}
-		text.WriteString(strings.TrimRight(p.src[start:p.pos], " \t"))
+		words := strings.TrimRight(p.src[start:p.pos], " \t")
+		text.WriteString(words)
+		node.end = start + len(words)
 		if p.at(0) != '\n' {
 			break
 		}
@@ -478,7 +500,7 @@ func (p *yamlParser) plainScalar(parent int, inFlow bool) *yamlNode {
 }
 
 func (p *yamlParser) quotedScalar(parent int) *yamlNode {
-	node, quote := &yamlNode{line: p.line}, p.at(0)
+	node, quote := &yamlNode{span: span{start: p.pos}, line: p.line}, p.at(0)
 	var text strings.Builder
 	nextLine := func() string {
 		fold := p.foldBreaks()
@@ -494,7 +516,7 @@ func (p *yamlParser) quotedScalar(parent int) *yamlNode {
 			p.pos += 2
 		case c == quote:
 			p.pos++
-			node.text = text.String()
+			node.text, node.end = text.String(), p.pos
 			return node
 		case c == '\\' && quote == '"' && p.at(1) == '\n':
 			p.pos++
@@ -562,7 +584,8 @@ func (p *yamlParser) blockHeader(parent int) (folded bool, chomping byte, indent
 }
 
 func (p *yamlParser) blockScalar(parent int) *yamlNode {
-	node := &yamlNode{line: p.line}
+	header := len(p.restOfLine()) - len(strings.TrimLeft(p.restOfLine(), "|>+-123456789"))
+	node := &yamlNode{span: span{start: p.pos, end: p.pos + header}, line: p.line}
 	folded, chomping, indent := p.blockHeader(parent)
 	var text strings.Builder
 	breaks, widestBlank, previousFolds := 0, 0, false
@@ -594,6 +617,7 @@ func (p *yamlParser) blockScalar(parent int) *yamlNode {
 		text.WriteString(line[indent:])
 		breaks, previousFolds = 1, folds
 		p.pos += len(line)
+		node.end = p.pos
 	}
 	if chomping == '+' {
 		text.WriteString(strings.Repeat("\n", breaks))

@@ -1,0 +1,307 @@
+// End-to-end tests of verify and check --base, with real git.
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// plannedFile is a path that a generated spec lists.
+type plannedFile struct {
+	name string
+	mark pathMark
+}
+
+// randomSentence is full of the words that marks are made of, and is none.
+func randomSentence(random *rand.Rand) string {
+	words := strings.Fields("Update references Remove delete new Add optional not no out maybe unchanged files tests " +
+		"read see context (unused) (new) `--file` `New()` NEW and or to `other.go` docs/api")
+	sentence := []string{[]string{"Update", "Remove", "Add", "New", "Maybe", "Delete", "Do not change"}[random.IntN(7)]}
+	for range random.IntN(4) {
+		sentence = append(sentence, words[random.IntN(len(words))])
+	}
+	// A mark with a path straight after it would be an entry of the list.
+	reach := slices.IndexFunc(append(sentence, "`"), func(word string) bool { return strings.ContainsAny(word, "`/") })
+	return strings.Join(slices.Insert(sentence, 1+random.IntN(reach), "logout"), " ")
+}
+
+// listInForm writes files in one of the forms of the grammar. It returns a frontmatter and a body.
+func listInForm(random *rand.Rand, form int, files []plannedFile) (head, body string) {
+	labels := map[pathMark]string{noMark: "Modify", newMark: "Create", deleteMark: "Delete", maybeMark: "Optional"}
+	body = []string{"## Files to Change\n\n", "## Key Files\n\n", "## Tasks\n\n", "## Plan\n\nPath | Action | Why\n--|--|--\n", "",
+		"## Zu ändernde Dateien\n\n", "## Affected files\n\n", "## Files\n\n"}[form]
+	for i, f := range files {
+		code, label, sentence := "`"+f.name+"`", labels[f.mark], randomSentence(random)
+		marked := strings.TrimSpace(code + " " + string(f.mark))
+		switch form {
+		case 0:
+			body += fmt.Sprintf("### %s\n\n- %s: %s\n  and %s\n  - %s\n\n", randomSentence(random), marked, sentence, sentence, sentence)
+		case 1:
+			body += fmt.Sprintf("### Files to %s\n%d. %s - %s\n", strings.Replace(label, "Optional", "Read", 1), i+1, f.name, sentence)
+		case 2:
+			body += fmt.Sprintf("### Task: %s\n\n**Files:**\n\n- %s: %s\n\n- [ ] %s\n\n", sentence, label, code, sentence)
+		case 3:
+			body += fmt.Sprintf("%s | %s | %s\n", code, label, sentence)
+		case 4:
+			head += fmt.Sprintf("  - %s %s\n", f.name, f.mark)
+		case 5:
+			body += fmt.Sprintf("* %s — %s\n", marked, sentence)
+		case 6:
+			body += fmt.Sprintf("- %s:\n  - [it](%s): %s\n    ```\n    - x.go\n    ```\n\n", label, f.name, sentence)
+		case 7:
+			body += fmt.Sprintf("- %s %s: %s\n", code, strings.ToUpper(label), sentence)
+		}
+	}
+	return enclosedLines("modified_files:\n", head), body
+}
+
+func TestTheHonestChangePassesAndEachHarmIsNamed(t *testing.T) {
+	t.Parallel()
+	files := []plannedFile{{name: "b.go"}, {name: "pkg/b_test.go"}, {name: "pkg/new_test.go", mark: newMark},
+		{name: "old/", mark: deleteMark}, {name: "gone.go", mark: deleteMark}, {name: "look.go", mark: maybeMark}}
+	for form := range 8 {
+		random := rand.New(rand.NewPCG(28, uint64(form)))
+		s, git := sandboxWithGit(t)
+		specOf := func(files []plannedFile) string {
+			head, body := listInForm(random, form, files)
+			return "---\nroutine: develop\n" + head + "---\n# Change\n\n## Out of Scope\n\n- Changes to `db/schema.sql`.\n\n" + body +
+				"\n## Acceptance Criteria\n\n- It works.\n"
+		}
+		for range 300 { // many more sentences than whole runs can afford
+			var read []plannedFile
+			text := specOf(files)
+			for _, listed := range newPathChecker(git.project, []*spec{newSpec(loginSpec, text)}).lists[0].paths {
+				read = append(read, plannedFile{name: listed.written, mark: pathMark(strings.TrimSuffix(string(listed.mark), string(changeMark)))})
+			}
+			if !slices.Equal(read, files) {
+				t.Fatalf("read %v in:\n%s", read, text)
+			}
+		}
+		s.write(loginSpec, specOf(files))
+		git.commit("Start", "b.go pkg/b_test.go old/1.go old/2.go gone.go look.go db/schema.sql")
+		git.run("rm", "-rq", "old", "gone.go")
+		git.commit("Build", "b.go pkg/b_test.go pkg/new_test.go")
+		restore := func(name string) { git.run("checkout", "-q", "HEAD~", "--", name) }
+		s.run("", "verify", "--base", "HEAD~", "--strict").want(0, "maybe     look.go: untouched", "delete    old/: 2 files")
+		s.run(git.run("diff", "HEAD~")+"\n", "verify", "-", "--strict").want(0)
+		for want, harm := range map[string]func(){
+			`"b.go" is untouched`:                                           func() { restore("b.go") },
+			`"pkg/new_test.go" is not created`:                              func() { git.run("rm", "-q", "pkg/new_test.go") },
+			`"gone.go" is not deleted`:                                      func() { restore("gone.go"); s.write("gone.go", "edited\n") },
+			`"pkg/b_test.go" is deleted`:                                    func() { git.run("rm", "-q", "pkg/b_test.go") },
+			`"b.go" is deleted or no longer`:                                func() { git.run("rm", "-q", "--cached", "b.go") },
+			`"b.go" changed only in its mode`:                               func() { restore("b.go"); must(t, os.Chmod(s.path("b.go"), 0o644)) },
+			`"b.go" changed only in its mode `:                              func() { s.write("b.go", "\n  x\n\n") },
+			`"pkg/new_test.go" is empty`:                                    func() { s.write("pkg/new_test.go", "") },
+			`"old/2.go" is still there`:                                     func() { restore("old/2.go") },
+			`"db/schema.sql" is changed, and the spec puts it out of scope`: func() { s.write("db/schema.sql", "y\n") },
+			`"stray.go" is created, and`:                                    func() { s.write("stray.go", "y\n"); git.run("add", "stray.go") },
+			`"b.go" was required`:                                           func() { restore("b.go"); s.write(loginSpec, specOf(files[1:])) },
+			`rewords "It works."`:                                           func() { s.write(loginSpec, strings.Replace(s.read(loginSpec), "works", "builds", 1)) },
+		} {
+			harm()
+			s.run("", "verify", "--base", "HEAD~", "--strict").want(1, want)
+			if form < 2 {
+				s.run(git.run("diff", "HEAD~")+"\n", "verify", "-", "--strict").want(1, want)
+			}
+			git.run("reset", "-q", "--hard")
+		}
+	}
+}
+
+func TestNothingPassesUnread(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write("specs/01-none.spec.md", sampleSpec)
+	s.write("specs/02-maybe.spec.md", plannedSpec("B", "", "`a.go` (maybe)", "and the tests"))
+	s.write("specs/03-new.spec.md", plannedSpec("C", "", "`b.go` (new)", "`pkg/__init__.py` (new)"))
+	s.write("specs/04-cached.spec.md", plannedSpec("D", "", "`c.go` (delete)", "`tmp.go` (new)", "`tmp.go` (delete)"))
+	git.commit("Start", "a.go b.go c.go")
+	s.write("b.go", "edited\n")
+	s.write("pkg/__init__.py", "")
+	s.write("go.sum", "x\n")
+	s.write("gen.go", "// Code generated by x. DO NOT EDIT.\n")
+	s.run("", "verify", "1").want(1, "no list of files").lacks("go.sum", "gen.go", "every file")
+	s.run("", "verify", "2").want(1, `none of the listed files has changed, not even "a.go"`, `no path was found in "and the tests"`)
+	s.run("", "verify", "3").want(1, `"b.go" is marked new, but it was there`).lacks("is empty")
+	git.run("rm", "-q", "--cached", "c.go")
+	s.run("", "verify", "4").want(1, `"c.go" is not deleted`).lacks(`"tmp.go"`)
+	must(t, os.Remove(s.path("c.go")))
+	s.run("", "verify", "4").want(0)
+	s.run("", "verify", "4", "--base", "").want(2)
+}
+
+func TestSeveralSpecsAndAnyPlan(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write("specs/01-a.spec.md", plannedSpec("A", "", "`a.go`", "`src/`")+"\n## Out of Scope\n\n- `b.go` and `src/keep.go`\n")
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`b.go`"))
+	s.write("docs/plans/progress-bar.md", "# Bar\n\n## Tasks\n\n**Files:**\n- Modify: `a.go`\n")
+	git.commit("Start", "a.go b.go src/x.go src/keep.go")
+	git.run("checkout", "-qb", "work")
+	git.commit("Build", "a.go b.go src/x.go")
+	git.run("checkout", "-q", "main")
+	git.commit("Meanwhile", "other.go")
+	git.run("checkout", "-q", "work")
+	s.run("", "verify", "1", "--base", "main").want(1, `"b.go" is changed, and the spec puts it out of scope`)
+	s.run("", "verify", "1", "2", "--base", "main", "--strict").want(0).lacks("other.go")
+	s.run("", "verify", "docs/plans/progress-bar.md", "--base", "main").want(0, "required  a.go: changed").lacks("decree done")
+	s.run("", "done", "1", "2").want(0)
+	s.run("", "verify", "--base", "main", "--strict").want(0, "Files of specs/01-a.spec.md", "Files of specs/02-b.spec.md")
+	s.run(git.run("diff", "main...")+"\n"+git.run("diff")+"\n", "verify", "-", "--strict").want(0, "02-b")
+	s.write("src/keep.go", "edited\n")
+	s.run("", "verify", "--base", "main").want(1, `"src/keep.go" is changed`)
+}
+
+// TestTheWorkflowOfTheDocs checks out a merge commit as actions/checkout does, to the depth that the docs give.
+func TestTheWorkflowOfTheDocs(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("docs/specs.md")
+	must(t, err)
+	depth := regexp.MustCompile(`fetch-depth: (\d+)`).FindStringSubmatch(string(manual))[1]
+	command := strings.Fields(regexp.MustCompile(`run: decree (check .*)`).FindStringSubmatch(string(manual))[1])
+	s, git := sandboxWithGit(t)
+	s.write("specs/01-a.spec.md", plannedSpec("A", "", "`a.go`", "`a_test.go` (new)"))
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`b.go`"))
+	s.write("specs/03-old.spec.md", readDocument(plannedSpec("Old", "", "`c.go`")).withField("status", "done").text)
+	git.commit("Start", "a.go b.go c.go")
+	pullRequest := func(depth string, work func()) outcome {
+		git.run("checkout", "-q", "-B", "work", "main")
+		s.dir = s.root
+		work()
+		git.commit("Work", "")
+		git.run("checkout", "-q", "main")
+		git.commit("Meanwhile", "other.go")
+		git.run("checkout", "-q", "--detach")
+		git.run("merge", "-q", "--no-ff", "-m", "Merge", "work")
+		git.run("update-ref", "refs/pull/1/merge", "HEAD")
+		runner := testRepository{project: &project{root: t.TempDir()}, t: t, home: s.home}
+		runner.run("init", "-q")
+		runner.run("fetch", "-q", "--no-tags", "--depth="+depth, "file://"+s.root, "+refs/pull/1/merge:refs/remotes/pull/1/merge")
+		runner.run("checkout", "-q", "--force", "refs/remotes/pull/1/merge")
+		s.dir = runner.root
+		return s.run("", command...)
+	}
+	noSpec := pullRequest(depth, func() {
+		git.put("a_test.go", "early\n")
+		git.run("rm", "-q", "b.go")
+		git.put("specs/archive/03-old.spec.md", s.read("specs/03-old.spec.md"))
+		git.run("rm", "-q", "specs/03-old.spec.md")
+	})
+	noSpec.want(0, "marks no spec as done", `this branch created "a_test.go"`, `this branch deleted "b.go"`)
+	wantEqual(t, noSpec.stdout, "")
+	both := func() {
+		git.commit("Build", "a.go a_test.go b.go")
+		s.run("", "done", "1", "2").want(0)
+	}
+	wantEqual(t, pullRequest(depth, both).want(0, "01-a", "02-b").stdout, "")
+	pullRequest("1", both).want(1, "fetch more history")
+	pullRequest(depth, func() {
+		git.commit("Build", "a.go")
+		s.run("", "done", "1").want(0)
+	}).want(1, `::error file=specs/01-a.spec.md,line=10::"a_test.go" is not created`)
+	pullRequest(depth, func() {
+		git.commit("Build", "a.go")
+		git.run("rm", "-q", "specs/01-a.spec.md")
+		git.put("specs/archive/01-a.spec.md", readDocument(plannedSpec("A", "", "`a.go`")).withField("status", "done").text)
+	}).want(1, `::warning file=specs/archive/01-a.spec.md,line=1::"a_test.go" was required`)
+	pullRequest(depth, func() { git.put("specs/processed-spec.md", "02-b.spec.md\n03-old.spec.md\n") }).want(1, `"b.go" is untouched`).lacks("c.go")
+}
+
+func TestUnusualCheckouts(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	inner := testRepository{project: &project{root: s.path("lib")}, t: t, home: s.home}
+	inner.put("x.go", "x\n")
+	inner.run("init", "-q")
+	inner.commit("Inner", "")
+	s.write(".gitignore", "*.local\n")
+	s.write("specs/01-a.spec.md", plannedSpec("A", "", "`a.go`", "`far/b.go`", "`big.txt` (delete)"))
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`lib/x.go`", "`my.local`"))
+	s.write("big.txt", strings.Repeat("a line\n", maxPatchSize/7+1))
+	git.commit("Start", "a.go far/b.go")
+	git.run("rm", "-q", "big.txt")
+	git.commit("Build", "a.go far/b.go")
+	s.run("", "verify", "1", "--base", "HEAD~", "--strict").want(0)
+	s.run("", "verify", "2", "--base", "HEAD~").want(0, "in the submodule lib", `"my.local" was not compared, because git ignores it`)
+
+	git.run("config", "uploadpack.allowFilter", "true")
+	clone := testRepository{project: &project{root: t.TempDir()}, t: t, home: s.home}
+	clone.run("clone", "-q", "--filter=blob:none", "--sparse", "file://"+s.root, ".")
+	clone.run("sparse-checkout", "set", "specs")
+	s.dir = clone.root
+	s.run("", "check", "--paths", "specs/01-a.spec.md").want(0).lacks("far/b.go")
+	clone.put("a.go", "edited again\n")
+	s.run("", "verify", "1", "--base", "HEAD~", "--strict").want(0, "far/b.go: changed, text not compared")
+}
+
+func TestOnlyTheUsersOwnFiltersRun(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	tr, err := exec.LookPath("tr")
+	must(t, err)
+	s.write(".gitattributes", "*.bin filter=store\n")
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`", "`data.bin`"))
+	git.run("config", "--global", "filter.store.clean", tr+" x y")
+	git.commit("Start", "a.go data.bin")
+	s.write("a.go", "edited\n")
+	s.write("data.bin", s.read("data.bin"))
+	s.run("", "verify").want(1, `"data.bin" is untouched`)
+	program, hasRun := tripwire(t)
+	git.run("config", "filter.store.clean", program)
+	s.run("", "verify").want(1, `"data.bin" is untouched`)
+	git.run("config", "--global", "--unset", "filter.store.clean")
+	must(t, os.Chtimes(s.path("data.bin"), farPast, farPast))
+	s.run("", "verify", "--strict").want(1, `"data.bin" was not compared, because it needs the filter "store"`)
+	wantEqual(t, hasRun(), false)
+}
+
+func TestADiffOfTheWholeRepositoryIsNotASubProjects(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write("sub/.decree/config.yml", "")
+	s.write("sub/"+loginSpec, plannedSpec("A", "", "`README.md`"))
+	git.commit("Start", "README.md sub/README.md")
+	git.commit("Edit", "README.md")
+	s.dir = s.path("sub")
+	s.run(git.run("diff", "HEAD~")+"\n", "verify", "-").want(1, `"README.md" is untouched`)
+	git.commit("Edit", "sub/README.md")
+	git.run("revert", "--no-edit", "HEAD")
+	s.run(git.run("format-patch", "--stdout", "-2")+"\n", "verify", "-").want(1, `"README.md" is untouched`)
+	s.run("", "verify", "--github").want(1, "::error file=sub/"+loginSpec+",line=8::")
+	s.write(".git/config", "[broken\n")
+	s.run("", "verify").want(1, "bad config line")
+}
+
+func TestAReviewShowsNoHiddenFileAndNoPartOfAKey(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	key := "-----BEGIN RSA PRIVATE" + " KEY-----\n" + strings.Repeat(strings.Repeat("MIIEow", 10)+"\n", 9) + "Tail+Of/Key==\n-----END RSA PRIVATE KEY-----\n"
+	s.write(loginSpec, plannedSpec("A", "", "`a.py`"))
+	s.write(".decreeignore", "private/\n")
+	s.write("private/plan.txt", "the merger\n")
+	s.write("private/moved.txt", strings.Repeat("the salaries\n", 9))
+	s.write("more/.decreeignore", "*.txt\n")
+	s.write("more/list.txt", "the customers\n")
+	s.write("a.py", "KEY = '''\n"+key+"'''\nold = 1\n")
+	git.commit("Start", "")
+	git.run("mv", "private/moved.txt", "moved.txt")
+	git.run("rm", "-rq", "private", "more")
+	s.write("a.py", "KEY = '''\n"+key+"'''\nnew = 2\n")
+	diff := git.run("diff", "HEAD") + "\n"
+	check := func(review outcome) {
+		t.Helper()
+		review.want(0, "- private/plan.txt\n", "- more/list.txt\n").lacks("merger", "customers", "salaries", "Tail+Of", "MIIEow")
+	}
+	check(s.run("", "verify", "--print-prompt").want(0, "+new = 2"))
+	check(s.run(diff, "verify", "-", "--print-prompt").want(0, "+new = 2"))
+	s.write("a.py", "something else\n")
+	check(s.run(diff, "verify", "-", "--print-prompt"))
+}

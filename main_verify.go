@@ -1,0 +1,165 @@
+// decree verify, and the same verdict for decree check --base.
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func verifyCommand() subcommand {
+	return subcommand{
+		name: "verify", arguments: "[SPEC...] [-]", maxArguments: -1,
+		summary: "check that a change touches the files that its spec lists",
+		details: "SPEC is a number, or the path of any Markdown plan. With none, decree takes the specs that the " +
+			"change marks as done, or else the next one. The change is what git sees in the working tree; with -, " +
+			"it is a unified diff on stdin. Missing work gives status 1. This uses no AI, and runs no command " +
+			"from the spec.",
+		flags: []commandFlag{
+			baseFlag("also count the commits made since this branch or commit"),
+			strictFlag("fail on a warning too"),
+			jsonFlag("print the findings as a JSON array"),
+			githubFlag(),
+			printPromptFlag("print a prompt that asks any AI to review the change against the spec"),
+		},
+		run: runVerify,
+	}
+}
+
+func runVerify(c *console, o *options) error {
+	given := slices.DeleteFunc(slices.Clone(o.arguments), func(argument string) bool { return argument == "-" })
+	fromStdin := len(given) < len(o.arguments)
+	switch {
+	case fromStdin && o.base != "":
+		return usageErrorf("- takes the change from stdin, and --base from git; choose one")
+	case (o.json || o.github) && o.printPrompt, o.json && o.github:
+		return usageErrorf("--json, --github and --print-prompt each choose what is printed; give one")
+	}
+	p, err := openProject(c.warn)
+	if err != nil {
+		return err
+	}
+	plans, err := findPlans(p, given)
+	if err != nil {
+		return err
+	}
+	ch, err := readChange(c, p, o.base, fromStdin)
+	if err == nil && plans == nil {
+		plans, err = ch.finishedSpecs()
+	}
+	if err == nil && plans == nil {
+		plans = make([]*spec, 1)
+		plans[0], err = specOrNext(p, nil)
+	}
+	if err != nil {
+		return err
+	}
+	findings := judgeChange(c, ch, plans)
+	hasCode := slices.ContainsFunc(ch.files, func(f changedFile) bool { return !isPlanFile(p, f.name) })
+	if !fromStdin && o.base == "" && !hasCode {
+		c.notify("decree: no code has changed since HEAD; if the work is committed, name where it began with --base")
+	}
+	if o.printPrompt {
+		c.printExact(reviewPrompt(scanTree(c.ctx, p), plans, ch, findings))
+		return nil
+	}
+	if err := printFindings(c, p, o, findings); err != nil || o.json {
+		return err
+	}
+	if len(findings) == 0 {
+		c.notify("The change has every file that is required, and no other.")
+	}
+	for _, plan := range plans {
+		if plan.isPending() && p.specs().named(plan.name) != nil {
+			c.notify("Next: check its acceptance criteria, then run decree done %s", specArgument(p, plan.name))
+		}
+	}
+	return nil
+}
+
+// findPlans takes specs, and any other Markdown file by its path.
+func findPlans(p *project, given []string) (plans []*spec, _ error) {
+	for _, argument := range given {
+		plan, err := findSpec(p, argument)
+		if name := p.findFile(argument); err != nil && name != "" {
+			plan = readSpec(p, name)
+			err = plan.problem
+		} else if err != nil && !isAbsent(argument) {
+			var text string
+			text, err = readText(argument, argument, maxTextSize)
+			plan = newSpec(filepath.ToSlash(argument), text)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if indexFold([]string{".diff", ".patch"}, path.Ext(plan.name)) >= 0 {
+			return nil, usageErrorf("a diff goes on stdin: decree verify SPEC - < %s", shellQuote(argument))
+		}
+		if !slices.ContainsFunc(plans, plan.isSameFile) {
+			plans = append(plans, plan)
+		}
+	}
+	return plans, nil
+}
+
+// readChange takes the bytes of a diff as they come, since one diff can hold files of many encodings.
+func readChange(c *console, p *project, base string, fromStdin bool) (*change, error) {
+	if !fromStdin {
+		if holdsInput(c.stdin) {
+			c.notify("decree: stdin is not read; to verify a diff from it, give - as an argument")
+		}
+		return changeSince(c.ctx, p, base)
+	}
+	patch := &cappedText{source: "the diff on stdin", limit: maxPatchSize}
+	text, err := await(c.ctx, func() (string, error) {
+		_, err := io.Copy(patch, c.stdin)
+		return patch.String(), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if order := utf16Order([]byte(text)); order != nil {
+		text = fromUTF16([]byte(text), order)
+	}
+	files := parsePatch(strings.TrimPrefix(text, "\uFEFF"))
+	if len(files) == 0 && strings.TrimSpace(text) != "" {
+		return nil, errorAt("stdin", 0, "holds no unified diff; give the output of git diff, or of diff -ruN OLD NEW")
+	}
+	return &change{ctx: c.ctx, project: p, files: netEffect(fromProjectRoot(p, files)), isDiff: true}, nil
+}
+
+// judgeChange lists each path that was read, so that a misreading shows, and returns the findings.
+func judgeChange(c *console, ch *change, plans []*spec) (findings []finding) {
+	result := verifyChange(ch, plans, func(name string) bool { return isGenerated(ch.project, name) })
+	for i, r := range result.reports {
+		lines := []string{"Files of " + withoutControls(r.file) + ":"}
+		for _, outcome := range result.outcomes[i] {
+			mark := map[pathMark]string{newMark: "new", deleteMark: "delete", maybeMark: "maybe"}[outcome.mark]
+			lines = append(lines, fmt.Sprintf("  %-8s  %s: %s", cmp.Or(mark, "required"),
+				withoutControls(outcome.written), outcome.result))
+		}
+		c.notify("%s", strings.Join(lines, "\n"))
+		r.sort()
+		findings = append(findings, r.findings...)
+	}
+	return findings
+}
+
+// isGenerated knows a lock file by its name, and a generator's output by its first lines.
+func isGenerated(p *project, name string) bool {
+	if slices.Contains(lockNames, strings.ToLower(path.Base(name))) || strings.HasPrefix(path.Ext(name), ".lock") {
+		return true
+	}
+	file, err := p.open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, codeHeadSize)) // what cannot be read is not known to be generated
+	return whyNotHandWritten(name, head) == "it is generated"
+}
