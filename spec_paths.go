@@ -66,8 +66,9 @@ func (c *pathChecker) settle(plan *spec, list fileList) planFiles {
 		before := len(files.paths)
 		for _, listed := range entry.paths {
 			listed.written = c.meantPath(plan, listed)
+			// A word such as `Dockerfile` is a path if it is to be created.
 			isMarked := (listed.mark == newMark || listed.mark == deleteMark) && isYAMLWord(listed.written) &&
-				entry.list.mark != listed.mark
+				(strings.Contains(entry.text, "`"+listed.written+"`") || strings.Count(entry.text, " ") == 1)
 			isLabel := entry.isTitle && listed.mark != deleteMark &&
 				(strings.HasSuffix(listed.written, "/") || c.project.isFolder(listed.name()))
 			if !isLabel && (!listed.isDoubtful || isMarked || c.exists(listed.name())) {
