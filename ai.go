@@ -63,7 +63,7 @@ func runAI(c *console, o aiOptions) error {
 	if oneShot {
 		return talk.send(c.ctx, s, strings.TrimRight(o.prompt, "\n"))
 	}
-	s.recall(c)
+	s.recall(c, true)
 	c.notify("Talking to %s. /help lists the commands; Ctrl-D leaves.", m.name())
 	err = talk.converse(s)
 	if s.isSaved() {
@@ -148,7 +148,10 @@ func (t *chat) send(ctx context.Context, s *session, text string) error {
 	reply, err := t.complete(ctx, completion{messages: s.turns(), show: out})
 	out.flush()
 	c.endLine()
-	if err != nil && reply.text == "" {
+	if err == nil && strings.TrimSpace(reply.text) == "" {
+		err = failedReply{error: errors.New("the model's reply was empty; try again, or raise --max-tokens if it thinks first")}
+	}
+	if err != nil && strings.TrimSpace(reply.text) == "" {
 		s.history = s.history[:len(s.history)-1]
 		return err
 	}
@@ -156,7 +159,7 @@ func (t *chat) send(ctx context.Context, s *session, text string) error {
 		message{llmMessage: llmMessage{role: "assistant", content: reply.text, tokens: reply.tokens}})
 	s.saveOrWarn()
 	if err == nil && reply.cut {
-		c.notify("~ reply stopped at %d tokens (see --max-tokens)", reply.count)
+		c.notify("~ reply stopped at %d tokens (%s)", reply.count, cmp.Or(reply.reason, "see --max-tokens"))
 	}
 	t.model.reportStats()
 	return err
@@ -164,13 +167,22 @@ func (t *chat) send(ctx context.Context, s *session, text string) error {
 
 // complete has the model continue as much of the conversation as fits.
 func (t *chat) complete(ctx context.Context, request completion) (modelReply, error) {
-	messages, err := t.truncateHistory(request.messages, request.lead)
+	messages, err := t.truncateHistory(request.messages)
 	if err != nil {
 		return modelReply{}, err
 	}
 	request.messages, request.limit = messages, min(request.limit, t.reserve())
-	return t.model.complete(ctx, request)
+	reply, err := t.model.complete(ctx, request)
+	if err != nil {
+		err = failedReply{error: err}
+	}
+	return reply, err
 }
+
+// failedReply is a fault of one reply. The conversation can go on after it.
+type failedReply struct{ error }
+
+func (e failedReply) Unwrap() error { return e.error }
 
 // reserve is the part of the window that is kept free for the reply.
 func (t *chat) reserve() int { return min(cmp.Or(t.maxTokens, t.model.window()), t.model.window()/4) }
@@ -192,19 +204,23 @@ func withoutFirst(dropped int, messages []llmMessage) []llmMessage {
 }
 
 // calculateContextUsage counts the tokens of the whole templated conversation, less its
-// first dropped messages, with the start of the reply.
-func (t *chat) calculateContextUsage(messages []llmMessage, dropped int, lead string) int {
-	return t.model.count(withoutFirst(dropped, messages), lead)
+// first dropped messages.
+func (t *chat) calculateContextUsage(messages []llmMessage, dropped int) int {
+	return t.model.count(withoutFirst(dropped, messages))
 }
 
 func (t *chat) usagePrompt(messages []llmMessage) string {
-	return fmt.Sprintf("[%d%%] > ", min(100*t.calculateContextUsage(messages, t.dropped, "")/t.model.window(), 100))
+	return usagePrompt(t.calculateContextUsage(messages, t.dropped), t.model.window())
+}
+
+func usagePrompt(tokens, window int) string {
+	return fmt.Sprintf("[%d%%] > ", min(100*tokens/window, 100))
 }
 
 // truncateHistory drops the oldest pairs until the reply has its reserve. The session keeps every message.
-func (t *chat) truncateHistory(messages []llmMessage, lead string) ([]llmMessage, error) {
+func (t *chat) truncateHistory(messages []llmMessage) ([]llmMessage, error) {
 	room := t.room()
-	if t.calculateContextUsage(messages, t.dropped, lead) <= room {
+	if t.calculateContextUsage(messages, t.dropped) <= room {
 		return withoutFirst(t.dropped, messages), nil
 	}
 	cuts := []int{t.dropped} // each leaves a user's message first
@@ -213,7 +229,7 @@ func (t *chat) truncateHistory(messages []llmMessage, lead string) ([]llmMessage
 			cuts = append(cuts, i)
 		}
 	}
-	size := func(cut int) int { return t.calculateContextUsage(messages, cuts[cut], lead) }
+	size := func(cut int) int { return t.calculateContextUsage(messages, cuts[cut]) }
 	last := len(cuts) - 1
 	least := size(last)
 	if least > room {
@@ -274,16 +290,25 @@ func chatLoop(c *console, s *session, prompt func() string, commands []chatComma
 		}
 		warned = false
 		done, err := dispatchMessage(c, message, commands, send)
-		_, tooLong := errors.AsType[tooLongError](err)
-		switch {
-		case tooLong && c.interactive():
-			c.notify("decree: %v", err)
-		case wasStopped(c, err) && !done:
-			c.notify("~ stopped")
-		case done || err != nil:
+		if done || err != nil && !goesOnAfter(c, err) {
 			return err
 		}
 	}
+}
+
+// goesOnAfter tells the user of an error that ends only one step, and reports whether it was such.
+func goesOnAfter(c *console, err error) bool {
+	_, tooLong := errors.AsType[tooLongError](err)
+	_, failed := errors.AsType[failedReply](err)
+	switch {
+	case wasStopped(c, err):
+		c.notify("~ stopped")
+	case (tooLong || failed) && c.interactive() && c.ctx.Err() == nil:
+		c.notify("decree: %v", err)
+	default:
+		return false
+	}
+	return true
 }
 
 // wasStopped reports whether Ctrl-C ended one step, and not decree.

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -20,13 +19,12 @@ type apiRequest struct {
 	seed        *uint64
 	maxTokens   int
 	noThinking  bool
-	schema      map[string]any          // holds the reply to JSON of this shape
 	emit        func(piece string) bool // gets the text as it arrives; false ends the reply
 }
 
 // apiOptions are the fields that a request can do without, and the system role. The least missed come first.
 var apiOptions = []string{
-	"chat_template_kwargs", "reasoning_effort", "stream_options", "seed", "temperature", "response_format",
+	"chat_template_kwargs", "reasoning_effort", "stream_options", "seed", "temperature",
 	"max_tokens", "max_completion_tokens", "system", "stream",
 }
 
@@ -52,14 +50,6 @@ func (c *apiClient) fields(r apiRequest, without []string) map[string]any {
 	messages := make([]map[string]string, len(r.messages))
 	for i, m := range r.messages {
 		messages[i] = map[string]string{"role": m.role, "content": m.content}
-	}
-	if r.schema != nil {
-		named := map[string]any{"name": "blank", "schema": r.schema}
-		fields["response_format"] = map[string]any{"type": "json_schema", "json_schema": named}
-		if slices.Contains(without, "response_format") {
-			schema, _ := json.Marshal(r.schema) // it holds only text and numbers
-			messages[len(messages)-1]["content"] += " Keep to this schema: " + string(schema)
-		}
 	}
 	if slices.Contains(without, "system") && pinnedCount(r.messages) > 0 {
 		messages[0]["role"] = "user"

@@ -42,7 +42,6 @@ const hasSchema, hasStream, hasSystem = `"response_format"`, `"stream":true`, `"
 var fullRequest = apiRequest{
 	model: "m", messages: []llmMessage{{role: "system", content: "Be brief."}, {role: "user", content: "hi"}},
 	temperature: new(float32(0.2)), seed: new(uint64(1)), maxTokens: 50, noThinking: true,
-	schema: map[string]any{"type": "object"},
 }
 
 func TestAPIDropsOnlyWhatIsRefused(t *testing.T) {
@@ -50,16 +49,9 @@ func TestAPIDropsOnlyWhatIsRefused(t *testing.T) {
 		objections []objection
 		dropped    string
 	}{
-		"a well-behaved server": {},
-		"Groq": {
-			objections: []objection{invalid(hasSchema, "This model does not support response format `json_schema`")},
-			dropped:    "response_format",
-		},
-		"Anthropic": {
-			objections: []objection{invalid(hasSchema, "response_format.json_schema.strict: Field required")},
-			dropped:    "response_format",
-		},
-		"OpenRouter": {objections: []objection{{to: hasSchema, status: 404, body: noProvider}}, dropped: "response_format"},
+		"a well-behaved server":                     {},
+		"Groq and Anthropic, which refuse a schema": {objections: []objection{invalid(hasSchema, "No json_schema")}},
+		"OpenRouter": {objections: []objection{{to: `"seed"`, status: 404, body: noProvider}}, dropped: "seed"},
 		"a template": {objections: []objection{invalid(hasSystem, "Developer instruction is not enabled")}, dropped: "system"},
 		"no words":   {objections: []objection{{to: hasStream, status: 422}}, dropped: "stream"},
 		"misleading words": {
@@ -74,8 +66,7 @@ func TestAPIDropsOnlyWhatIsRefused(t *testing.T) {
 		},
 		"one answer to two faults": {
 			objections: []objection{invalid(hasSystem, "No"), invalid(hasStream, "No")},
-			dropped: "chat_template_kwargs reasoning_effort stream_options seed temperature response_format " +
-				"max_tokens system stream",
+			dropped:    "chat_template_kwargs reasoning_effort stream_options seed temperature max_tokens system stream",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -83,21 +74,21 @@ func TestAPIDropsOnlyWhatIsRefused(t *testing.T) {
 			reply, err := m.complete(t.Context(), fullRequest)
 			wantEqual(t, []any{reply, err, strings.Join(m.dropped, " ")}, []any{apiReply{text: "Hello"}, nil, c.dropped})
 			asked := len(m.bodies)
-			wantEqual(t, asked == 1, c.objections == nil)
+			wantEqual(t, asked == 1, c.dropped == "")
 			_, err = m.complete(t.Context(), fullRequest)
-			wantEqual(t, []any{err, len(m.bodies), len(m.notices)}, []any{nil, asked + 1, min(len(c.objections), 1)})
+			wantEqual(t, []any{err, len(m.bodies), len(m.notices)}, []any{nil, asked + 1, min(len(c.dropped), 1)})
 			wantEqual(t, []any{m.bodies[asked], len(m.waits)}, []any{m.bodies[asked-1], 0})
 		})
 	}
 }
 
 func TestAPIPlainerRequestsLoseNoText(t *testing.T) {
-	m := startAPIMock(t, "/v1", objecting("Hello", invalid(hasSystem, "No role"), invalid(hasSchema, "No form")))
+	m := startAPIMock(t, "/v1", objecting("Hello", invalid(hasSystem, "No role"), invalid(`"seed"`, "No seed")))
 	_, err := m.complete(t.Context(), fullRequest)
 	must(t, err)
 	wantContains(t, m.bodies[len(m.bodies)-1],
-		`"messages":[{"content":"Be brief.\n\nhi Keep to this schema: {\"type\":\"object\"}","role":"user"}]`)
-	wantContains(t, m.notices[0], "going on without the system role, response_format, since", "said: No role")
+		`"messages":[{"content":"Be brief.\n\nhi","role":"user"}]`)
+	wantContains(t, m.notices[0], "going on without the system role, seed, since", "said: No role")
 }
 
 func TestAPIWrongRequestFailsWithTheFirstMessage(t *testing.T) {
@@ -120,10 +111,9 @@ func (m *apiMock) model(t *testing.T, o modelOptions) *apiModel {
 	return &apiModel{console: quietConsole(t), client: m.apiClient, options: o}
 }
 
-func TestAPISamplingOfChatsFormsAndRetries(t *testing.T) {
+func TestAPISamplingOfChatsAndOfTheGuidedPlanner(t *testing.T) {
 	hi := []llmMessage{{role: "user", content: "hi"}}
 	chosen := modelOptions{temperature: new(float32(0.5)), seed: new(uint64(7))}
-	blank, retry := completion{lead: "a", limit: 9}, completion{lead: "a", limit: 9, retries: 2}
 	const off = " none map[enable_thinking:false]"
 	for _, c := range []struct {
 		options modelOptions
@@ -132,12 +122,7 @@ func TestAPISamplingOfChatsFormsAndRetries(t *testing.T) {
 	}{
 		{want: "<nil> <nil> <nil> <nil>"},
 		{request: completion{limit: 9}, want: "0.2 <nil>" + off},
-		{request: blank, want: "0.2 <nil>" + off},
-		{request: retry, want: "0.8 <nil>" + off},
 		{options: chosen, want: "0.5 7 <nil> <nil>"},
-		{options: chosen, request: blank, want: "0.5 7" + off},
-		{options: chosen, request: retry, want: "0.8 9" + off},
-		{options: modelOptions{temperature: new(float32(1.5))}, request: retry, want: "1.5 <nil>" + off},
 	} {
 		m := startAPIMock(t, "/v1", objecting(`{"a":"b"}`))
 		c.request.messages = hi
@@ -147,20 +132,6 @@ func TestAPISamplingOfChatsFormsAndRetries(t *testing.T) {
 		must(t, json.Unmarshal([]byte(m.bodies[0]), &sent))
 		got := fmt.Sprintln(sent["temperature"], sent["seed"], sent["reasoning_effort"], sent["chat_template_kwargs"])
 		wantEqual(t, got, c.want+"\n")
-	}
-}
-
-func TestAPIBlankIsNeverTakenFromAThought(t *testing.T) {
-	for reply, want := range map[string]string{
-		`{"a": "b {c}"}`:                              "b {c}\n",
-		"```json\n{\"a\": \"b\"}\n```\n":              "b\n",
-		`[THINK]{"a": "draft"}[/THINK]{"a": "b"}`:     "b\n",
-		`<thought>{"a": "draft"}</thought>I will not`: "",
-		`{"other": "b"}`:                              "",
-	} {
-		m := startAPIMock(t, "/v1", objecting(reply)).model(t, modelOptions{})
-		got, err := m.complete(t.Context(), completion{messages: fullRequest.messages, lead: "a", limit: 9})
-		wantEqual(t, []any{got.text, err != nil}, []any{want, want == ""})
 	}
 }
 

@@ -71,8 +71,8 @@ func (m *embeddedModel) close() {
 	_ = m.engine.close() // a read-only mapping has nothing to lose
 }
 
-func (m *embeddedModel) count(messages []llmMessage, lead string) int {
-	size := len(lead)
+func (m *embeddedModel) count(messages []llmMessage) int {
+	size := 0
 	for _, message := range messages {
 		size += len(message.content)
 	}
@@ -80,7 +80,7 @@ func (m *embeddedModel) count(messages []llmMessage, lead string) int {
 	if farPast := max(1<<20, 64*m.size); size > farPast {
 		return size / 4
 	}
-	tokens, _ := chatPrompt(m.engine, messages, lead) // openModel has seen that there is a chat format
+	tokens, _ := chatPrompt(m.engine, messages, "") // openModel has seen that there is a chat format
 	return len(tokens)
 }
 
@@ -90,17 +90,14 @@ func (m *embeddedModel) nextSampling(request completion) llmSampling {
 	sampling.seed = m.seed
 	m.seed++
 	sampling.temperature = *cmp.Or(request.temperature(m.options.temperature), &sampling.temperature)
-	if request.limit > 0 { // a form must repeat the request's names exactly
+	if request.limit > 0 { // the guided planner must repeat names exactly
 		sampling.repeatPenalty = 1
-	}
-	if request.retries > 0 {
-		sampling.topP = 0.95
 	}
 	return sampling
 }
 
 func (m *embeddedModel) complete(ctx context.Context, request completion) (modelReply, error) {
-	prompt, err := chatPrompt(m.engine, request.messages, request.lead)
+	prompt, err := chatPrompt(m.engine, request.messages, "")
 	if err != nil {
 		return modelReply{}, err
 	}

@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,8 +22,8 @@ const embeddedAgent, apiAgent = "embedded", "api"
 type model interface {
 	name() string
 	window() int
-	// count returns the tokens of a conversation and the start of its reply.
-	count(messages []llmMessage, lead string) int
+	// count returns the tokens of a conversation.
+	count(messages []llmMessage) int
 	complete(ctx context.Context, request completion) (modelReply, error)
 	// reportStats prints, with --stats, what the model has done since the last call.
 	reportStats()
@@ -37,23 +36,16 @@ type completion struct {
 	show     io.Writer // gets the reply as it comes, if set
 	cached   int       // how many messages recur from run to run, so that their reading is worth keeping
 
-	// The rest is for a blank in a form. The hooks get the text so far and its next piece.
-	lead    string // the reply up to the blank
-	limit   int    // tokens; set for all work on a form
-	retries int    // earlier answers were refused, so this one should differ
-	allow   func(text, piece string, stop bool) bool
-	ends    func(text, piece string) bool // ends the reply ahead of piece
+	// The rest is for the guided planner. The hooks get the text so far and its next piece.
+	limit int // tokens
+	allow func(text, piece string, stop bool) bool
+	ends  func(text, piece string) bool // ends the reply ahead of piece
 }
 
-// temperature is low for a form, which must repeat the request's names exactly, and high for
-// another try at a blank. Otherwise it is the one chosen, which may be nil.
+// temperature is the one chosen, which may be nil. The guided planner's is low, since it must repeat names exactly.
 func (c completion) temperature(chosen *float32) *float32 {
-	const forForms, forRetries = 0.2, 0.8
-	switch {
-	case c.retries > 0 && (chosen == nil || *chosen < forRetries):
-		return new(float32(forRetries))
-	case c.limit > 0 && chosen == nil:
-		return new(float32(forForms))
+	if c.limit > 0 && chosen == nil {
+		return new(float32(0.2))
 	}
 	return chosen
 }
@@ -63,6 +55,7 @@ type modelReply struct {
 	tokens []int32 // as the embedded model wrote them
 	count  int     // of tokens
 	cut    bool    // by a limit
+	reason string  // the server's, where it is not the reply's length
 }
 
 type modelOptions struct {
@@ -137,7 +130,7 @@ func isSmallModel(name string) bool {
 	return slices.Contains(smallByDefault, strings.TrimSuffix(path.Base(name), ":latest"))
 }
 
-const bytesPerToken = 4
+const bytesPerToken, usualWindow = 4, 128_000
 
 // apiModel is a model on an OpenAI-compatible server.
 type apiModel struct {
@@ -149,7 +142,6 @@ type apiModel struct {
 }
 
 func openAPIModel(c *console, o modelOptions) (model, error) {
-	const usualWindow = 128_000 // where the server names none; it refuses what it cannot take
 	address, key := cmp.Or(o.url, os.Getenv("OPENAI_BASE_URL")), os.Getenv("OPENAI_API_KEY")
 	if address == "" {
 		return nil, usageErrorf("name the server with --url or OPENAI_BASE_URL, such as http://localhost:11434/v1 " +
@@ -163,8 +155,9 @@ func openAPIModel(c *console, o modelOptions) (model, error) {
 		info: apiModelInfo{id: cmp.Or(o.path, os.Getenv("DECREE_MODEL"))}}
 	if m.info.id == "" {
 		m.info, err = onlyModel(c.ctx, client)
+		m.info.window = cmp.Or(m.info.window, usualWindow)
 	}
-	m.info.window = cmp.Or(o.window, m.info.window, usualWindow)
+	m.info.window = cmp.Or(o.window, m.info.window)
 	return m, err
 }
 
@@ -190,12 +183,19 @@ func onlyModel(ctx context.Context, client *apiClient) (apiModelInfo, error) {
 }
 
 func (m *apiModel) name() string { return oneLine(m.info.id) }
-func (m *apiModel) window() int  { return m.info.window }
 func (m *apiModel) close()       {}
 
-func (m *apiModel) count(messages []llmMessage, lead string) int {
+// window asks the server once. One that names none refuses what it cannot take.
+func (m *apiModel) window() int {
+	if m.info.window == 0 {
+		m.info.window = cmp.Or(m.client.listedWindow(m.console.ctx, m.info.id), usualWindow)
+	}
+	return m.info.window
+}
+
+func (m *apiModel) count(messages []llmMessage) int {
 	const perMessage = 4
-	tokens := roughTokens(lead)
+	tokens := 0
 	for _, message := range messages {
 		tokens += perMessage + roughTokens(message.content)
 	}
@@ -206,54 +206,10 @@ func (m *apiModel) complete(ctx context.Context, request completion) (modelReply
 	asked := apiRequest{
 		model: m.info.id, messages: request.messages, maxTokens: m.options.maxTokens,
 		temperature: request.temperature(m.options.temperature), noThinking: request.limit > 0,
-	}
-	if m.options.seed != nil {
-		asked.seed = new(*m.options.seed + uint64(request.retries))
-	}
-	if request.lead != "" {
-		return m.fill(ctx, asked, request)
+		seed: m.options.seed,
 	}
 	return m.send(ctx, asked, request.show, request.limit)
 }
-
-// fill asks for a blank as a JSON object whose one key is the line so far. Local servers
-// hold a model to a schema.
-func (m *apiModel) fill(ctx context.Context, asked apiRequest, request completion) (modelReply, error) {
-	start := strings.LastIndexByte(request.lead, '\n') + 1
-	key := cmp.Or(strings.TrimSpace(request.lead[start:]), "text")
-	blank := map[string]any{"type": "string", "minLength": 20, "maxLength": bytesPerToken * request.limit}
-	asked.schema = map[string]any{
-		"type": "object", "properties": map[string]any{key: blank},
-		"required": []string{key}, "additionalProperties": false,
-	}
-	asked.messages = slices.Clone(asked.messages)
-	last := &asked.messages[len(asked.messages)-1]
-	last.content += "\n\n" + request.lead + " ...\n\nFinish the last line above. Answer in JSON."
-	reply, err := m.send(ctx, asked, nil, 0)
-	if err != nil {
-		return modelReply{}, err
-	}
-	filled, found := lastJSONObject(reply.text)[key]
-	if !found && !reply.cut {
-		return modelReply{}, errIgnoresSchema
-	}
-	reply.text = strings.TrimSpace(strings.TrimPrefix(filled, key)) + "\n"
-	return reply, nil
-}
-
-// lastJSONObject reads the object that ends a reply, past any thought or fence.
-func lastJSONObject(reply string) map[string]string {
-	data := []byte(strings.TrimRight(reply, "` \t\r\n"))
-	for i, c := range data {
-		var object map[string]string
-		if c == '{' && json.Unmarshal(data[i:], &object) == nil {
-			return object
-		}
-	}
-	return nil
-}
-
-var errIgnoresSchema = errors.New("the server did not hold the model to the form")
 
 // send keeps to a limit of its own by ending the stream, since some models refuse max_tokens.
 func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer, limit int) (modelReply, error) {
@@ -274,7 +230,7 @@ func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer,
 	}
 	reply, err := m.client.complete(ctx, request)
 	count := cmp.Or(reply.replyTokens, roughTokens(reply.text))
-	m.spent.prompt += cmp.Or(reply.promptTokens, m.count(request.messages, ""))
+	m.spent.prompt += cmp.Or(reply.promptTokens, m.count(request.messages))
 	m.spent.generated += count
 	m.spent.prefill += first.Sub(began)
 	m.spent.decode += time.Since(first)
@@ -287,4 +243,19 @@ func (m *apiModel) reportStats() {
 		m.console.notify("%s", statsLine(0, m.spent))
 	}
 	m.spent = llmResult{}
+}
+
+// listedWindow returns 0 unless the server lists the model's window at once.
+func (c *apiClient) listedWindow(ctx context.Context, model string) int {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	once := *c
+	once.notify = func(string, ...any) { cancel() } // it is about to try again
+	offered, _ := once.models(ctx)
+	for _, info := range offered {
+		if strings.EqualFold(info.id, model) || len(offered) == 1 {
+			return info.window
+		}
+	}
+	return 0
 }

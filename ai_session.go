@@ -22,9 +22,10 @@ const (
 	kindRepair  messageKind = "repair"  // decree sends a result back
 	kindWrite   messageKind = "write"   // decree asks for the files
 	kindSplit   messageKind = "split"   // decree asks for a longer plan
-	kindPlan    messageKind = "plan"    // the AI proposed the session's items
-	kindFiles   messageKind = "files"   // the AI gave the session's drafts
-	kindEdited  messageKind = "edited"  // it did, and the user has changed them since
+
+	// Formats 2 and 3 have these too.
+	kindFiles  messageKind = "files"  // the AI gave the session's drafts
+	kindEdited messageKind = "edited" // it did, and the user has changed them since
 )
 
 type message struct {
@@ -46,7 +47,8 @@ type session struct {
 	adaptive              bool
 	rounds                int // of questions
 	answers               []answered
-	items                 []string // the lines of the numbered plan
+	state                 string   // where the planning stands, as JSON
+	items                 []string // in formats 2 and 3, the lines of the numbered plan
 	drafts                []string // the text of each file that waits for approval
 	oldDraft              string   // in format 1, the reply that holds those files
 	written               string   // the files that were written, until the conversation goes on
@@ -102,6 +104,9 @@ func (s *session) turns(leftOut ...messageKind) []llmMessage {
 	var turns []llmMessage
 	for _, m := range s.history {
 		last := len(turns) - 1
+		if m.role == "assistant" && strings.TrimSpace(m.content) == "" { // some servers refuse an empty message
+			m.llmMessage = llmMessage{role: m.role, content: "(no reply)"}
+		}
 		switch {
 		case slices.Contains(leftOut, m.kind):
 		case last >= 0 && turns[last].role == m.role:
@@ -115,11 +120,11 @@ func (s *session) turns(leftOut ...messageKind) []llmMessage {
 }
 
 // recall reminds the user where a resumed conversation stood.
-func (s *session) recall(c *console) {
+func (s *session) recall(c *console, withLastReply bool) {
 	if s.isSaved() {
 		c.notify("Resuming %s (%d messages).", s.id, len(s.history))
 	}
-	if last := s.last(); last.role == "assistant" && last.kind != kindFiles && !s.adaptive {
+	if last := s.last(); last.role == "assistant" && withLastReply {
 		c.notify("%s", strings.TrimSpace(last.content))
 	}
 }
@@ -140,6 +145,7 @@ func (s *session) textFields() []sessionField {
 		{key: "agent", value: &s.agent},
 		{key: "agent_session", value: &s.agentSession},
 		{key: "draft", value: &s.oldDraft},
+		{key: "state", value: &s.state},
 		{key: "written", value: &s.written},
 	}
 }

@@ -103,50 +103,12 @@ func TestAPIPlanAsksReadsBreaksAndResumes(t *testing.T) {
 	s.run("", "plan", "--revise=1", "-m", "x", "--yes", "--force").want(0, "+Revised.").lacks("Question 1")
 }
 
-func TestASmallOrFailingModelIsLedThroughForms(t *testing.T) {
-	for name, replies := range map[string][]string{"llama3.2": {"FORM"}, "unknown": {"Sure.", "Done.", "FORM"}} {
-		s := newSandbox(t)
-		s.write("auth/login.go", "package auth\n\nfunc Login() {}\n")
-		s.withServer([]string{name}, replies...)
-		s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0)
-		wantContains(t, s.read(loginSpec), "- `auth/login.go` (maybe): See line 3.")
-		s.run("", "check", "--paths").want(0)
-	}
-
-	// Of what the model writes freely, only a criterion that the request supports is kept.
-	const free = "# Its title\n\n## Files to Change\n\n- `src/main.go`: Check it.\n\n## Acceptance Criteria\n\n" +
-		"- Given a user, when login is used, then login is used.\n"
-	s := newSandbox(t)
-	s.write("auth/login.go", "package auth\n\nfunc Login() {}\n")
-	s.withServer([]string{"smol:1.7b"}, free)
-	s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0)
-	wantContains(t, s.read(loginSpec), "# Add login\n", "- Given a user, when login is used, then login is used.\n")
-	wantEqual(t, strings.Contains(s.read(loginSpec), "src/main.go"), false)
-
-	s = newSandbox(t)
-	s.withServer([]string{"smol:1.7b"}, sampleSpec) // it ignores the schema
-	s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0, "writes freely")
-	wantEqual(t, s.read(loginSpec), sampleSpec)
-}
-
-func TestASmallModelsThoughtFillsNoBlank(t *testing.T) {
-	const criterion = "\n## Acceptance Criteria\n\n- Given a user, when login is used, then "
-	for _, marks := range thoughtMarks {
-		s := newSandbox(t)
-		s.withServer([]string{"smol:1.7b"}, "\n"+marks[0]+criterion+"it is a draft.\n"+marks[1]+"\n"+
-			"# Title\n"+criterion+"login is used.\n", "FORM")
-		s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0)
-		wantContains(t, s.read(loginSpec), "then login is used.")
-		wantEqual(t, strings.Contains(s.read(loginSpec), "a draft"), false)
-	}
-}
-
 func TestAPlanIsWrittenThroughAServerThatRefusesEveryOption(t *testing.T) {
-	for _, model := range []string{"large", "smol:1.7b"} {
+	for model, typed := range map[string]string{"large": "y\n", "smol:1.7b": "/write\n\n\n\ny\n"} {
 		server := startAPIMock(t, "/v1", objecting(sampleSpec,
 			invalid(hasStream, "One"), invalid(hasSystem, "Two"), invalid(hasSchema, "Three")))
 		s := newSandbox(t)
-		s.run("", "plan", "spec", "-m", "Add login", "--yes", "--agent=api", "--url", server.url, "--model", model).
+		s.run(typed, "plan", "spec", "-m", "Add login", "--agent=api", "--url", server.url, "--model", model).
 			want(0, "going on without stream, the system role")
 		wantContains(t, s.read(loginSpec), "# Add login")
 	}
@@ -155,7 +117,7 @@ func TestAPlanIsWrittenThroughAServerThatRefusesEveryOption(t *testing.T) {
 func TestAFilteredReplyWritesNothing(t *testing.T) {
 	server := startAPIMock(t, "/v1", httpAnswer(200, sseText(sampleSpec)+sseEnd("content_filter: RECITATION", "")))
 	s := newSandbox(t)
-	s.run("", "plan", "spec", "-m", "Add login", "--yes", "--agent=api", "--url", server.url, "--model=m").
+	s.run("", "plan", "spec", "-m", "Add login", "--yes", "--agent=api", "--url", server.url, "--model=m", "--ctx=9000").
 		want(1, "content filter")
 	wantEqual(t, []int{len(s.glob("specs/*")), len(server.bodies)}, []int{0, 1})
 }
@@ -213,4 +175,30 @@ func TestSmallModelNames(t *testing.T) {
 			t.Errorf("isSmallModel(%q) is not %t", name, want)
 		}
 	}
+}
+
+func TestASmallModelTalksAndProposesInPlainMessages(t *testing.T) {
+	s := newSandbox(t)
+	server := s.withServer([]string{"qwen2.5:1.5b"}, "1. A step.", "<think>\n- A thought.\n</think>\n- First.\n- Second.", "- Given it, then so.\n- Given a cut LENGTH")
+	s.run("", "plan", "task", "--yes", "-m", "Add login").want(0, "wrote ")
+	wantEqual(t, len(server.bodies), 0)
+	s.run("/write\n1,3\nlogin.go\n1\ny\n", "plan", "spec", "-m", "Add login").want(0, "1. A step.", "2) [ ] First.").lacks("A thought", "a cut")
+	wantContains(t, s.read(loginSpec), "- Add login\n- Second.\n", "- `login.go` (new)\n", "- Given it, then so.\n")
+	wantEqual(t, strings.Contains(strings.Join(server.bodies, ""), "response_format"), false)
+}
+
+func TestAnEmptyReplyEndsNoConversation(t *testing.T) {
+	s := newSandbox(t)
+	server := s.withServer([]string{"large"}, "", "", "", "", fenced("markdown", sampleSpec))
+	s.run("", "ai", "-p", "hi").want(1, "reply was empty")
+	s.run("", "plan", "spec", "--yes", "-m", "Add login").want(1, "--resume")
+	s.run("", "plan", "--resume", "--yes").want(0, "wrote "+loginSpec)
+	wantEqual(t, strings.Contains(strings.Join(server.bodies, ""), `"content":""`), false)
+}
+
+func TestTheListedWindowCountsForANamedModel(t *testing.T) {
+	s := newSandbox(t)
+	s.withServer([]string{"other", `large","max_model_len":400,"object":"model`}, "Yes.")
+	s.run("", "ai", "--model=large", "-p", strings.Repeat("word ", 400)).want(1, "window of 400")
+	s.run("", "ai", "--model=other", "-p", strings.Repeat("word ", 400)).want(0)
 }

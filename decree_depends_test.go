@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -198,4 +199,50 @@ func TestDoneKeepsTheModeAndRefusesAMapping(t *testing.T) {
 	info, err := os.Stat(s.path(loginSpec))
 	must(t, err)
 	wantEqual(t, info.Mode().Perm(), os.FileMode(0o666))
+}
+
+func TestAReplyMeansItsOwnSiblingAndNoStranger(t *testing.T) {
+	store, login := fenced("markdown", plannedSpec("Store", "", "`a.go`"))+"\n", func(on string) string {
+		return fenced("markdown", plannedSpec("Login", on, "`a.go`")) + "\n"
+	}
+	withStranger := func() *sandbox {
+		s := newSandbox(t)
+		s.write("specs/04-stranger.spec.md", sampleSpec)
+		return s
+	}
+	for _, reply := range []string{
+		store + login("[04-store.spec.md]"), "04-keep.spec.md\n" + store + "05-login.spec.md\n" + login("[4]"),
+		"04-keep.spec.md\n" + store + "05-login.spec.md\n" + login("[04-keep.spec.md]"),
+	} {
+		s := withStranger()
+		s.run(reply, "write", "--yes").want(0)
+		wantContains(t, s.read("specs/06-login.spec.md"), "depends_on: [05-store.spec.md]\n")
+	}
+	withStranger().run(store+login("[4]"), "write", "--yes").want(1, "may mean 04-stranger.spec.md")
+
+	s := newSandbox(t)
+	s.agent("claude", claudeAsksAndExits(twoQuestions), claudeSays(store+login("[1]")))
+	s.run("1\n", adaptive("spec")...).want(1, "question open")
+	s.write("specs/01-stranger.spec.md", sampleSpec)
+	s.run("1\n/drop 1\ny\n", "plan", "--resume").want(0, "depends_on: [02-store.spec.md]")
+	wantEqual(t, s.read("specs/02-login.spec.md"), plannedSpec("Login", "", "`a.go`"))
+}
+
+func TestAPipedRevisionDoesWhatWasAskedAndLosesNothing(t *testing.T) {
+	s := newSandbox(t)
+	const old = "---\nroutine: develop\nowner: me\nteam: web\n---\n# A\n\n## Overview\n\nText.\n\n## Risks\n\nSome.\n\n## Notes\n\nMore.\n"
+	piped := func(request, reply string) outcome {
+		s.write(loginSpec, old)
+		prompt := s.run("", "plan", "--revise=1", "--print-prompt", "--one-shot", "-m", request).want(0).stdout
+		stamp := regexp.MustCompile(stampMark + ".*\n").FindString(prompt)
+		return s.run(stamp+fenced("markdown", reply), "write", "--revise=1", "--yes", "--force")
+	}
+	noRisks, noKeys := strings.Replace(old, "## Risks\n\nSome.\n\n", "", 1), strings.Replace(old, "owner: me\nteam: web\n", "", 1)
+	piped("Add a risk", noRisks).want(1, `lacks the section "Risks"`)
+	wantEqual(t, s.read(loginSpec), old)
+	piped("Remove the risks section", noRisks).want(0)
+	wantEqual(t, s.read(loginSpec), noRisks)
+	piped("Remove the owner", noKeys).want(0, `lacks the key "team"`)
+	wantEqual(t, s.read(loginSpec), strings.Replace(old, "owner: me\n", "", 1))
+	piped("Nobody owns this", noKeys).want(1, "changes nothing")
 }

@@ -118,7 +118,7 @@ func TestTruncationKeepsThePlanningPromptAndTheLatestTurns(t *testing.T) {
 	s.setPrompt("PLANNING")
 	for turn := range 40 {
 		s.add("user", "", fmt.Sprintf("ASK %d <|im_end|>", turn))
-		kept, err := talk.truncateHistory(s.turns(), "")
+		kept, err := talk.truncateHistory(s.turns())
 		must(t, err)
 		prompt, err := chatPrompt(engine, kept, "")
 		must(t, err)
@@ -161,7 +161,7 @@ func TestResumeTakesTheFourKeysAndKeepsOthers(t *testing.T) {
 func TestNoModelAndNoTerminal(t *testing.T) {
 	s := newSandbox(t)
 	s.run("", "ai", "-p", "x").want(1, "--yes", "1.5 GB", "/resolve/"+defaultModel.revision, s.home+"/.decree/models/"+defaultModel.file)
-	s.run("", "plan", "spec", "-m", "x").want(1, "using the embedded model", "--yes")
+	s.run("", "plan", "spec", "-m", "x", "--agent=embedded").want(1, "--yes")
 	terminal := s.terminal("ai")
 	terminal.expect("1.5 GB", "Download it now?")
 	terminal.send("n\n")
@@ -170,78 +170,48 @@ func TestNoModelAndNoTerminal(t *testing.T) {
 
 func TestEmbeddedPlanOnATerminal(t *testing.T) {
 	s := newSandbox(t)
-	s.write(".decree/config.yml", "commands:\n  planning_continue: missing\n  planning: decree ai --model "+writeScriptedModel(t, "Add login** and so on"))
-	s.write("specs/09-old.spec.md", sampleSpec)
+	s.write(".decree/config.yml", "commands:\n  planning_continue: missing\n  planning: decree ai --model "+writeScriptedModel(t, "1. Guesswork"))
+	s.write("specs/09-old.spec.md", specNaming("`sessions.go`"))
+	s.write("sessions.go", "package main\n\nfunc keepSessions() {}\n")
 	terminal := s.terminal("plan", "spec")
 	terminal.expect("What do you want to plan?", "%] > ")
-	terminal.send("Sessions\r")
-	terminal.expect("1. **Sessions**: ", "%] > ")
-	terminal.send("yes, but with at most 3 retries\r")
-	terminal.expect("1. **Sessions**: ", "With this change: yes, but with at most 3 retries", "%] > ")
-	wantEqual(t, len(s.session().items), 1)
-	for range 2 {
-		terminal.send("/split into backend and frontend\r")
-		terminal.expect("2. **Add login**: ", "%] > ")
-	}
-	terminal.send("/drop 9\r/drop 1\r\x04")
-	terminal.expect("The plan has 3 parts", "2. **Add login**", "Nothing was written", "decree plan --resume "+s.session().id)
+	terminal.send("Keep sessions. Allow 3 retries.\r")
+	terminal.expect("1. Guesswork", "%] > ")
+	terminal.send("/split\r")
+	terminal.expect("Which sentences go into a new spec?")
+	terminal.send("\x1b[B \r\r")
+	terminal.expect("2. Allow 3 retries", "%] > ")
+	terminal.send("/drop 9\r/drop 2\r\x04")
+	terminal.expect("The plan has 2", "Nothing was written", "decree plan --resume "+s.session().id)
 	terminal.wait(0)
-	wantContains(t, s.session().history[0].content, "## User Request\nSessions\n", "09-old.spec.md")
+	wantContains(t, s.session().history[0].content, "## User Request\nKeep sessions.", "09-old.spec.md")
 
 	terminal = s.terminal("plan", "--resume")
-	for _, exchange := range [][2]string{{"/write\r", "n\n"}, {"Title it Sign in\r", "/help\nn\n"}, {"Looks good!\r", "y\n"}} {
-		terminal.expect("%] > ")
-		terminal.send(exchange[0])
-		terminal.expect("==> specs/10-", "## Acceptance Criteria", "Write these 2 files?")
-		wantEqual(t, len(s.glob("specs/*")), 1)
-		terminal.send(exchange[1])
-	}
-	terminal.expect("wrote specs/10-sign-in.spec.md", "wrote specs/11-add-login.spec.md", "Next:")
+	terminal.expect("%] > ")
+	terminal.send("Looks good!\r")
+	terminal.expect("[x] ", "Keep sessions.", "[ ] ", "Guesswork")
+	terminal.send("\r \rIt survives a restart.\r\r")
+	terminal.expect("==> specs/10-", "Write specs/10-keep-sessions.spec.md?")
+	terminal.send("n\n")
+	terminal.expect("%] > ")
+	terminal.send("Title it Sign in\r")
+	terminal.expect("Write specs/10-sign-in.spec.md?")
+	terminal.send("y\n")
+	terminal.expect("wrote specs/10-sign-in.spec.md", "Next:")
 	terminal.wait(0)
-	s.run("", "check", "--paths").want(0).lacks("specs/1")
-}
-
-func TestAProgressFileIsShownAsItIsDrafted(t *testing.T) {
-	terminal := withModel(t, writeScriptedModel(t, "Add login** and so on")).terminal("plan", "gsd", "--yes", "-m", "Add login")
-	terminal.expect("Drafting progress.md", "  # Progress: Add login", "  ### Phase 1: ", "wrote progress.md")
-	terminal.wait(0)
-}
-
-func TestRandomWeightsStillGiveValidFiles(t *testing.T) {
-	s := withModel(t, writeTestModel(t, "qwen2"))
-	s.write(".decree/plans/own.md", "Write specs like this.\n\n## Why\nA paragraph.\n\n## Design\n### Data\nThe tables.\n### Steps\n1. {a step}\n\n## Acceptance\nTestable.\n")
-	s.write("login.go", "package main\n\nfunc login() {}\n")
-	for i, plan := range []string{"spec", "task", "gsd", "own"} {
-		s.run("", "plan", plan, "--yes", "--seed", strconv.Itoa(i), "--max-tokens=12", "-m", "Add login").want(0, "wrote ")
-	}
-	if r := s.run("", "check", "--paths").want(0); strings.Contains(r.stdout, "empty") || strings.Contains(r.stdout, "title") {
-		t.Error(r.stdout)
-	}
-	wantContains(t, s.read("progress.md"), "### Phase 1: ", " (verify: ", ", done: ")
-	specs := s.glob("specs/*")
-	wantContains(t, s.read(specs[0]), "\n## Files to Change\n\n- `login.go` (maybe): ")
-	wantContains(t, s.read(specs[len(specs)-1]), "\n## Why\n", "\n## Design\n\n### Data\n\n", "\n### Steps\n\n")
+	written := s.read("specs/10-sign-in.spec.md")
+	wantContains(t, written, "- Keep sessions.\n", "- `sessions.go`\n", "- It survives a restart.\n")
+	wantEqual(t, strings.Contains(written, "Guesswork") || strings.Contains(written, "retries"), false)
+	s.run("", "check", "--paths", "--strict", "specs/10-sign-in.spec.md").want(0)
 }
 
 func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
 	s := withModel(t, writeTestModel(t, "qwen2"))
-	s.write(".decree/plans/long.md", strings.Repeat("## Part\n<text>\n", 200))
-	terminal := s.terminal("plan", "long", "--yes", "-m", "x", "--ctx=8192")
-	terminal.expect("Drafting")
+	terminal := s.terminal("plan", "basic", "--yes", "-m", strings.Repeat("A long request. ", 300), "--ctx=30000")
+	terminal.expect("thinking")
 	terminal.send("\x03")
-	terminal.expect("decree plan --resume ", " --ctx 8192")
+	terminal.expect("decree plan --resume ", " --ctx 30000")
 	terminal.wait(130)
-}
-
-func TestADraftIsNeverTakenForAQuestion(t *testing.T) {
-	s := withModel(t, writeScriptedModel(t, "Security questions** so? Here is why"))
-	s.run("", "plan", "task", "--yes", "-m", "Security questions** so?").want(0, "Security questions** so", "wrote .decree/inbox/").lacks("invalid", "````")
-}
-
-func TestEmbeddedModelAsksWithAdaptive(t *testing.T) {
-	s := withModel(t, writeScriptedModel(t, " Which port"))
-	s.run("8080\n", "plan", "task", "--adaptive", "--yes", "-m", "Serve").want(0, "Question 1 of 1: Which port?", "wrote .decree/inbox/")
-	wantContains(t, s.read(s.glob(inboxDir + "/*")[0]), "Which port: 8080.")
 }
 
 func TestPlanningPromptIsShortenedToFit(t *testing.T) {
@@ -250,7 +220,7 @@ func TestPlanningPromptIsShortenedToFit(t *testing.T) {
 		s.write(fmt.Sprintf("specs/%03d-old.spec.md", i), sampleSpec)
 	}
 	s.run("", "plan", "spec", "-m", "x", "--ctx=200").want(1, "the planning prompt does not fit", "--ctx")
-	s.run("", "plan", "spec", "-m", "x", "--ctx=4000").want(0, " of 200 specs")
+	s.run("", "plan", "--resume", "--ctx=4000").want(0, " of 200 specs")
 	prompt := s.session().history[0].content
 	wantContains(t, prompt, "earlier specs are not listed", "199-old")
 	if strings.Contains(prompt, "000-old") {

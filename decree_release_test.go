@@ -12,7 +12,7 @@ import (
 )
 
 // releases has a commit for each version of the stored formats.
-var releases = []string{"7d5ee3c", "d41a5b6"}
+var releases = []string{"7d5ee3c", "d41a5b6", "bd9c8c4"}
 
 // buildRelease skips the test in a copy with no history.
 func buildRelease(t *testing.T, commit string) string {
@@ -33,9 +33,13 @@ func buildRelease(t *testing.T, commit string) string {
 }
 
 func TestPromisesToUsersOfTheRelease(t *testing.T) {
+	t.Parallel()
 	newSandbox(t) // skips where the end-to-end tests do
 	for _, commit := range releases {
-		t.Run(commit, func(t *testing.T) { holdPromises(t, commit) })
+		t.Run(commit, func(t *testing.T) {
+			t.Parallel()
+			holdPromises(t, commit)
+		})
 	}
 }
 
@@ -113,10 +117,33 @@ func holdPromises(t *testing.T, commit string) {
 		s.calls(1)
 	})
 
+	t.Run("a conversation with an empty reply resumes", func(t *testing.T) {
+		if commit == releases[0] {
+			t.Skip("it has no --agent api")
+		}
+		s := newSandbox(t)
+		server := s.withServer([]string{"large"}, "", "FAIL", fenced("markdown", sampleSpec))
+		runRelease(s, "", "plan", "spec", "--yes", "-m", "Add login").want(1)
+		wantContains(t, server.bodies[1], `"content":""`)
+		s.run("", "plan", "--resume", "--yes").want(0, "wrote "+loginSpec)
+		wantEqual(t, strings.Contains(server.bodies[2], `"content":""`), false)
+	})
+
+	t.Run("drafts that wait keep their dependencies", func(t *testing.T) {
+		if commit != releases[2] {
+			t.Skip("it has no depends_on")
+		}
+		s := newSandbox(t)
+		s.agent("claude", claudeSays(fenced("markdown", sampleSpec)+"\n"+fenced("markdown", plannedSpec("Next", "[1]", "`a.go` (new)"))))
+		runRelease(s, "", adaptive("spec")...).want(1, "before the files were approved")
+		s.run("y\n", "plan", "--resume").want(0, "wrote specs/02-next.spec.md")
+		s.run("", "status").want(0, "waits for: 01")
+	})
+
 	t.Run("the embedded model's questions, plan and draft", func(t *testing.T) {
 		for typed, c := range map[string]struct{ flag, then string }{
-			"":         {flag: "--adaptive", then: "Port 80\ny\n"},
-			"More\n":   {flag: "--no-tui", then: "/write\ny\n"},
+			"":         {flag: "--adaptive", then: "/write\n\n\nPort 80\ny\n"},
+			"More\n":   {flag: "--no-tui", then: "/write\n\n\n\ny\n"},
 			"/write\n": {flag: "--no-tui", then: "y\n"},
 		} {
 			s := withModel(t, model)
@@ -124,6 +151,8 @@ func holdPromises(t *testing.T, commit string) {
 			s.run(c.then, "plan", "--resume").want(0, "wrote specs/01-")
 			if typed == "/write\n" {
 				wantContains(t, shown, s.read(s.glob("specs/*")[0]))
+			} else {
+				wantContains(t, s.read(s.glob("specs/*")[0]), "- Add login\n", strings.TrimSpace(typed))
 			}
 		}
 	})

@@ -60,7 +60,7 @@ Add login
 
 ## Project Notes
 - The next free spec number is 13.
-- Where a spec needs others built first, list their numbers in its frontmatter: ` + "`depends_on: [N, M]`" + `.
+- Where a spec needs others built first, list their file names in its frontmatter: ` + "`depends_on: [NN-name.spec.md]`" + `. In a reply, put each file's name on the line above it.
 - Routines in .decree/routines/: analyse, develop. Use develop unless another fits better.
 - Stack: Go (go.mod).
 - This is planning only: change no code and no existing spec.

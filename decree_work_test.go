@@ -145,9 +145,9 @@ func TestStrictAsksForCriteria(t *testing.T) {
 
 func TestSpecsOfOneReplyKeepTheirDependencies(t *testing.T) {
 	for _, c := range []struct{ firstLabel, secondLabel, written, want string }{
-		{written: "[4, 3]", want: "[4, 3]"},
-		{firstLabel: "**specs/03-store.spec.md**", secondLabel: "04-login.spec.md:", written: "[3]", want: "[4]"},
-		{written: "1", want: "4"},
+		{written: "[4, 3]", want: "[04-store.spec.md, 03-other.spec.md]"},
+		{firstLabel: "**specs/03-store.spec.md**", secondLabel: "04-login.spec.md:", written: "[3]", want: "[04-store.spec.md]"},
+		{written: "1", want: "04-store.spec.md"},
 		{written: "[01-store.spec.md]", want: "[04-store.spec.md]"},
 	} {
 		s := newSandbox(t)

@@ -64,11 +64,11 @@ func runBuild(c *console, o *options) error {
 		c.printExact(prompt)
 		return nil
 	}
-	ai, err := chooseAI(c, p, o.agent, nil)
+	ai, err := chooseAI(c, p, o.agent, nil, modelOptions{})
 	if err != nil {
 		return err
 	}
-	if ai.isModel() {
+	if !ai.isProgram() {
 		return fmt.Errorf("the %s model cannot edit files; name an agent with --agent, "+
 			"or give the text of decree build --print-prompt to any tool", ai.name)
 	}

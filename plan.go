@@ -40,20 +40,33 @@ func (o planOptions) validate() error {
 
 // job is what is being planned. Every way of planning starts from it.
 type job struct {
-	ctx      context.Context
-	project  *project
-	template planTemplate
-	request  string
-	goal     goal
-	drift    []movedPath // what the request was made from, where the user gave none
-	tree     func() *codeTree
-	mapSize  int
+	ctx        context.Context
+	project    *project
+	template   planTemplate
+	request    string
+	goal       goal
+	drift      []movedPath // what the request was made from, where the user gave none
+	tree       func() *codeTree
+	mapSize    int
+	first      int64              // the number that the prompt gave as the next free one
+	isReplayed bool               // the reply was made from a prompt that this run has not seen, so first may be too high
+	ranked     map[string]codeMap // by request
 }
 
 func newJob(c *console, p *project, mapSize *int) job {
 	return job{ctx: c.ctx, project: p, goal: newFiles{}, tree: lazyTree(c.ctx, p),
-		mapSize: chooseMapSize(mapSize, p.config)}
+		mapSize: chooseMapSize(mapSize, p.config), ranked: map[string]codeMap{}}
 }
+
+// codeFor is empty where the map is turned off.
+func (j job) codeFor(request string) codeMap {
+	if _, isKnown := j.ranked[request]; !isKnown && j.mapSize > 0 {
+		j.ranked[request] = rankCode(j.ctx, j.tree(), request)
+	}
+	return j.ranked[request]
+}
+
+func (j job) firstNumber() int64 { return j.project.specs().nextNumber().value }
 
 // runPlan takes the parser of model flags, for those of a configured "decree ai ...".
 func runPlan(c *console, o planOptions, parseModelFlags func([]string) (modelOptions, error)) error {
@@ -92,10 +105,10 @@ func runPlan(c *console, o planOptions, parseModelFlags func([]string) (modelOpt
 		if source != "-" {
 			warnOfUnreadStdin(c)
 		}
-		c.printExact(newBrief(c.ctx, j, printedFor(o)).String())
+		c.printExact(newBrief(j, printedFor(o)).String())
 		return nil
 	}
-	ai, err := chooseAI(c, p, o.agent, s)
+	ai, err := chooseAI(c, p, o.agent, s, o.model)
 	if err != nil {
 		return err
 	}
@@ -103,15 +116,16 @@ func runPlan(c *console, o planOptions, parseModelFlags func([]string) (modelOpt
 	if err != nil {
 		return err
 	}
-	hosted := ai.isModel() || o.adaptive || s != nil
+	hosted := !ai.isProgram() || o.adaptive || s != nil
 	hasTerminal := source != "-" || o.dryRun || c.useTerminalForInput()
+	unattended := hosted && o.model.yes
 	switch {
-	case ai.isModel() && o.direct:
-		return usageErrorf("--direct opens an agent, and the AI here is the %s model; drop it, or name one "+
+	case !ai.isProgram() && o.direct:
+		return usageErrorf("--direct opens an agent, and the AI here is %s; drop it, or name one "+
 			"with --agent", ai.name)
-	case !ai.isModel() && o.model.url != "":
+	case ai.name != apiAgent && o.model.url != "":
 		return usageErrorf("--url names a server, and the AI here is %s; add --agent api", ai.name)
-	case !hasTerminal && (!hosted || !o.model.yes):
+	case !hasTerminal && !unattended:
 		return usageErrorf("the request took stdin, and there is no terminal to go on with; use --print-prompt, or " +
 			"give the request with -m or a file")
 	case !hosted:

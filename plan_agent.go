@@ -14,9 +14,9 @@ import (
 const resendAll = "\n\n(If you reply with a result, give every file in full, the unchanged ones too.)"
 
 // asSent returns the conversation as an AI that writes freely is told it.
-func asSent(s *session) []llmMessage {
-	turns := s.turns()
-	if last := s.last(); last.role == "user" && last.kind == "" {
+func asSent(c *conversation) []llmMessage {
+	turns := c.turns()
+	if c.Phase == phaseMessage {
 		turns[len(turns)-1].content += resendAll
 	}
 	return turns
@@ -24,15 +24,14 @@ func asSent(s *session) []llmMessage {
 
 type agentPlanner struct {
 	console *console
-	root    string
-	shape   replyShape
+	job     job
 	agent   *hostedAgent
 	resumed bool // the agent's session dates from an earlier run, and may be gone
 }
 
-func newAgentPlanner(c *console, p *project, ai chosenAI, s *session, shape replyShape) (planner, error) {
-	a := &agentPlanner{console: c, root: p.root, shape: shape, agent: newHostedAgent(ai.commands.planning),
-		resumed: s.agentSession != ""}
+func newAgentPlanner(c *console, j job, ai chosenAI, s *session) (planner, error) {
+	p := j.project
+	a := &agentPlanner{console: c, job: j, agent: newHostedAgent(ai.commands.planning), resumed: s.agentSession != ""}
 	a.agent.session = s.agentSession
 	ai.announce(c, p, true)
 	if a.agent.dropped != nil {
@@ -45,22 +44,21 @@ func newAgentPlanner(c *console, p *project, ai chosenAI, s *session, shape repl
 	return a, a.agent.call.command().checkProgram()
 }
 
-func (a *agentPlanner) open(ctx context.Context, j job, s *session) error {
-	reader := toollessReader
-	if a.agent.hasTools() {
-		reader = hostedAgentReader
-	}
-	s.setPrompt(newBrief(ctx, j, reader).String())
-	return nil
-}
-
 // allowance is modest, since the window of a program that decree does not know may be small.
-func (a *agentPlanner) allowance() int              { return 4000 }
-func (a *agentPlanner) inputPrompt(*session) string { return "> " }
-func (a *agentPlanner) close()                      { a.agent.close() }
+func (a *agentPlanner) allowance() int                   { return 4000 }
+func (a *agentPlanner) inputPrompt(*conversation) string { return "> " }
+func (a *agentPlanner) close()                           { a.agent.close() }
 
-func (a *agentPlanner) next(ctx context.Context, s *session, answers map[string]string) (turn, error) {
-	t, err := a.send(ctx, asSent(s), answers)
+func (a *agentPlanner) next(ctx context.Context, s *conversation) (turn, error) {
+	if pinnedCount(s.turns()) == 0 {
+		reader := toollessReader
+		if a.agent.hasTools() {
+			reader = hostedAgentReader
+		}
+		a.job.request = s.request
+		s.setPrompt(newBrief(a.job, reader).String())
+	}
+	t, err := a.send(ctx, asSent(s), s.answersTo)
 	if _, lost := errors.AsType[notResumed](err); lost && a.resumed {
 		a.console.notify("decree: %s cannot resume its session, so it is told the conversation again", a.agent.name)
 		a.agent.session = ""
@@ -83,10 +81,11 @@ func (a *agentPlanner) send(ctx context.Context, turns []llmMessage, answers map
 	reply, err := a.agent.send(ctx, message, answers,
 		agentDisplay{text: view.stream, stderr: stderr, activity: func(activity string) {
 			view.restart()
-			c.notify("~ %.200s", oneLine(strings.ReplaceAll(activity, a.root+string(filepath.Separator), "")))
+			activity = strings.ReplaceAll(activity, a.job.project.root+string(filepath.Separator), "")
+			c.notify("~ %.200s", oneLine(activity))
 		}})
 	stderr.flush()
-	t := a.shape.parse(reply.text)
+	t := a.job.goal.shape(a.job).parse(reply.text)
 	view.finish(t.remarks)
 	t.cut = t.cut || reply.cut
 	if reply.questions != nil {
@@ -114,10 +113,10 @@ func transcript(turns []llmMessage) string {
 // planTheRequest is the first message to a model, whose prompt is a system message.
 const planTheRequest = "Plan the User Request above."
 
-// openWithinWindow pins the planning prompt, with as much code and as many of the latest specs as leave room to talk.
-func openWithinWindow(t *chat, b brief, s *session, opening message) error {
+// pinPrompt pins the planning prompt, with as much code and as many of the latest specs as leave room to talk.
+func pinPrompt(t *chat, b brief, s *conversation) error {
 	size := func(prompt string) int {
-		return t.model.count([]llmMessage{{role: "system", content: prompt}, opening.llmMessage}, "")
+		return t.model.count([]llmMessage{{role: "system", content: prompt}, {role: "user", content: planTheRequest}})
 	}
 	empty := size("")
 	b.count = func(text string) int { return size(text) - empty }
@@ -132,147 +131,46 @@ func openWithinWindow(t *chat, b brief, s *session, opening message) error {
 			len(b.specs)-b.omitted, len(b.specs))
 	}
 	if len(s.history) == 0 {
-		s.add(opening.role, opening.kind, opening.content)
+		s.add("user", kindNote, planTheRequest)
 	}
 	s.setPrompt(prompt)
 	return nil
 }
 
-// apiPlanner lets a model write freely. A small one, or one that keeps failing at that, is led through forms.
+// apiPlanner lets a model write freely.
 type apiPlanner struct {
-	chat     *chat
-	shape    replyShape
-	yes      bool
-	forms    *formPlanner // nil once the server has shown that it cannot fill them
-	useForms bool
-	failures int // replies in a row that were sent back
+	chat   *chat
+	job    job
+	reader audience
 }
 
-func newModelPlanner(c *console, st *stage, o modelOptions, useAPI bool) (planner, error) {
-	m, err := openModel(c, st.job.project, o, useAPI)
-	if err != nil {
-		return nil, err
-	}
-	talk := &chat{model: m, console: c, maxTokens: o.maxTokens}
-	forms := &formPlanner{chat: talk, job: st.job, yes: st.yes}
-	if !useAPI {
-		return forms, nil
-	}
-	forms.chat = &chat{model: &serverFiller{model: m}, console: c, maxTokens: o.maxTokens}
-	return &apiPlanner{chat: talk, shape: st.shape(), yes: st.yes, forms: forms, useForms: isSmallModel(m.name())}, nil
-}
+func (a *apiPlanner) allowance() int                     { return min(a.chat.model.window()/4, 12_000) }
+func (a *apiPlanner) inputPrompt(s *conversation) string { return a.chat.usagePrompt(s.turns()) }
+func (a *apiPlanner) close()                             { a.chat.model.close() }
 
-func (a *apiPlanner) open(ctx context.Context, j job, s *session) error {
-	reader := toollessReader
-	if a.yes && !s.adaptive {
-		reader = unattendedReader
-	}
-	j.mapSize = min(j.mapSize, a.allowance())
-	opening := message{llmMessage: llmMessage{role: "user", content: planTheRequest}, kind: kindNote}
-	return openWithinWindow(a.chat, newBrief(ctx, j, reader), s, opening)
-}
-
-func (a *apiPlanner) allowance() int                { return min(a.chat.model.window()/4, 12_000) }
-func (a *apiPlanner) inputPrompt(s *session) string { return a.chat.usagePrompt(s.turns()) }
-func (a *apiPlanner) close()                        { a.chat.model.close() }
-
-func (a *apiPlanner) next(ctx context.Context, s *session, answers map[string]string) (turn, error) {
-	c := a.chat.console
-	if a.failures == maxRepairs && s.last().kind == kindRepair && a.forms != nil && !a.useForms {
-		c.notify("decree: leading %s through the template, a blank at a time", a.chat.model.name())
-		a.useForms = true
-	}
-	if a.useForms {
-		t, err := a.forms.next(ctx, s, answers)
-		if !errors.Is(err, errIgnoresSchema) {
-			return t, err
+func (a *apiPlanner) next(ctx context.Context, s *conversation) (turn, error) {
+	if pinnedCount(s.turns()) == 0 {
+		j := a.job
+		j.request, j.mapSize = s.request, min(j.mapSize, a.allowance())
+		if err := pinPrompt(a.chat, newBrief(j, a.reader), s); err != nil {
+			return turn{}, err
 		}
-		c.notify("decree: %v, so it writes freely", err)
-		a.forms, a.useForms = nil, false
 	}
-	ctx, release := stoppable(ctx, c, a.yes)
+	ctx, release := stoppable(ctx, a.chat.console)
 	defer release()
 	defer a.chat.model.reportStats()
-	view := newReplyView(c, a.chat.model.name())
+	view := newReplyView(a.chat.console, a.chat.model.name())
 	reply, err := a.chat.complete(ctx, completion{messages: asSent(s), show: view.stream})
-	t := a.shape.parse(reply.text)
+	t := a.job.goal.shape(a.job).parse(reply.text)
 	view.finish(t.remarks)
 	t.cut = t.cut || reply.cut
-	a.failures++
-	if t.cut || t.drafts != nil || t.questions != nil || t.reads != nil {
-		a.failures = 0
-	}
 	return t, err
 }
 
 // stoppable has Ctrl-C stop only the model, where the user is there to go on with the conversation.
-func stoppable(ctx context.Context, c *console, unattended bool) (_ context.Context, release func()) {
-	if !c.interactive() || unattended {
+func stoppable(ctx context.Context, c *console) (_ context.Context, release func()) {
+	if !c.interactive() {
 		return ctx, func() {}
 	}
 	return c.interruptible()
-}
-
-// replyView shows an AI's remarks as they stream. It stops where a file, a question or a thought
-// may start, since the user is about to see those in their checked form.
-type replyView struct {
-	console *console
-	name    string
-	stream  *printableStream
-	stop    func()
-
-	shown       strings.Builder
-	held        string // the start of a line, until it shows what the line is
-	midLine     bool
-	hiddenLines int
-}
-
-func newReplyView(c *console, name string) *replyView {
-	v := &replyView{console: c, name: name, stream: c.stream(c.stderr),
-		stop: c.working(name + " is working; Ctrl-C cancels")}
-	v.stream.emit = v.add
-	return v
-}
-
-func (v *replyView) add(text string) {
-	if v.hiddenLines > 0 {
-		v.hiddenLines += strings.Count(text, "\n")
-		v.console.setStatus(fmt.Sprintf("%s is writing: %d lines", v.name, v.hiddenLines))
-		return
-	}
-	for piece := range strings.Lines(text) {
-		v.held += piece
-		undecided := false
-		for _, opener := range []string{"# ", "---\n", "```", "~~~", "QUESTION", readMark, "<th", "[THINK]",
-			"<|channel>", "Thinking...\n"} {
-			if !v.midLine && strings.HasPrefix(v.held, opener) {
-				v.hiddenLines = 1
-				return
-			}
-			undecided = undecided || !v.midLine && strings.HasPrefix(opener, v.held)
-		}
-		if !undecided {
-			v.console.write(v.console.stderr, v.held)
-			v.shown.WriteString(v.held)
-			v.held, v.midLine = "", !strings.HasSuffix(piece, "\n")
-		}
-	}
-}
-
-// restart begins a new passage, as after a tool was used.
-func (v *replyView) restart() {
-	v.shown.Reset()
-	v.held, v.midLine, v.hiddenLines = "", false, 0
-}
-
-// finish shows those of the reply's remarks that were held back.
-func (v *replyView) finish(remarks string) {
-	const longest = 8000
-	v.stop()
-	v.stream.flush()
-	rest, found := strings.CutPrefix(strings.TrimSpace(remarks), strings.TrimSpace(v.shown.String()))
-	v.console.endLine()
-	if rest := strings.TrimSpace(rest); found && rest != "" && !strings.HasPrefix(rest, readMark) {
-		v.console.notify("%s", shortened(rest, longest))
-	}
 }

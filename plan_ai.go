@@ -18,7 +18,10 @@ type chosenAI struct {
 	configured bool          // some of the commands are the project's own
 }
 
-func aiNames() []string { return append(agentNames(), embeddedAgent, apiAgent) }
+// noAgent is the guided planner with no model.
+const noAgent = "none"
+
+func aiNames() []string { return append(agentNames(), embeddedAgent, apiAgent, noAgent) }
 
 func namedAI(name string) chosenAI {
 	if known := agentNamed(name); known != nil {
@@ -32,13 +35,15 @@ func configuredAI(commands agentCommands) chosenAI {
 		return chosenAI{name: embeddedAgent, commands: commands}
 	}
 	name := newHostedAgent(commands.planning).name
-	if name == embeddedAgent || name == apiAgent { // a program that only has the name
+	if !namedAI(name).isProgram() { // a program that only has the name
 		name = "./" + name
 	}
 	return chosenAI{name: name, commands: commands, configured: true}
 }
 
-func (a chosenAI) isModel() bool { return a.name == embeddedAgent || a.name == apiAgent }
+func (a chosenAI) isProgram() bool {
+	return a.name != embeddedAgent && a.name != apiAgent && a.name != noAgent
+}
 
 // withConfiguredFlags puts the run's model flags over those of a configured "decree ai ...".
 func (a chosenAI) withConfiguredFlags(p *project, o modelOptions,
@@ -91,7 +96,7 @@ func describeCommands(c config) []string {
 
 // chooseAI takes the named AI, else that of a resumed conversation, DECREE_AGENT or the config, else the first that is
 // installed.
-func chooseAI(c *console, p *project, name string, resumed *session) (chosenAI, error) {
+func chooseAI(c *console, p *project, name string, resumed *session, o modelOptions) (chosenAI, error) {
 	if name != "" {
 		return namedAI(name), nil
 	}
@@ -121,19 +126,24 @@ func chooseAI(c *console, p *project, name string, resumed *session) (chosenAI, 
 		return chosenAI{}, errors.New("this conversation was held with " + saved +
 			", which commands.planning no longer runs; choose an AI with --agent")
 	}
-	return usualAI(c, p.config, commands), nil
+	return usualAI(c, p, commands, o), nil
 }
 
-// usualAI is the agent that the executor's config names, else the first on PATH, else the embedded model.
-func usualAI(c *console, settings config, commands agentCommands) chosenAI {
-	executors, _ := parseCommand(settings.aiInteractive) // only the agent's name is taken, and none of the command
+// usualAI is the agent that the executor's config names, else the first on PATH, else the embedded model if
+// it is on disk or has been named, else none.
+func usualAI(c *console, p *project, commands agentCommands, o modelOptions) chosenAI {
+	executors, _ := parseCommand(p.config.aiInteractive) // only the agent's name is taken, and none of the command
 	found, reason := executors.call().agent, "named by commands.ai_interactive"
 	if found == nil {
 		found, reason = installedAgent(), "found on PATH"
 	}
-	if found == nil {
+	if found == nil && (o.path != "" || modelIsOnDisk(p, o)) {
 		c.notify("decree: using the embedded model, since none of %s is on PATH", strings.Join(agentNames(), ", "))
 		return namedAI(embeddedAgent)
+	}
+	if found == nil {
+		c.notify("decree: using no AI, since no agent is on PATH; --agent embedded downloads a local model (1.5 GB)")
+		return namedAI(noAgent)
 	}
 	c.notify("decree: using %s, %s (--agent chooses another)", found.name, reason)
 	ai := namedAI(found.name)
@@ -157,7 +167,7 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 	if s.plan == "" {
 		s.plan = j.template.name
 	}
-	s.output, s.agent, s.adaptive = j.template.output.name, ai.name, s.adaptive || o.adaptive || !ai.isModel()
+	s.output, s.agent, s.adaptive = j.template.output.name, ai.name, s.adaptive || o.adaptive || ai.isProgram()
 	s.flags = o.model.fromAnyFolder().resumeFlags()
 	j.goal.remember(j, s)
 	if o.dryRun {
@@ -165,32 +175,59 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 		return nil
 	}
 	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stdout}
-	upgradeSession(s, st)
-	if _, err := st.inTheWay(); err != nil && s.drafts == nil && s.written == "" {
-		// Found out now, it costs no call to the AI.
-		return err
+	if _, err := st.inTheWay(); err != nil && s.drafts == nil && s.oldDraft == "" && s.written == "" {
+		return err // found out now, it costs no call to the AI
 	}
 	if strings.TrimSpace(j.request) == "" && !s.isSaved() && o.model.yes && !c.interactive() {
 		return usageErrorf("--yes with no terminal needs a request; give one with -m or a file")
 	}
-	h := &host{console: c, job: j, session: s, stage: st}
-	var err error
-	if ai.isModel() {
-		h.planner, err = newModelPlanner(c, st, o.model, ai.name == apiAgent)
-	} else {
-		h.planner, err = newAgentPlanner(c, j.project, ai, s, st.shape())
-	}
+	p, err := newPlanner(c, j, ai, s, o.model)
 	if err != nil {
 		return err
 	}
-	defer h.planner.close()
+	defer p.close()
+	_, isGuided := p.(*guidedPlanner)
+	talk, err := openConversation(s, st, isGuided)
+	if err != nil {
+		return err
+	}
+	h := &host{console: c, job: j, talk: talk, planner: p, stage: st}
 	return h.withResumeHint(h.converse(), o.model.resumeCommand)
+}
+
+func newPlanner(c *console, j job, ai chosenAI, s *session, o modelOptions) (planner, error) {
+	guided := &guidedPlanner{console: c, job: j, yes: o.yes}
+	open := func() (model, error) { return openModel(c, j.project, o, false) }
+	switch ai.name {
+	case noAgent:
+		return guided, nil
+	case embeddedAgent:
+	case apiAgent:
+		m, err := openAPIModel(c, o)
+		if err != nil {
+			return nil, err
+		}
+		if !isSmallModel(m.name()) {
+			free := &apiPlanner{chat: &chat{model: m, console: c, maxTokens: o.maxTokens}, job: j, reader: toollessReader}
+			if o.yes && !s.adaptive {
+				free.reader = unattendedReader
+			}
+			return free, nil
+		}
+		open = func() (model, error) { return m, nil }
+	default:
+		return newAgentPlanner(c, j, ai, s)
+	}
+	guided.adviser = &adviser{console: c, job: j, open: open, maxTokens: o.maxTokens}
+	return guided, nil
 }
 
 func describeHosting(p *project, ai chosenAI, s *session) string {
 	switch ai.name {
 	case embeddedAgent:
 		return "# no command: the embedded model runs inside decree"
+	case noAgent:
+		return "# no command: decree plans with no AI"
 	case apiAgent:
 		return "# no command: decree talks to the server itself"
 	}
@@ -198,36 +235,4 @@ func describeHosting(p *project, ai chosenAI, s *session) string {
 	agent.session = s.agentSession
 	h := newHandoff(p, ai.commands, promptMark)
 	return h.describe(agent.command(h.session), promptMark)
-}
-
-// upgradeSession reads from a conversation of format 1 the values that it held only as prose.
-func upgradeSession(s *session, st *stage) {
-	if s.request != "" || len(s.history) == 0 {
-		return
-	}
-	_, rest, _ := strings.Cut(s.history[0].content, "\n## User Request\n")
-	if end := strings.LastIndex(rest, "\n\n## Instructions\n"); end >= 0 {
-		s.request = rest[:end]
-	} else if typed := s.userMessages(); typed != nil {
-		s.request = typed[0]
-	}
-	for i, m := range s.history {
-		switch items := planItems(m.content); {
-		case m.role == "assistant" && s.agent == embeddedAgent && items != nil:
-			s.items, s.history[i].kind = items, kindPlan
-		case m.role != "user":
-		case strings.HasPrefix(m.content, "Here are my answers.\n"):
-			s.history[i].kind = kindAnswers
-		case strings.HasPrefix(m.content, "decree cannot use that result"), m.content == planTheRequest,
-			m.content == finishNow:
-			s.history[i].kind = kindNote
-		}
-	}
-	shape := st.shape()
-	shape.lenient = true // that release took more for a file
-	if drafts := shape.parse(s.oldDraft).drafts; drafts != nil && s.last().role == "assistant" {
-		s.drafts, _ = st.finish(drafts) // that format had no revisions, and only those can fail
-		s.oldDraft = ""
-		s.history[len(s.history)-1].kind = kindFiles
-	}
 }

@@ -5,7 +5,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"sort"
@@ -17,7 +16,7 @@ type audience struct {
 	instructions func(job) string
 	writesFiles  bool
 	hasNoTools   bool // it cannot open AGENTS.md, so the prompt quotes that
-	fillsForms   bool // numbers and routines are then decree's business alone
+	isGuided     bool // numbers and routines are then decree's business alone
 }
 
 var (
@@ -26,7 +25,7 @@ var (
 	toollessReader    = audience{instructions: hosted(readByAsking, askInText), hasNoTools: true}
 	unattendedReader  = audience{instructions: hosted(readByAsking, askNothing), hasNoTools: true}
 	oneShotReader     = audience{instructions: oneShotInstructions, hasNoTools: true}
-	formFiller        = audience{instructions: formInstructions, fillsForms: true}
+	guidedReader      = audience{instructions: guidedInstructions, isGuided: true}
 )
 
 const codeHeading = "## Relevant Code\n"
@@ -44,7 +43,7 @@ type brief struct {
 	count                           func(string) int // nil where no tokenizer is at hand
 }
 
-func newBrief(ctx context.Context, j job, reader audience) brief {
+func newBrief(j job, reader audience) brief {
 	j.project.specs().warnOfUnreadable(j.project.warn)
 	b := brief{
 		template: j.template.text, request: j.request, instructions: reader.instructions(j),
@@ -57,8 +56,8 @@ func newBrief(ctx context.Context, j job, reader audience) brief {
 	if old := readDocument(j.goal.shape(j).revises); old.text != "" {
 		subject = old.title() + "\n" + j.request + "\n" + old.body
 	}
-	b.code, b.codeSize = rankCode(ctx, j.tree(), subject), j.mapSize
-	if !reader.fillsForms {
+	b.code, b.codeSize = j.codeFor(subject), j.mapSize
+	if !reader.isGuided {
 		b.codeAdvice = "Name only paths that exist, or put " + string(newMark) + " after one to create.\n"
 	}
 	if reader.hasNoTools {
@@ -95,7 +94,7 @@ func projectNotes(j job, reader audience) (notes []string) {
 			language)
 	}
 	stack := p.stack()
-	if reader.fillsForms {
+	if reader.isGuided {
 		if stack != nil {
 			note("The project is already set up, and is written in %s.", strings.Join(stack, " and "))
 		}
@@ -250,13 +249,6 @@ func hosted(reading, asking string) func(job) string {
 4. Answers may hold secrets. Never copy a key or password into the result;
    name the variable or file that will hold it.`
 	}
-}
-
-// formInstructions are few: a small model takes rules and examples for things to plan.
-func formInstructions(j job) string {
-	return "Answer each message with the whole plan for the user's request, as a numbered list with one " +
-		"line for each " +
-		j.template.output.unit + ". Where something is unclear, assume what is usual and say so."
 }
 
 func firstLinesWithin(text string, tokens int) string {

@@ -66,7 +66,7 @@ func linesNear(d document, request string) []block {
 		if slices.ContainsFunc(words, isDigits) {
 			words = append(words, "a number")
 		}
-		if slices.ContainsFunc(identifiersIn(text), func(name string) bool { return strings.HasPrefix(name, "--") }) {
+		if strings.Contains(text, " --") || strings.Contains(text, "`--") {
 			words = append(words, "a flag")
 		}
 		return words
@@ -81,7 +81,7 @@ func linesNear(d document, request string) []block {
 	}
 	for i, line := range lines {
 		words := termsOf[i]
-		for _, word := range among(words, wanted) {
+		for _, word := range without(words, without(words, wanted)) {
 			scores[line.start] += math.Log(1+float64(len(lines))/linesWith[word]) / math.Pow(float64(len(words)), 0.2)
 		}
 	}
@@ -105,7 +105,7 @@ func offerFor(d document, near []block, words []string) editOffer {
 	for _, b := range d.blocks() {
 		switch {
 		case b.kind == headingBlock && b.first.level <= 2:
-			offer.text += headingLine(b.first) + "\n"
+			offer.text += strings.Repeat("#", b.first.level) + " " + b.content + "\n"
 			if b.first.level == 2 {
 				offer.openings = append(offer.openings, addMark+b.content+": ")
 			}
@@ -182,7 +182,6 @@ func askForEdits(ctx context.Context, t *chat, offer editOffer, request string) 
 			return isSound
 		},
 		ends: func(text, _ string) bool {
-			t.console.setStatus(lastColumns(oneLine(lastColumns(text, 200)), 70))
 			edits, _ := offer.read(text)
 			isRepeat := len(edits) > 1 && slices.Contains(edits[:len(edits)-1], edits[len(edits)-1])
 			return strings.HasSuffix(text, "\n\n") || len(edits) == mostEdits || isRepeat

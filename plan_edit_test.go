@@ -35,11 +35,21 @@ owner: web
 - [x] Given 60 pages, when they are read, then none is lost.
 `
 
+// revised carries out a request as --yes does, with a model that replies with edits.
+func revised(t *testing.T, spec, request, edits string) string {
+	g := &guidedPlanner{console: quietConsole(t), yes: true, job: job{goal: &revision{text: spec}}}
+	g.adviser = &adviser{chat: &chat{model: &recordingModel{answer: func(int) string { return edits }}}}
+	result, err := g.revise(t.Context(), &conversation{session: &session{}}, request)
+	must(t, err)
+	return result.drafts[0].text
+}
+
+const amendments = "lost.\n\n## Amendments\n\nThese were asked for later. Where they differ from the text above, they override it.\n\n- "
+
 // wantRevision has the model reply with edits. It takes the changes as pairs of old and new text.
 func wantRevision(t *testing.T, edits, request string, changes ...string) {
 	t.Helper()
-	got, err := revised(t.Context(), &chat{model: &blankModel{answers: []string{edits}}}, cacheSpec, request)
-	must(t, err)
+	got := revised(t, cacheSpec, request, edits)
 	if want := strings.NewReplacer(changes...).Replace(cacheSpec); got != want {
 		t.Errorf("%q gave:\n%s", request, got)
 	}
@@ -73,17 +83,16 @@ func TestWhatNoEditPlacesIsAddedAsItWasSaid(t *testing.T) {
 		"Replace stale pages with fresh ones", "Rename --ttl to --age if it is short", "Remove the last page",
 		"Title it Pages. Then wait", "Remove the twice section", "Используйте SQLite",
 	} {
-		wantRevision(t, "", request, "notice.\n", "notice.\n4. "+asSentence(request)+"\n")
+		wantRevision(t, "", request, "lost.\n", amendments+strings.Replace(request, ". ", ".\n- ", 1)+"\n")
 	}
 }
 
 // The bad edits are of the kinds that a real model made.
-func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
+func TestAModelsEditsComeTickedOnlyInTheUsersWords(t *testing.T) {
 	const (
 		age     = "Old: The age defaults to 60 seconds, and --ttl sets it.\nNew: "
 		guests  = "Old: Only a 200 is cached, and only for guests.\nNew: "
 		notice  = "Old: A miss is logged as a notice.\nNew: "
-		added   = "notice.\n4. "
 		removal = "Remove: A miss is logged as a notice.\n"
 	)
 	for _, c := range []struct {
@@ -91,7 +100,7 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 		changes        []string
 	}{{
 		request: "Make the default 90",
-		edits:   age + "The age defaults to 90 seconds, and nobody sets it.\n" + guests + "Only a 90 is cached.",
+		edits:   age + "The age defaults to 90 seconds, and --ttl sets it.\n" + guests + "Only a 90 is cached.",
 		changes: []string{"60 seconds", "90 seconds"},
 	}, {
 		request: "The age flag should be --max-age",
@@ -100,7 +109,7 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 	}, {
 		request: "A 301 should be cached too. Keep it for 7 days.",
 		edits:   "Sure!\n" + guests + "Only a 200 or a 301 is cached, and only for guests.",
-		changes: []string{"a 200", "a 200 or a 301", "notice.\n", added + "Keep it for 7 days.\n"},
+		changes: []string{"a 200", "a 200 or a 301", "lost.\n", amendments + "Keep it for 7 days.\n"},
 	}, {
 		request: "No logging, please",
 		edits:   removal + "Remove: Only a 200 is cached, and only for guests.",
@@ -112,7 +121,7 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 	}, {
 		request: "Purge the log at noon",
 		edits:   notice + "Purge the log at noon.",
-		changes: []string{"notice.\n", added + "Purge the log at noon.\n"},
+		changes: []string{"lost.\n", amendments + "Purge the log at noon\n"},
 	}, {
 		request: "The owner is infra, and its name is Page store",
 		edits:   "Set owner: infra\nTitle: Page store\nSet routine: infra",
@@ -124,11 +133,11 @@ func TestAModelsEditsAreJudgedByTheRequest(t *testing.T) {
 	}, {
 		request: "Purge as well",
 		edits:   "Add to Out of Scope: Purge.",
-		changes: []string{"notice.\n", added + "Purge as well.\n"},
+		changes: []string{"lost.\n", amendments + "Purge as well\n"},
 	}, {
 		request: "Test an empty body",
 		edits:   "Add to Acceptance Criteria: An empty body gives a 204 within the hour.",
-		changes: []string{"lost.\n", "lost.\n- [ ] Test an empty body.\n"},
+		changes: []string{"lost.\n", amendments + "Test an empty body\n"},
 	}} {
 		wantRevision(t, c.edits, c.request, c.changes...)
 	}
@@ -150,8 +159,7 @@ func TestAModelCanNameOnlyTheLinesOnOffer(t *testing.T) {
 // checkRevised holds whatever is asked and answered: the frontmatter stays readable, and a model's edit
 // takes no line out of a code block.
 func checkRevised(t *testing.T, spec, request, edits string) {
-	got, err := revised(t.Context(), &chat{model: &blankModel{answers: []string{edits}}}, spec, request)
-	must(t, err)
+	got := revised(t, spec, request, edits)
 	before, after := readDocument(spec), readDocument(got)
 	if broken := after.fault; broken != nil && before.fault == nil && before.head() != "" {
 		t.Fatalf("%v in:\n%s", broken, got)

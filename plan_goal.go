@@ -17,9 +17,9 @@ type goal interface {
 	// shape is what a result looks like. It holds the text to start from, if there is one.
 	shape(j job) replyShape
 	// finish gives each draft its final text. said is all that the user has typed.
-	finish(j job, drafts []draft, said string) ([]string, error)
-	// place gives texts their names in the project as it is now.
-	place(j job, texts []string) []stagedFile
+	finish(j job, drafts []draft, said string) ([]draft, error)
+	// place gives drafts their names in the project as it is now.
+	place(j job, drafts []draft) []stagedFile
 	// inTheWay returns the file that the result would replace, or "", and what to say where nobody can be asked.
 	inTheWay(j job) (name, refusal string)
 	toWrite(j job, file stagedFile, replace bool) (projectFile, error)
@@ -59,84 +59,116 @@ func (newFiles) wording(j job) goalWording {
 	}
 	if kind == specsOutput {
 		w.numbers = append(w.numbers,
-			"Where a spec needs others built first, list their numbers in its frontmatter: `"+dependsKey+": [N, M]`.")
+			"Where a spec needs others built first, list their file names in its frontmatter: `"+dependsKey+
+				": [NN-name.spec.md]`. In a reply, put each file's name on the line above it.")
 	}
 	return w
 }
 
 func (newFiles) shape(j job) replyShape {
 	single := j.template.output.single
-	return replyShape{progress: single, single: single, sections: templateSections(j.template.text)}
+	return replyShape{progress: single, single: single, sections: templateSections(j.template)}
 }
 
-func (newFiles) finish(j job, drafts []draft, _ string) (texts []string, _ error) {
-	for _, d := range drafts {
+func (newFiles) finish(j job, drafts []draft, _ string) (finished []draft, _ error) {
+	for i, d := range drafts {
+		var faults []error
 		switch {
 		case d.final:
-			texts = append(texts, d.text)
 		case j.template.output.single:
-			texts = append(texts, d.body)
+			d.document = bodyOnly(d.body)
 		default:
-			file := d.withReferences(func(written string) string {
-				return tiedToSibling(j.project.specs(), drafts, written)
-			})
-			texts = append(texts, withOwnFields(j, file).text)
+			d.label = siblingLabel(i)
+			d.document = withOwnFields(j, d.withReferences(func(written string) string {
+				name, err := nameMeant(j, drafts, i, written)
+				faults = append(faults, err)
+				return name
+			}))
 		}
+		if err := cmp.Or(faults...); err != nil {
+			return nil, err
+		}
+		finished = append(finished, d)
 	}
-	return texts, nil
+	return finished, nil
 }
 
-// tiedToSibling adds to a reference the words of the draft that it means, so that it can follow that draft's number.
-func tiedToSibling(set *specSet, drafts []draft, written string) string {
-	key, known := referenceKey(written), set.resolve(written) != nil
+// siblingLabel stands for a draft in the depends_on of others, until it gets its name.
+func siblingLabel(place int) string { return fmt.Sprintf("0-draft-%d%s", place+1, specSuffix) }
+
+// nameMeant returns the name of the draft or the spec that a reference in drafts[own] means, or else the reference.
+func nameMeant(j job, drafts []draft, own int, written string) (string, error) {
+	number, known := reference{written: written}.number(), j.project.specs().resolve(written)
+	isBare, isLabelled := strings.HasPrefix(referenceKey(written), "#"), drafts[0].label != ""
+	if isBare && number.value >= j.first && len(drafts) > 1 && number.value-j.first < int64(len(drafts)) {
+		known = nil // another spec has taken that number since the prompt was made
+	}
 	_, words := nameParts(path.Base(written))
-	numberWise := func(first int64) int {
-		return int(min(numberOf(path.Base(written)).value-first, int64(len(drafts))))
-	}
-	places := []int{slices.IndexFunc(drafts, func(d draft) bool {
-		number, _ := nameParts(d.label)
-		return d.label != "" && (key == number || key == specStem(d.label)) || !known && words == specName(d.title())
-	})}
-	if !known && drafts[0].label == "" {
-		places = append(places, numberWise(set.nextNumber().value), numberWise(1))
-	}
-	for _, i := range places {
-		if i >= 0 && i < len(drafts) && len(drafts) > 1 {
-			tied := "0-" + specName(drafts[i].title())
-			if !isDigits(written) {
-				tied += specSuffix
-			}
-			return tied
+	for i, d := range drafts {
+		isCounted := !isLabelled && number.exists() && (number.value == j.first+int64(i) || isBare &&
+			number.value == int64(i+1) && number.value < j.first)
+		isNamed := words == specName(d.title()) || isCounted && (isBare || sharedWords(d.title(), contentWords(words)) > 0)
+		if i != own && (slices.Contains(keysOf(d.label), referenceKey(written)) || known == nil && isNamed) {
+			return siblingLabel(i), nil
 		}
 	}
-	return written
+	switch {
+	case len(known) != 1:
+		return written, nil
+	case j.isReplayed && isBare && !isLabelled && known[0].isPending() && mayCountFrom(drafts, j.first-1, number.value):
+		return written, fmt.Errorf("%s: %s may mean %s, or the reply's own first spec; write a file name there",
+			dependsKey, written, known[0].base)
+	}
+	return known[0].base, nil
 }
 
-func (newFiles) place(j job, texts []string) []stagedFile {
+// mayCountFrom reports whether drafts could have numbered themselves from first, which is also the number in doubt.
+func mayCountFrom(drafts []draft, first, doubted int64) bool {
+	for i, d := range drafts {
+		if slices.ContainsFunc(d.references(), func(r reference) bool { return r.number().value >= first+int64(i) }) {
+			return false
+		}
+	}
+	return doubted == first
+}
+
+// withoutDraft also takes the draft out of the others' depends_on.
+func withoutDraft(drafts []draft, place int) []draft {
+	dropped := referenceKey(drafts[place].label)
+	drafts = slices.Delete(drafts, place, place+1)
+	for i, d := range drafts {
+		drafts[i].document = d.withReferences(func(written string) string {
+			if referenceKey(written) == dropped {
+				return ""
+			}
+			return written
+		})
+	}
+	return drafts
+}
+
+func (newFiles) place(j job, drafts []draft) []stagedFile {
 	p, kind := j.project, j.template.output
 	dir, nextName := kind.folder(p), kind.namer(p)
 	existing := p.listByExtension(dir, ".md")
-	siblings := map[string]string{} // what each reference of tiedToSibling turns into
-	untied := func(text string) string {
-		final := func(written string) string { return cmp.Or(siblings[written], written) }
-		return readDocument(text).withReferences(final).text
+	names := map[string]string{} // by label
+	withNames := func(d draft) string {
+		return d.withReferences(func(written string) string { return cmp.Or(names[referenceKey(written)], written) }).text
 	}
-	var files []stagedFile
-	for _, text := range texts {
-		title, final := readDocument(text).title(), untied(text)
-		i := slices.IndexFunc(existing, func(name string) bool { return holds(p, path.Join(dir, name), final) })
-		file := stagedFile{done: i >= 0 && (!kind.single || strings.EqualFold(existing[i], progressFile))}
-		if file.done {
-			file.name = path.Join(dir, existing[i])
+	files := make([]stagedFile, len(drafts))
+	for i, d := range drafts {
+		text := withNames(d)
+		same := slices.IndexFunc(existing, func(name string) bool { return holds(p, path.Join(dir, name), text) })
+		files[i].done = same >= 0 && (!kind.single || strings.EqualFold(existing[same], progressFile))
+		if files[i].done {
+			files[i].name = path.Join(dir, existing[same])
 		} else {
-			file.name = path.Join(dir, nextName(title))
+			files[i].name = path.Join(dir, nextName(d.title()))
 		}
-		base, tied := path.Base(file.name), "0-"+specName(title)
-		siblings[tied], siblings[tied+specSuffix] = fmt.Sprint(numberOf(base).value), base
-		files = append(files, file)
+		names[referenceKey(d.label)] = path.Base(files[i].name)
 	}
-	for i, text := range texts {
-		files[i].text = untied(text)
+	for i, d := range drafts {
+		files[i].text = withNames(d)
 	}
 	return files
 }
@@ -183,18 +215,21 @@ func holds(p *project, name, text string) bool {
 
 // nextStep says how to have the files built. It names the executor only where that is in use.
 func nextStep(j job, names []string) string {
-	const byItsPath = "Its binary is named decree too, so call it by its path: PATH/decree process."
 	p := j.project
-	first := p.fromHere(names[0])
+	step := "Next: decree build " + specArgument(p, names[0]) + " opens your agent on it."
 	switch {
 	case j.template.output.single:
-		return "Next: rslph build " + first
-	case j.template.output == inboxOutput:
-		return "Next: give " + first + " to your agent, or run the executor, " + executor + ".\n" + byItsPath
+		return step + "\nOr have rslph (github.com/VladimirMakaev/rslph) run its tasks: rslph build " +
+			p.fromHere(names[0])
+	case installedAgent() == nil && p.config.planning.text == "":
+		step = "Next: make the change yourself, or give the text of decree build " + specArgument(p, names[0]) +
+			" --print-prompt to any AI tool."
 	}
-	step := "Next: review with decree check --paths, then decree build " + specArgument(p, names[0])
+	if j.template.output == specsOutput {
+		step += "\nThen decree verify " + specArgument(p, names[0]) + " checks the change against the spec."
+	}
 	if p.specs().list != "" {
-		step += "\nOr run the executor, " + executor + ". " + byItsPath
+		step += "\nOr run the executor, " + executor + ". Its binary is named decree too, so call it by its path."
 	}
 	return step
 }

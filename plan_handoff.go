@@ -34,7 +34,7 @@ func newLauncher(c *console, p *project, ai chosenAI, prompt string, dryRun bool
 }
 
 func handOff(c *console, j job, ai chosenAI, o planOptions, stdinUnread bool) error {
-	l, err := newLauncher(c, j.project, ai, newBrief(c.ctx, j, writingAgent).String(), o.dryRun)
+	l, err := newLauncher(c, j.project, ai, newBrief(j, writingAgent).String(), o.dryRun)
 	if err != nil {
 		return err
 	}

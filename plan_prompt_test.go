@@ -55,36 +55,6 @@ func TestGoldenPromptsForRevisionAndPipes(t *testing.T) {
 	wantGolden(t, "toolless-revise", s.calls(1)[0].Stdin)
 }
 
-// recordingModel fills every blank with new words, and logs of each prompt the lines from where it parts from the one before.
-type recordingModel struct {
-	log      strings.Builder
-	previous string
-	calls    int
-}
-
-func (m *recordingModel) name() string                   { return "recorder" }
-func (m *recordingModel) window() int                    { return defaultWindow }
-func (m *recordingModel) count([]llmMessage, string) int { return 0 }
-func (m *recordingModel) reportStats()                   {}
-func (m *recordingModel) close()                         {}
-
-func (m *recordingModel) complete(_ context.Context, request completion) (modelReply, error) {
-	prompt := ""
-	for _, message := range request.messages {
-		prompt += "[" + message.role + "]\n" + message.content + "\n"
-	}
-	prompt += "[assistant]\n" + request.lead + "▮\n"
-	same := 0
-	for same < len(prompt)-1 && same < len(m.previous) && prompt[same] == m.previous[same] {
-		same++
-	}
-	same = strings.LastIndexByte(prompt[:same], '\n') + 1
-	fmt.Fprintf(&m.log, "======== after %d lines as before\n%s", strings.Count(prompt[:same], "\n"), prompt[same:])
-	m.previous = prompt
-	m.calls++
-	return modelReply{text: fmt.Sprintf(" answer no%d\n", m.calls)}, nil
-}
-
 // typedConsole reads typed, and prints to a file.
 func typedConsole(t *testing.T, typed string) *console {
 	dir := t.TempDir()
@@ -100,30 +70,67 @@ func typedConsole(t *testing.T, typed string) *console {
 	return newConsole(stdin, output, output)
 }
 
+// recordingModel logs of each prompt the lines from where it parts from the one before.
+type recordingModel struct {
+	answer   func(call int) string
+	log      strings.Builder
+	previous string
+	calls    int
+}
+
+func (m *recordingModel) name() string                    { return "recorder" }
+func (m *recordingModel) window() int                     { return defaultWindow }
+func (m *recordingModel) count(messages []llmMessage) int { return roughTokens(transcript(messages)) }
+func (m *recordingModel) reportStats()                    {}
+func (m *recordingModel) close()                          {}
+
+func (m *recordingModel) complete(_ context.Context, request completion) (modelReply, error) {
+	prompt := ""
+	for _, message := range request.messages {
+		prompt += "[" + message.role + "]\n" + message.content + "\n"
+	}
+	same := 0
+	for same < len(prompt)-1 && same < len(m.previous) && prompt[same] == m.previous[same] {
+		same++
+	}
+	same = strings.LastIndexByte(prompt[:same], '\n') + 1
+	fmt.Fprintf(&m.log, "======== after %d lines as before\n%s", strings.Count(prompt[:same], "\n"), prompt[same:])
+	m.previous = prompt
+	m.calls++
+	return modelReply{text: m.answer(m.calls)}, nil
+}
+
+func guesses(call int) string { return fmt.Sprintf("1. Guess %d-a.\n2. Guess %[1]d-b.\n", call) }
+
+// guidedHost goes on with the saved conversation, if there is one. A nil model is --agent none.
+func guidedHost(t *testing.T, root, plan, typed string, m model) *host {
+	c := typedConsole(t, typed)
+	p := &project{root: root, here: root, warn: func(err error) { t.Error(err) }}
+	j := newJob(c, p, nil)
+	var err error
+	j.template, err = templateFor(p, plan, nil)
+	must(t, err)
+	s, err := loadSession(p, "", true)
+	if err != nil {
+		s = newSession(p)
+	}
+	s.plan = plan
+	g, st := &guidedPlanner{console: c, job: j}, &stage{console: c, job: j, preview: c.stdout}
+	if m != nil {
+		g.adviser = &adviser{console: c, job: j, open: func() (model, error) { return m, nil }}
+	}
+	talk, err := openConversation(s, st, true)
+	must(t, err)
+	return &host{console: c, job: j, talk: talk, stage: st, planner: g}
+}
+
 func TestGoldenEmbeddedPrompts(t *testing.T) {
-	for name, c := range map[string]struct {
-		plan, typed string
-		adaptive    bool
-	}{
-		"spec":     {plan: "spec", typed: "For an hour\n/write\nn\nAdd a criterion that admins are told. Make the lock last 2 hours\nn\n"},
-		"split":    {plan: "task", typed: "/split by layer\n/drop 1\n/write\nn\n"},
-		"task":     {plan: "task", typed: "/write\nn\n"},
-		"gsd":      {plan: "gsd", typed: "/write\nn\n"},
-		"adaptive": {plan: "task", typed: "For an hour\nn\n", adaptive: true},
+	for plan, typed := range map[string]string{
+		"spec": "For an hour\nWhich function checks the password?\n/write\n\n\n\nn\n",
+		"gsd":  "/write\n\n\nn\n",
 	} {
-		s, console, recorder := goldenProject(t), typedConsole(t, c.typed), &recordingModel{}
-		p := &project{root: s.root, here: s.root, warn: func(err error) { t.Error(err) }}
-		j := newJob(console, p, nil)
-		template, err := templateFor(p, c.plan, nil)
-		must(t, err)
-		j.template, j.request = template, goldenRequest
-		h := &host{
-			console: console, job: j, session: newSession(p),
-			stage:   &stage{console: console, job: j, preview: console.stdout},
-			planner: &formPlanner{chat: &chat{model: recorder, console: console}, job: j},
-		}
-		h.session.adaptive = c.adaptive
-		wantEqual(t, h.converse(), io.EOF)
-		wantGolden(t, "embedded-"+name, recorder.log.String())
+		recorder := &recordingModel{answer: guesses}
+		wantEqual(t, guidedHost(t, goldenProject(t).root, plan, goldenRequest+"\n"+typed, recorder).converse(), io.EOF)
+		wantGolden(t, "embedded-"+plan, recorder.log.String())
 	}
 }

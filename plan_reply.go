@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -18,7 +17,7 @@ type turn struct {
 	leftOut   string // what stands between and after the files
 	questions []agentQuestion
 	reads     []codeRequest
-	items     []string // the lines of a numbered plan: a title, a newline, and what it does
+	isTalk    bool // it is the guided planner's, which needs no repair and may have no result
 	drafts    []draft
 	cut       bool // it was cut short, so it has no drafts
 }
@@ -26,7 +25,7 @@ type turn struct {
 // draft is one file's text, before decree names it and sets its own keys.
 type draft struct {
 	document
-	label       string // the file name that the reply gave it, or ""
+	label       string // the file name by which other drafts refer to it, or ""
 	final       bool   // decree or the user has shaped it already
 	isBare      bool   // no fence shows that it is whole
 	endsMidLine bool
@@ -323,34 +322,4 @@ func frontmatterAt(text string) string {
 		return d.head()
 	}
 	return ""
-}
-
-const readMark = "READ:"
-
-// codeRequest is a file that an AI with no tools asks to see. Lines count from 1; 0 leaves an end open.
-type codeRequest struct {
-	path     string
-	from, to int
-}
-
-func parseReads(prose string) []codeRequest {
-	var reads []codeRequest
-	for line := range strings.Lines(prose) {
-		_, text := undecorated(line)
-		target, found := strings.CutPrefix(strings.TrimLeft(text, "`"), readMark)
-		if !found {
-			continue
-		}
-		read := codeRequest{path: strings.Trim(target, "`\"' ")}
-		if i := strings.LastIndexByte(read.path, ':'); i > 0 && leadingDigits(read.path[i+1:]) != "" {
-			from, to, _ := strings.Cut(read.path[i+1:], "-")
-			read.path = strings.TrimRight(read.path[:i], "`")
-			read.from, _ = strconv.Atoi(from)
-			read.to, _ = strconv.Atoi(to)
-		}
-		if read.path != "" {
-			reads = append(reads, read)
-		}
-	}
-	return reads
 }

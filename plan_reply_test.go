@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	specShape     = replyShape{sections: templateSections(builtinText("spec"))}
+	specShape     = replyShape{sections: templateSections(planTemplate{text: builtinText("spec")})}
 	progressShape = replyShape{progress: true, single: true}
 )
 
@@ -70,11 +70,11 @@ func TestRevisedSpecsInAReply(t *testing.T) {
 	} {
 		got := ""
 		for _, d := range shape.parse(reply).drafts {
-			got += r.merge(d, "")
+			got += r.mergeFrontmatter(quietJob, d, nil).head() + r.mergeBody(d)
 		}
 		wantEqual(t, got, want)
 	}
-	wantEqual(t, r.mergeFrontmatter(newDraft("---\nroutine: build\n---\n", ""), "Remove the owner"), strings.Replace(head, "owner: 'a'\n", "", 1))
+	wantEqual(t, r.mergeFrontmatter(quietJob, newDraft("---\nroutine: build\n---\n", ""), r.partsNamedIn("Remove the owner")).head(), strings.Replace(head, "owner: 'a'\n", "", 1))
 }
 
 // randomSpec has the things that a wrapper can be confused with: bare and named fences, rules, and lines like labels.
@@ -158,12 +158,15 @@ func TestFrontmatterIsKeptAsWritten(t *testing.T) {
 	wantEqual(t, finished("id: forged\ntarget: a\n"), "---\ntarget: a\ntype: task\nroutine: develop\n---\n")
 }
 
+var quietJob = job{project: &project{warn: func(error) {}}}
+
 func TestAKeyGoesOnlyWhenAskedFor(t *testing.T) {
+	r := &revision{file: readDocument("---\nstatus: open\n---\n")}
 	for said, want := range map[string]bool{
 		"remove the status": true, "drop `status:`, and add a test": true, "delete the status key from it": true,
 		"return status 404": false, "remove the status code check": false, "show the status. remove the log": false,
 	} {
-		wantEqual(t, []any{said, asksToRemove(said, "status")}, []any{said, want})
+		wantEqual(t, []any{said, r.partsNamedIn(said) != nil}, []any{said, want})
 	}
 }
 
@@ -201,10 +204,6 @@ func TestApproval(t *testing.T) {
 	}
 }
 
-func TestLooping(t *testing.T) {
-	wantEqual(t, []bool{isLooping("Start " + strings.Repeat("again and ", 4)), isLooping(strings.Repeat("=", 20)), isLooping(sampleSpec)}, []bool{true, false, false})
-}
-
 func TestRemarksAreShownButNoFileQuestionOrThought(t *testing.T) {
 	for reply, want := range map[string]string{
 		"Quite so.\n- a\n## b\n" + sampleSpec:                     "Quite so.\n- a\n## b\n",
@@ -232,10 +231,8 @@ func checkReply(t *testing.T, text string) {
 			}
 		}
 	}
-	for _, kind := range outputs {
-		if form := templateForm(planTemplate{output: kind, text: text}); form == nil {
-			t.Fatalf("%q gave no form", text)
-		}
+	if spec := composeSpec(job{}, planPart{Sentences: []string{"Say so."}}, templateForm(planTemplate{text: text})); !strings.Contains(spec, " Say so.\n") {
+		t.Fatalf("%q gave the spec %q", text, spec)
 	}
 	if before, _ := parseQuestions(text, true); !strings.HasPrefix(text, before) {
 		t.Fatalf("%q does not start with %q", text, before)
@@ -243,11 +240,6 @@ func checkReply(t *testing.T, text string) {
 	if title := titleOf(text); title == "" || strings.Contains(title, "\n") {
 		t.Fatalf("%q has the title %q", text, title)
 	}
-	if blank := cleanBlank(text, ""); strings.Contains(blank, "\n") || strings.HasPrefix(blank, "#") || strings.HasPrefix(blank, "```") {
-		t.Fatalf("%q fills a blank as %q", text, blank)
-	}
-	closerIndex(text, blankClosers(text))
-	planItems(text)
 	redacted(text, findCredentials(text))
 }
 

@@ -7,18 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 type revision struct {
-	name  string // from the root
-	saved []byte // as it is on disk
-	hash  string // of those bytes
-	text  string
-	file  document
+	name      string // from the root
+	saved     []byte // as it is on disk
+	hash      string // of those bytes
+	text      string
+	file      document
+	removable []int // which of its parts a request asks to take out, as a piped reply's stamp says
 }
 
 var errStale = errors.New("has changed since the revision began, so it is left as it is; start again with --revise")
+
+var errUnchanged = errors.New("the revision changes nothing; say more exactly what should change")
 
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
@@ -107,11 +111,73 @@ func driftRequest(drift []movedPath) string {
 	return enclosedLines("Bring the spec up to date with the code.", request)
 }
 
-const stampMark = "REVISES: "
+const stampMark, stampLength = "REVISES: ", 12
 
-func (r *revision) stamp() string { return stampMark + r.hash[:12] }
+// parts names what a reply could leave out: each section, each key, and last the routine's value.
+func (r *revision) parts() []string {
+	parts := r.file.sectionNames()
+	for _, key := range r.file.keys() {
+		parts = append(parts, key.text)
+	}
+	return append(parts, "")
+}
 
-func (r *revision) wording(job) goalWording {
+// partsNamedIn returns the places of the parts that a request asks to take out or replace.
+func (r *revision) partsNamedIn(request string) (places []int) {
+	verbs := strings.Fields("remove drop delete clear unset without cut merge fold replace rename longer rid")
+	isEnd := func(r rune) bool { return strings.ContainsRune(".,;!\n", r) }
+	request = strings.ToLower(request)
+	parts, sections := r.parts(), len(r.file.sectionNames())
+	for i, name := range parts {
+		name = strings.ToLower(name)
+		isAsked := slices.ContainsFunc(strings.FieldsFunc(request, isEnd), func(clause string) bool {
+			words := alphanumericRuns(clause)
+			// "Remove the owner" names a key, and "Remove status 404" does not.
+			isKey := containsWord(clause, name) && (strings.Contains(clause, name+":") ||
+				strings.HasSuffix(strings.TrimRight(clause, "`\"' "), name) ||
+				len(without(words, []string{"frontmatter", "key", "field"})) < len(words))
+			isNamed := i < sections && sharedWords(clause, contentWords(name)) > 0 || i >= sections && isKey ||
+				name == dependsKey && strings.Contains(clause, "depend")
+			return isNamed && len(without(words, verbs)) < len(words)
+		})
+		if isAsked || i == len(parts)-1 && (containsWord(request, "routine") || containsWord(request, "develop")) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+// stamp tells decree write, which has not seen the request, the version of the spec and the parts that may go.
+func (r *revision) stamp(request string) string {
+	stamp := stampMark + r.hash[:stampLength]
+	for _, place := range r.partsNamedIn(request) {
+		stamp += fmt.Sprint("-", place)
+	}
+	return stamp
+}
+
+// readStamp returns a reply without its stamp. It refuses one that was made from another version of the spec.
+func (r *revision) readStamp(reply string) (string, error) {
+	for line := range strings.Lines(reply) {
+		stamp, isStamp := strings.CutPrefix(strings.Trim(line, "`* \r\n"), stampMark)
+		fields := strings.Split(stamp, "-")
+		if !isStamp || len(fields[0]) != stampLength || strings.Contains(r.text, stampMark+stamp) {
+			continue
+		}
+		if fields[0] != r.hash[:stampLength] {
+			return "", inFile(r.name, errStale)
+		}
+		for _, field := range fields[1:] {
+			if place, err := strconv.Atoi(field); err == nil {
+				r.removable = append(r.removable, place)
+			}
+		}
+		return strings.Replace(reply, line, "", 1), nil
+	}
+	return reply, nil
+}
+
+func (r *revision) wording(j job) goalWording {
 	name := withoutControls(r.name)
 	return goalWording{
 		question: "What should change in " + name + "?",
@@ -125,64 +191,52 @@ func (r *revision) wording(job) goalWording {
    - Leave every line that the request does not concern as it is`,
 		result: "the whole revised spec and no other. Copy every line that the request does\n" +
 			"   not concern exactly as it is. Enclose the spec in",
-		stamp: r.stamp(),
+		stamp: r.stamp(j.request),
 		limit: "This is planning only: change no code and no other spec.",
 	}
-}
-
-// withoutStamp refuses a reply that says it was made from another version of the spec.
-func (r *revision) withoutStamp(reply string) (string, error) {
-	for line := range strings.Lines(reply) {
-		stamp := strings.Trim(line, "`* \r\n")
-		if !strings.HasPrefix(stamp, stampMark) || len(stamp) != len(r.stamp()) || strings.Contains(r.text, stamp) {
-			continue
-		}
-		if stamp != r.stamp() {
-			return "", inFile(r.name, errStale)
-		}
-		return strings.Replace(reply, line, "", 1), nil
-	}
-	return reply, nil
 }
 
 func (r *revision) shape(job) replyShape {
 	return replyShape{single: true, revises: r.text, sections: r.file.sectionNames()}
 }
 
-func (r *revision) finish(_ job, drafts []draft, said string) ([]string, error) {
+func (r *revision) finish(j job, drafts []draft, said string) ([]draft, error) {
 	d := drafts[0]
 	if d.final {
-		return []string{d.text}, nil
+		return drafts[:1], nil
 	}
-	old, lost := r.file.sectionNames(), lostSections(r.file, d.document, said)
-	if lost != nil && (said == "" && len(lost) > 1 || d.isBare && lost[len(lost)-1] == old[len(old)-1]) {
-		return nil, fmt.Errorf("the reply lacks the section %.60q, as if it was cut off", lost[len(lost)-1])
+	removable := append(r.partsNamedIn(said), r.removable...)
+	for i, name := range r.file.sectionNames() {
+		if !slices.Contains(removable, i) && r.lacksSection(d, name) {
+			return nil, fmt.Errorf("the reply lacks the section %.60q, as if it was cut off", name)
+		}
 	}
 	lines := splitLines(d.body)
 	last := "\n" + lines[len(lines)-1]
 	if d.endsMidLine && strings.Contains(r.text, last) && !strings.Contains(r.text, last+"\n") {
 		return nil, errors.New("the reply ends in the middle of a line, as if it was cut off")
 	}
-	return []string{r.merge(d, said)}, nil
-}
-
-// lostSections returns those that a revision lacks, and that were neither renamed nor named by the user.
-func lostSections(old, new document, said string) []string {
-	before, after := old.sectionNames(), new.sectionNames()
-	if len(after) >= len(before) {
-		return nil
-	}
-	var lost []string
-	for _, name := range before {
-		if indexFold(after, name) < 0 && sharedWords(name, contentWords(said)) == 0 {
-			lost = append(lost, name)
+	head := r.mergeFrontmatter(j, d, removable).withReferences(func(written string) string {
+		isOld := slices.ContainsFunc(r.file.references(), func(old reference) bool { return old.written == written })
+		if found := j.project.specs().resolve(written); len(found) == 1 && !isOld {
+			return found[0].base
 		}
-	}
-	return lost[max(len(lost)-(len(before)-len(after)), 0):]
+		return written
+	}).head()
+	return []draft{{document: readDocument(head + r.mergeBody(d))}}, nil
 }
 
-func (r *revision) place(_ job, texts []string) []stagedFile {
-	return []stagedFile{{name: r.name, text: texts[0], old: r.text, done: texts[0] == r.text}}
+// lacksSection is false for a section that only has a new heading.
+func (r *revision) lacksSection(d draft, name string) bool {
+	old, _ := sectionCalled(r.file, name)
+	isKept := func(line string) bool { return hasWord(line) && strings.Contains(d.body, "\n"+line+"\n") }
+	mayBeRenamed := len(d.sectionNames()) >= len(r.file.sectionNames())
+	return indexFold(d.sectionNames(), name) < 0 &&
+		(!mayBeRenamed || !slices.ContainsFunc(splitLines(r.file.at(old.span)), isKept))
+}
+
+func (r *revision) place(_ job, drafts []draft) []stagedFile {
+	return []stagedFile{{name: r.name, text: drafts[0].text, old: r.text, done: drafts[0].text == r.text}}
 }
 
 func (r *revision) inTheWay(job) (name, refusal string) {
@@ -211,9 +265,9 @@ func (r *revision) remember(j job, s *session) {
 	}
 }
 
-// merge returns the spec with a draft's changes. It undoes what an AI changes in passing:
+// mergeBody returns the body with a draft's changes. It undoes what an AI changes in passing:
 // spaces at the ends of lines, blank lines around the body, and what it leaves out ahead of the title.
-func (r *revision) merge(d draft, said string) string {
+func (r *revision) mergeBody(d draft) string {
 	body := strings.Trim(r.file.body, "\n")
 	start := strings.Index(r.file.body, body)
 	old, new := splitLines(body), splitLines(d.body)
@@ -234,47 +288,38 @@ func (r *revision) merge(d draft, said string) string {
 			new[line.new] = old[line.old]
 		}
 	}
-	return r.mergeFrontmatter(d, said) + r.file.body[:start] + strings.Join(new, "\n") + r.file.body[start+len(body):]
+	return r.file.body[:start] + strings.Join(new, "\n") + r.file.body[start+len(body):]
 }
 
 // mergeFrontmatter takes the draft's values. AIs drop keys that the template lacks, and copy
 // its routine, so those two changes count only where the user has asked for them.
-func (r *revision) mergeFrontmatter(d draft, said string) string {
-	merged, said := r.file, strings.ToLower(said)
+func (r *revision) mergeFrontmatter(j job, d draft, removable []int) document {
+	merged, sections := r.file, len(r.file.sectionNames())
 	if d.fault != nil {
-		return d.head()
+		return d.document
 	}
 	for i, key := range d.keys() {
 		old, new := r.file.value(key.text), d.fields.items[i]
-		isCopied := key.text == "routine" && new.scalar() == "develop" &&
-			!containsWord(said, "routine") && !containsWord(said, "develop")
+		isCopied := key.text == "routine" && new.scalar() == "develop" && !slices.Contains(removable, len(r.parts())-1)
+		value := d.at(new.span)
+		if strings.Contains(value, "\n") || new.line != key.line || value == "" {
+			value = new.flowText()
+		}
 		if (old == nil || !old.sameAs(new)) && !isCopied {
-			merged = merged.withField(key.text, new.flowText())
+			merged = merged.withField(key.text, value)
 		}
 	}
-	for _, key := range r.file.keys() {
-		if d.value(key.text) == nil && d.head() != "" && asksToRemove(said, strings.ToLower(key.text)) {
+	for i, key := range r.file.keys() {
+		switch {
+		case d.value(key.text) != nil:
+		case slices.Contains(removable, sections+i):
 			merged = merged.withoutField(key.text)
+		case d.head() != "":
+			j.project.warn(errorAt(r.name, key.line, "the reply lacks the key %.40q, which is kept; to take it out, "+
+				"ask: Remove the %[1]s field", key.text))
 		}
 	}
-	return merged.head()
-}
-
-// asksToRemove reports whether a request names a key as such, or ends a sentence with it after a word for removing.
-// "Remove the owner" does, and "Return status 404" does not.
-func asksToRemove(said, key string) bool {
-	for sentence := range strings.FieldsFuncSeq(said, func(r rune) bool { return strings.ContainsRune(".,;!\n", r) }) {
-		words := alphanumericRuns(sentence)
-		hasAny := func(wanted ...string) bool {
-			return slices.ContainsFunc(wanted, func(word string) bool { return slices.Contains(words, word) })
-		}
-		isKey := hasAny("frontmatter", "key", "field") || strings.Contains(sentence, key+":") ||
-			strings.HasSuffix(strings.TrimRight(sentence, "`\"' "), key)
-		if containsWord(sentence, key) && isKey && hasAny("remove", "drop", "delete", "clear", "unset", "without") {
-			return true
-		}
-	}
-	return false
+	return merged
 }
 
 // isUnrevised reports whether a conversation's spec is still as it was when the conversation began.

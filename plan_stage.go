@@ -4,15 +4,11 @@
 package main
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -21,13 +17,7 @@ type stage struct {
 	console    *console
 	job        job
 	yes, force bool
-	commands   []chatCommand // those that may be typed in place of an answer
-	command    string        // the one that was
-	preview    *os.File      // where the files are shown
-	said       string        // all that the user has typed
-	doubtful   []string      // words of the user's that may be secrets
-	editCopies []string      // the files that the user's editor has had, kept until the result is safe
-	editsRead  bool          // all that is in those has been read back
+	preview    *os.File // where the files are shown
 }
 
 type stagedFile struct {
@@ -38,19 +28,19 @@ type stagedFile struct {
 
 func (st *stage) shape() replyShape { return st.job.goal.shape(st.job) }
 
-func (st *stage) name(texts []string) []stagedFile { return st.job.goal.place(st.job, texts) }
+func (st *stage) name(drafts []draft) []stagedFile { return st.job.goal.place(st.job, drafts) }
 
-// finish gives each draft its final text, without the secrets that the user has typed.
-func (st *stage) finish(drafts []draft) ([]string, error) {
-	texts, err := st.job.goal.finish(st.job, drafts, st.said)
-	secrets := findCredentials(st.said)
-	for i, text := range texts {
-		texts[i] = redacted(text, secrets)
-		if texts[i] != text {
+// finish gives each draft its final text, without the secrets in what the user has said.
+func (st *stage) finish(drafts []draft, said string) ([]draft, error) {
+	drafts, err := st.job.goal.finish(st.job, drafts, said)
+	secrets := findCredentials(said)
+	for i, d := range drafts {
+		if text := redacted(d.text, secrets); text != d.text {
+			drafts[i].document = readDocument(text)
 			st.console.notify("decree: a secret from your answers was in the result, and is now REDACTED")
 		}
 	}
-	return texts, err
+	return drafts, err
 }
 
 // redacted replaces the secrets. One that could be an ordinary word goes only where it stands as a credential.
@@ -83,11 +73,6 @@ func (st *stage) check(files []stagedFile) (form, content []finding) {
 		oldForm, oldContent := st.judge([]*spec{newSpec(files[0].name, old)})
 		excuse(form, oldForm)
 		excuse(content, oldContent)
-		lost := report{file: files[0].name}
-		for _, name := range lostSections(readDocument(old), plans[0].document, st.said) {
-			lost.fail(1, "the section %.60q is gone, and the request does not name it; keep it", name)
-		}
-		content = append(content, lost.findings...)
 	}
 	return form, content
 }
@@ -143,12 +128,6 @@ func (st *stage) show(files []stagedFile) bool {
 			c.warn(errorAt(file.name, 0,
 				"has the same title as the pending %s, and both would run; to change that one, use --revise", twin))
 		}
-		for _, word := range st.doubtful {
-			if containsWord(file.text, word) {
-				c.warn(errorAt(file.name, 0,
-					"holds %.40q, which you typed and which may be a secret; if it is, edit it out", word))
-			}
-		}
 	}
 	form, paths := st.check(files)
 	for i := range paths {
@@ -199,130 +178,8 @@ func (st *stage) inTheWay() (string, error) {
 	return name, errorAt(name, 0, "%s", refusal)
 }
 
-var errDeclined = errors.New("nothing was written")
-
-// approve shows the files until the user says yes or no, and writes them on a yes.
-// Each time that the user has edited them, keep gets the new texts.
-func (st *stage) approve(texts []string, keep func([]string)) (written []string, err error) {
-	for {
-		files := st.name(texts)
-		valid := st.show(files)
-		answer, replace, err := st.ask(files, valid)
-		switch {
-		case err != nil:
-			return nil, err
-		case answer == "y":
-			return st.commit(texts, replace)
-		case answer == "n":
-			return nil, errDeclined
-		}
-		edited, err := st.edit(files)
-		if err != nil {
-			st.console.warn(err)
-		}
-		if edited != nil {
-			texts = edited
-			keep(texts)
-		}
-	}
-}
-
-// ask returns "y", "n" or "e", and whether a yes allows replacing a file.
-func (st *stage) ask(files []stagedFile, valid bool) (answer string, replace bool, err error) {
-	c := st.console
-	question, replace := "Write "+files[0].name+"?", st.force
-	if len(files) > 1 {
-		question = fmt.Sprintf("Write these %d files?", len(files))
-	}
-	existing, err := st.inTheWay()
-	switch {
-	case files[0].done && len(files) == 1 && (st.yes || existing != ""), valid && existing == "" && st.yes:
-		return "y", replace, nil
-	case err != nil:
-		return "", false, err
-	case existing != "":
-		question, replace = "Replace the existing "+existing+"?", true
-	}
-	for {
-		line, err := c.readLine(question + " (e edits) [y/N] ")
-		if errors.Is(err, io.EOF) && !c.interactive() {
-			err = errors.New("stdin ended before the files were approved; answer y, or use --yes")
-		}
-		answer = map[string]string{"y": "y", "yes": "y", "": "n", "n": "n", "no": "n", "e": "e",
-			"edit": "e"}[strings.ToLower(strings.TrimSpace(line))]
-		switch {
-		case err != nil:
-			return "", false, err
-		case slices.ContainsFunc(st.commands,
-			func(command chatCommand) bool { return strings.HasPrefix(line+" ", command.name+" ") }):
-			st.command = line
-			return "n", false, nil
-		case answer == "":
-			c.notify("Please answer y, e, or n; after n you can say what to change.")
-		case answer == "y" && !valid:
-			c.notify("The errors above must be mended first; e edits the files.")
-		default:
-			return answer, replace, nil
-		}
-	}
-}
-
-// edit opens the files in the user's editor. What was saved there counts even if the editor then failed.
-func (st *stage) edit(files []stagedFile) (texts []string, err error) {
-	c, p := st.console, st.job.project
-	usual := "vi"
-	if runtime.GOOS == "windows" {
-		usual = "notepad"
-	}
-	editor, err := parseCommand(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), usual))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read $VISUAL or $EDITOR: %w", err)
-	}
-	if editor.checkProgram() != nil {
-		return nil, fmt.Errorf("cannot run the editor %q; name one in $VISUAL or $EDITOR", editor[0].text)
-	}
-	if len(st.editCopies) != len(files) {
-		st.editCopies = nil
-		for _, file := range files {
-			name := "edit-" + rand.Text()[:6] + "-" + path.Base(file.name)
-			if err := p.writePrivate(name, file.text, false); err != nil {
-				return nil, err
-			}
-			st.editCopies = append(st.editCopies, sessionsDir+"/"+name)
-		}
-	}
-	for _, name := range st.editCopies {
-		editor = append(editor, literalWord(p.path(name)))
-	}
-	st.editsRead = false
-	_, release := c.interruptible() // Ctrl-C is the editor's
-	failure := runAttached(c.ctx, editor.arguments("", ""), c.stdin, "")
-	release()
-	for _, name := range st.editCopies {
-		text, err := p.read(name, maxTextSize)
-		if err != nil {
-			return nil, fmt.Errorf("%w (your edit is still there; e opens it again)", err)
-		}
-		texts = append(texts, strings.TrimSuffix(text, "\n")+"\n")
-	}
-	st.editsRead = true
-	return texts, failure
-}
-
-// dropEditCopies removes them if their text is safe elsewhere, and otherwise says where they are.
-func (st *stage) dropEditCopies(safe bool) {
-	for _, name := range st.editCopies {
-		if safe {
-			_ = os.Remove(st.job.project.path(name)) // at worst it stays in a folder that git ignores
-		} else {
-			st.console.notify("Your edit is kept in %s.", st.job.project.fromHere(name))
-		}
-	}
-	st.editCopies = nil
-}
-
 // commit names the files under a lock, since another decree may be writing too.
-func (st *stage) commit(texts []string, replace bool) (names []string, err error) {
+func (st *stage) commit(drafts []draft, replace bool) (names []string, err error) {
 	p := st.job.project
 	lock, err := p.lock()
 	if err != nil {
@@ -330,7 +187,7 @@ func (st *stage) commit(texts []string, replace bool) (names []string, err error
 	}
 	defer lock.Close()
 	var writes []projectFile
-	for _, staged := range st.name(texts) {
+	for _, staged := range st.name(drafts) {
 		names = append(names, staged.name)
 		if staged.done {
 			st.console.notify("decree: %s has this text already, so it is left as it is", staged.name)
@@ -341,9 +198,6 @@ func (st *stage) commit(texts []string, replace bool) (names []string, err error
 			return nil, err
 		}
 		writes = append(writes, file)
-	}
-	if writes == nil {
-		return names, nil
 	}
 	err = p.write(writes...)
 	if located, ok := errors.AsType[*fileError](err); ok && errors.Is(err, fs.ErrExist) {

@@ -2,7 +2,10 @@
 
 package main
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // withoutColour removes the codes that text saved from a terminal has.
 func withoutColour(line string) string {
@@ -117,4 +120,23 @@ func withoutStruckText(text string) string {
 		text = strings.TrimSpace(kept.String() + text)
 	}
 	return text
+}
+
+// itemOpening returns a list item's marker, with an empty box if it has one.
+func itemOpening(line string) string {
+	marker, item := cutListMarker(strings.TrimSpace(line))
+	if box, _ := cutCheckbox(item); box != "" {
+		return marker + " [ ] "
+	}
+	return marker + " "
+}
+
+// nextItem raises the number of an item in a numbered list.
+func nextItem(line string) string {
+	digits := leadingDigits(line)
+	number, err := strconv.Atoi(digits)
+	if err != nil {
+		return line
+	}
+	return strconv.Itoa(number+1) + line[len(digits):]
 }

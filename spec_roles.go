@@ -26,7 +26,7 @@ const (
 var roleSigns = [...][]string{
 	roleOverview:     {"overview", "summary", "description"},
 	roleCurrent:      {"current", "today"},
-	roleRequirements: {"requirement"},
+	roleRequirements: {"requirement", "amendment"},
 	roleExclusions:   {"out of scope", "not in scope", "non-goal"},
 	roleAssumptions:  {"assum", "question"},
 	roleVerification: {"verif", "validation command"},

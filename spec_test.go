@@ -45,11 +45,6 @@ func TestTheDrafterAndTheChecksReadHeadingsAlike(t *testing.T) {
 	}
 }
 
-func TestOnlyASectionThatWasNotMentionedIsLost(t *testing.T) {
-	old, new := readDocument("## Risks\n## Notes\n## Steps\n"), readDocument("## Steps\n")
-	wantEqual(t, lostSections(old, new, "Drop the notes"), []string{"Risks"})
-}
-
 func TestForceReplacesNoSpec(t *testing.T) {
 	j := job{project: projectWith(t, nil), template: planTemplate{output: specsOutput}}
 	file, err := newFiles{}.toWrite(j, stagedFile{name: loginSpec, text: sampleSpec}, true)

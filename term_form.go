@@ -14,6 +14,7 @@ type formQuestion struct {
 	header, text string
 	options      []choice
 	multiple     bool
+	ticked       []bool // of a list to tick, as it starts; nil for a question
 }
 
 // askByNumber is the form in plain lines.
@@ -100,6 +101,9 @@ func (p *formPage) summary() string {
 	if answer := oneLine(p.answer()); answer != "" {
 		return answer
 	}
+	if p.ticked != nil {
+		return "(none)"
+	}
 	return "(left to the AI)"
 }
 
@@ -110,7 +114,7 @@ func (p *formPage) handle(k key) bool {
 		if !p.multiple {
 			clear(p.picked)
 		}
-		if !p.onFreeText() && (!p.multiple || p.answer() == "") {
+		if !p.onFreeText() && p.ticked == nil && (!p.multiple || p.answer() == "") {
 			p.picked[p.cursor.at] = true
 		}
 		return true
@@ -135,6 +139,7 @@ func newForm(questions []formQuestion) *form {
 	f := &form{}
 	for _, q := range questions {
 		f.pages = append(f.pages, &formPage{formQuestion: q, picked: make([]bool, len(q.options))})
+		copy(f.pages[len(f.pages)-1].picked, q.ticked)
 	}
 	return f
 }
@@ -192,7 +197,7 @@ func (f *form) view(width, height int) frame {
 		title = fmt.Sprintf("%d/%d %s%s", f.at+1, len(f.pages), enclosed("[", page.header, "] "), oneLine(page.text))
 		hint, cursor = "Enter picks, ← back, Tab skips, Esc quits", &page.cursor
 		if page.multiple {
-			hint = "Space marks, Enter goes on, ← back, Esc quits"
+			hint = "Space ticks, typing adds your own, Enter goes on, ← back, Esc quits"
 		}
 	}
 	var view frame

@@ -32,12 +32,15 @@ func runWrite(c *console, o planOptions) error {
 		return inFile(shown, err)
 	}
 	showLeftOut(c, strings.TrimSpace(t.remarks+"\n"+t.leftOut+formatQuestions(t.questions)))
-	texts, err := st.finish(t.drafts)
+	drafts, err := st.finish(t.drafts, "")
+	if err == nil && drafts[0].text == st.shape().revises {
+		return inFile(shown, errUnchanged)
+	}
 	if err != nil {
 		return errorAt(shown, 0, "%v, so nothing is written; ask for it again, or edit the spec itself", err)
 	}
 	hasTerminal := source != "-" && c.interactive() || !o.dryRun && c.useTerminalForInput()
-	files := st.name(texts)
+	files := st.name(drafts)
 	form, _ := st.check(files)
 	if o.dryRun || errorsAmong(form) != nil && (st.yes || !hasTerminal) {
 		return showOnly(c, st, files)
@@ -46,8 +49,9 @@ func runWrite(c *console, o planOptions) error {
 		return usageErrorf("the reply took stdin, and there is no terminal to ask in; agree with --yes, or look " +
 			"first with --dry-run")
 	}
-	names, err := st.approve(texts, func([]string) {})
-	st.dropEditCopies(err == nil && st.editsRead)
+	a := &approval{stage: st, keep: func([]draft) {}}
+	names, err := a.run(drafts)
+	a.dropEditCopies(err == nil)
 	if err != nil {
 		return err
 	}
@@ -58,12 +62,16 @@ func runWrite(c *console, o planOptions) error {
 	return nil
 }
 
-// jobOfReply opens a spec to revise first, so that an edit made while a piped AI is at work is noticed.
+// jobOfReply looks at the specs first, so that what happens to them while a piped AI is at work is noticed.
 func jobOfReply(c *console, j job, plan, source, revise string) (_ job, reply string, err error) {
 	if revise == "" {
-		if reply, err = readReply(c, source); err == nil {
-			j.template, err = templateFor(j.project, plan, outputOfReply(reply))
+		j.first, j.isReplayed = j.firstNumber(), true
+		reply, err = readReply(c, source)
+		if err != nil {
+			return j, "", err
 		}
+		j.project.specSet = nil
+		j.template, err = templateFor(j.project, plan, outputOfReply(reply))
 		return j, reply, err
 	}
 	revised, template, err := openRevision(j.project, revise, plan)
@@ -74,7 +82,7 @@ func jobOfReply(c *console, j job, plan, source, revise string) (_ job, reply st
 		return j, "", err
 	}
 	j.goal, j.template = revised, template
-	reply, err = revised.withoutStamp(reply)
+	reply, err = revised.readStamp(reply)
 	return j, reply, err
 }
 
