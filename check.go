@@ -17,10 +17,10 @@ import (
 func checkCommand() subcommand {
 	return subcommand{
 		name: "check", arguments: "[FILE...]", maxArguments: -1,
-		summary: "check specs, inbox messages and progress.md, with no AI",
+		summary: "check the plans, and with --base a whole pull request",
 		details: "With no FILE it reads the specs, the inbox and progress.md. Findings go to stdout as " +
 			"file:line: problem. " +
-			"An error, which an executor would fail on or misread, gives status 1; warnings give 0.",
+			"An error gives status 1. In CI, run decree check --base origin/main --strict.",
 		flags: []commandFlag{
 			baseFlag("for a pull request: do what --paths does, and verify the specs that were marked as done " +
 				"since this branch or commit"),

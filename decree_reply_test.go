@@ -165,7 +165,7 @@ func TestAnEditIsCheckedAndNeverLost(t *testing.T) {
 	s = withTool(t, sampleProgress)
 	s.withEditor(`if [ -e "$file.seen" ]; then printf '%s' "$GOOD" >"$file"; else : >"$file.seen"; echo "  - [ ] nested" >>"$file"; fi`)
 	s.environment = append(s.environment, "GOOD="+sampleProgress+"- [ ] Mine\r\n")
-	s.run("e\ny\ne\ny\n", adaptive("basic")...).want(0, "a nested checkbox", "must be mended first")
+	s.run("e\ny\ne\ny\n", adaptive("basic")...).want(0, "a nested checkbox", "must be fixed first")
 	wantEqual(t, s.read("progress.md"), sampleProgress+"- [ ] Mine\n")
 	wantEqual(t, s.glob(sessionsDir+"/edit-*.md"), []string(nil))
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -264,7 +265,7 @@ func TestVerifyWithADiff(t *testing.T) {
 func TestBuildHandsOverOnce(t *testing.T) {
 	s := newSandbox(t)
 	s.write(loginSpec, sampleSpec+"\n## Verification\n\n- `make test`: passes\n- Do not run `make deploy` here\n```sh\n$ make lint\n```\n## Notes\n`not this`\n")
-	s.run("", "build").want(1, "cannot edit files", "--print-prompt")
+	s.run("", "build").want(1, "needs an agent", "--print-prompt")
 	s.agent("claude", agentStep{Status: 7})
 	s.run("", "build", "--dry-run").want(0, "claude -- ")
 	s.run("", "build").want(7)
@@ -277,7 +278,11 @@ func TestBuildHandsOverOnce(t *testing.T) {
 
 func TestInitWritesASkill(t *testing.T) {
 	s := newSandbox(t)
-	s.run("", "init").want(0).lacks("SKILL")
+	s.run("", "init").want(0, "Next: decree plan").lacks("SKILL")
+	must(t, os.Symlink("../elsewhere", s.path(".claude")))
+	s.run("", "init", "--skill").want(1, ".claude is a link to ../elsewhere, which does not exist")
+	must(t, os.Remove(s.path(".claude")))
+	must(t, os.RemoveAll(s.path(".agents")))
 	s.write(skillFiles[1], "mine")
 	s.run("", "init", "--skill").want(0, "created "+skillFiles[0], "kept    "+skillFiles[1])
 	skill := readDocument(s.read(skillFiles[0]))
@@ -295,4 +300,19 @@ func TestARevisionIsBlamedOnlyForItsOwnErrors(t *testing.T) {
 	revise := []string{"write", "--revise=1", "--yes", "--force"}
 	s.run(strings.Replace(old, "gone", "other", 1), revise...).want(1, `"other"`)
 	s.run(old+"More.\n", revise...).want(0, `warning: unknown routine "gone"`)
+}
+
+func TestEveryPlanHasANextStepThatWorks(t *testing.T) {
+	for _, plan := range builtinPlans {
+		s := newSandbox(t)
+		printed := s.run("", "plan", plan, "--yes", "-m", "Add login").want(0).stderr
+		next := regexp.MustCompile(`Next: .*decree build (\S+)`).FindStringSubmatch(printed)[1]
+		built := s.run("", "build", next, "--print-prompt").want(0, "- Add login")
+		if isDigits(next) {
+			s.run("", "done", next).want(0, "Next: commit")
+		} else {
+			built.lacks("decree done")
+			s.run("", "done", next).want(1, "delete the file")
+		}
+	}
 }

@@ -9,8 +9,8 @@ import (
 
 func initCommand() subcommand {
 	return subcommand{
-		name: "init", summary: "write a config and the built-in plans, for editing",
-		details: "Nothing needs this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ and specs/, " +
+		name: "init", summary: "write a config and the plan templates, if you want to edit them",
+		details: "decree works without this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ and specs/, " +
 			"and replaces nothing.",
 		flags: []commandFlag{
 			agentFlag("the AI to name in the config", append(agentNames(), embeddedAgent)),
@@ -32,9 +32,10 @@ func starterConfig(agentName string) string {
 	} else if agentName == embeddedAgent {
 		planning = "decree ai"
 	}
-	return `# decree needs none of these keys. The executor, ` + executor + `, needs the commands and "ai".
+	return `# Every key is optional. The router and ai_ keys are for ` + executor + `,
+# a separate program that runs specs and reads this file too.
 commands:
-  # With no planning command, decree takes the first agent on PATH, else its own model.
+  # With no planning command, decree takes the first agent on PATH, else its local model, else no AI.
   # For example: "claude -p {prompt}", and then "claude --continue".
   planning: ` + yamlQuote(planning) + `
   planning_continue: ` + yamlQuote(resume) + `
@@ -98,13 +99,12 @@ func runInit(c *console, agentName string, withSkill bool) error {
 			return err
 		}
 	}
-	dir := specsDirOf(p)
-	if p.exists(dir) {
-		return nil
+	if dir := specsDirOf(p); !p.exists(dir) {
+		if _, err := p.makeFolder(dir); err != nil {
+			return err
+		}
+		c.print("created %s/", dir)
 	}
-	if _, err := p.makeFolder(dir); err != nil {
-		return err
-	}
-	c.print("created %s/", dir)
+	c.notify(`Next: decree plan spec -m "What you want to change"`)
 	return nil
 }

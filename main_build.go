@@ -12,11 +12,10 @@ import (
 func buildCommand() subcommand {
 	return subcommand{
 		name: "build", arguments: "[SPEC]", maxArguments: 1, summary: "open your agent on a spec, to build it",
-		details: "SPEC is a number or a path; with none, it is that of status --next. The agent gets the " +
-			"spec, its code, " +
-			"and the instruction to end with decree verify and decree done. It keeps its own permissions.",
+		details: "SPEC is a number, or the path of a spec, an inbox message or a progress.md. With none, decree " +
+			"takes the next spec. The agent gets the spec and its code, and keeps its own permissions.",
 		flags: []commandFlag{
-			agentFlag("the agent, in place of $DECREE_AGENT or the config's", agentNames()),
+			agentFlag("the agent to use", agentNames()),
 			printPromptFlag("write the prompt to stdout and stop"),
 			dryRunFlag("print the command that would run, and stop"),
 			mapSizeFlag(),
@@ -27,6 +26,10 @@ func buildCommand() subcommand {
 
 // specOrNext takes at most one name.
 func specOrNext(p *project, given []string) (*spec, error) {
+	if len(given) > 0 && isOtherPlan(p.findFile(given[0])) {
+		s := readSpec(p, p.findFile(given[0]))
+		return s, s.problem
+	}
 	if len(given) > 0 {
 		return findSpec(p, given[0])
 	}
@@ -69,8 +72,8 @@ func runBuild(c *console, o *options) error {
 		return err
 	}
 	if !ai.isProgram() {
-		return fmt.Errorf("the %s model cannot edit files; name an agent with --agent, "+
-			"or give the text of decree build --print-prompt to any tool", ai.name)
+		return errors.New("building needs an agent that can edit files; name one with --agent, make the change " +
+			"yourself, or give the text of decree build --print-prompt to any AI tool")
 	}
 	l, err := newLauncher(c, p, ai, prompt, o.dryRun)
 	if err != nil {

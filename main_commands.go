@@ -11,12 +11,18 @@ import (
 	"strings"
 )
 
-// options holds what any command's flags can set.
+// options holds what the flags of any command can set. Each command hands on only its own.
 type options struct {
-	planOptions
-	raw, json, github, paths, strict, next, skill, help bool
-	base                                                string
-	mapFiles                                            int
+	arguments                          []string
+	mode, agent, message, revise, base string
+	hasMessage, help, skill, raw       bool
+	printPrompt, oneShot, list, dryRun bool
+	direct, adaptive, noTUI, forced    bool
+	json, github, paths, strict, next  bool
+	mapFiles                           int
+	mapSize                            *int // nil unless --map-size is given
+	resume                             resumeOption
+	model                              modelOptions
 }
 
 func switchFlag(name, help string, field func(*options) *bool) commandFlag {
@@ -141,17 +147,17 @@ func modelFlags() []commandFlag {
 			func(o *options) *string { return &o.model.url }),
 		textFlag("model", "FILE", "the model: a GGUF file, a hub name such as hf:OWNER/REPO:Q4_K_M, or its name on "+
 			"the server (default $DECREE_MODEL)", func(o *options) *string { return &o.model.path }),
-		countFlag("ctx", "its window, in tokens (default 8192, or the server's)", smallestWindow, mostTokens,
+		countFlag("ctx", "the model's context, in tokens (default 8192, or the server's)", smallestWindow, mostTokens,
 			func(o *options) *int { return &o.model.window }),
-		countFlag("max-tokens", "its longest reply (default a quarter of the window)", 1, mostTokens,
+		countFlag("max-tokens", "the longest reply (default a quarter of the context)", 1, mostTokens,
 			func(o *options) *int { return &o.model.maxTokens }),
-		{name: "temp", value: "X", help: "its temperature; 0 is greedy", set: setTemperature},
-		{name: "seed", value: "N", help: "its random seed, to repeat a run", set: setSeed},
-		countFlag("threads", "its threads (default the CPUs that decree may use)", 1, mostThreads,
+		{name: "temp", value: "X", help: "the model's temperature; 0 always takes the likeliest word", set: setTemperature},
+		{name: "seed", value: "N", help: "the model's random seed, to repeat a run", set: setSeed},
+		countFlag("threads", "the model's threads (default the CPUs that decree may use)", 1, mostThreads,
 			func(o *options) *int { return &o.model.threads }),
-		switchFlag("stats", "end each of its replies with token counts and speeds",
+		switchFlag("stats", "end each reply with token counts and speeds",
 			func(o *options) *bool { return &o.model.stats }),
-		switchFlag("yes", "agree to new files and the model's download; never to a replacement",
+		switchFlag("yes", "write new files and download the model without asking",
 			func(o *options) *bool { return &o.model.yes }),
 	}
 }
@@ -170,39 +176,46 @@ func parseModelFlags(flags []string) (modelOptions, error) {
 func planCommand() subcommand {
 	return subcommand{
 		name: "plan", arguments: "[PLAN] [REQUEST]", maxArguments: -1,
-		summary: "plan with an AI that knows the project",
-		details: "PLAN names a template; with none, pick one from a list. REQUEST is a file, or - for stdin, which " +
-			"is added to any -m. " +
-			"decree seeds your agent with the planning prompt and then becomes it. With no agent, it runs the " +
-			"embedded model.",
+		summary: "turn a request into a spec, with your agent, a model or no AI",
+		details: "PLAN is the kind of plan; spec is the usual one, and with none you pick from a list. Give the " +
+			"request with -m, as a file, or as - for stdin. decree sends your agent the planning prompt, then hands " +
+			"it the terminal. With no agent, decree asks you a few questions and writes the spec itself.",
 		flags: append([]commandFlag{
 			messageFlag("message", "TEXT", "the request as text"),
 			textFlag("mode", "PLAN", "another way to name the plan; the one argument is then REQUEST",
 				func(o *options) *string { return &o.mode }),
 			reviseFlag("change a pending spec, named by its number or path"),
 			printPromptFlag("write the prompt to stdout and stop"),
-			switchFlag("one-shot", "with --print-prompt: ask for the files at once, for decree write",
+			switchFlag("one-shot", "with --print-prompt: have the AI reply with the files, for decree write",
 				func(o *options) *bool { return &o.oneShot }),
 			switchFlag("list", "print the plans' names, one a line", func(o *options) *bool { return &o.list }),
 			dryRunFlag("print the commands that would run, and stop"),
-			agentFlag("the AI, in place of $DECREE_AGENT or the config's", aiNames()),
-			switchFlag("direct", "skip seeding: open the agent with the prompt as its first message",
+			agentFlag("the AI to use", aiNames()),
+			switchFlag("direct", "open the agent at once, with the prompt as its first message",
 				func(o *options) *bool { return &o.direct }),
-			switchFlag("adaptive", "decree hosts: the AI asks, you answer, decree writes the files",
+			switchFlag("adaptive", "stay in decree: the AI asks, you answer, decree writes the files",
 				func(o *options) *bool { return &o.adaptive }),
 			switchFlag("no-tui", "numbered prompts and plain lines in place of arrow keys",
 				func(o *options) *bool { return &o.noTUI }),
 			forceFlag(),
-			resumeFlag("go on with a hosted conversation (default the latest)"),
+			resumeFlag("go on with a saved conversation (default the latest)"),
 			mapSizeFlag(),
 		}, modelFlags()...),
-		run: func(c *console, o *options) error { return runPlan(c, o.planOptions, parseModelFlags) },
+		run: func(c *console, o *options) error {
+			c.plain = c.plain || o.noTUI
+			return runPlan(c, planOptions{
+				arguments: o.arguments, mode: o.mode, agent: o.agent, message: o.message, hasMessage: o.hasMessage,
+				revise: o.revise, printPrompt: o.printPrompt, oneShot: o.oneShot, list: o.list, dryRun: o.dryRun,
+				direct: o.direct, adaptive: o.adaptive, forced: o.forced, mapSize: o.mapSize, resume: o.resume,
+				model: o.model,
+			}, parseModelFlags)
+		},
 	}
 }
 
 func aiCommand() subcommand {
 	return subcommand{
-		name: "ai", arguments: "[-]", maxArguments: 1, summary: "talk to the embedded model, or one behind an API",
+		name: "ai", arguments: "[-]", maxArguments: 1, summary: "chat with the local model, or with one behind an API",
 		details: "In a terminal this is a conversation. With -p or piped stdin it answers once, with only the reply " +
 			"on stdout; - adds stdin to -p. " +
 			"The default model, 1.5 GB, is downloaded on first use, after asking.",
@@ -232,15 +245,15 @@ func subcommands() []subcommand {
 			name: "write", arguments: "[PLAN] [REPLY]", maxArguments: 2, summary: "turn an AI's reply into plan files",
 			details: "REPLY is a file; with none, stdin is read. decree checks the files, shows them, asks, and " +
 				"prints the paths written. " +
-				"It ends the pipe: decree plan spec -m TEXT --print-prompt --one-shot | llm | decree write --yes",
+				"For example: decree plan spec -m TEXT --print-prompt --one-shot | llm | decree write --yes",
 			flags: []commandFlag{
 				reviseFlag("the reply is a new version of this spec"),
-				switchFlag("yes", "agree to new files; never to a replacement",
+				switchFlag("yes", "write new files without asking; replacing one also needs --force",
 					func(o *options) *bool { return &o.model.yes }),
 				forceFlag(),
 				dryRunFlag("show the files and print their paths, but write nothing"),
 			},
-			run: func(c *console, o *options) error { return runWrite(c, o.planOptions) },
+			run: runWrite,
 		},
 		statusCommand(),
 		checkCommand(),

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	tagline      = "turn an idea into plan files, through a conversation with an AI"
+	tagline      = "plan a change as a spec, then check that the change follows it"
 	statusesHelp = "Exit status: 0 done, 1 failed, 2 wrong usage, 130 cancelled, else the agent's own."
 	helpWidth    = 79
 )
@@ -31,7 +31,8 @@ func printHelp(c *console, name string) error {
 		for _, command := range subcommands() {
 			entry(12, command.name, command.summary)
 		}
-		paragraph(`Start with "decree plan". "decree help COMMAND" lists a command's flags.`)
+		paragraph(`Start with: decree plan spec -m "What you want to change"`)
+		paragraph(`"decree help COMMAND" lists a command's flags.`)
 		paragraph(statusesHelp)
 		return nil
 	}

@@ -15,8 +15,8 @@ func mapCommand() subcommand {
 		summary: "show the code that a request is about, with no AI",
 		details: "REQUEST is a file, or - for stdin. This prints what a planning prompt is told of the code: an " +
 			"outline of the folders, " +
-			"then the best files with their matching declarations. It reads what git would track, less secrets " +
-			"and what .decreeignore lists.",
+			"then the best files with their matching declarations. It reads the files that git would track, " +
+			"except secrets and those in .decreeignore.",
 		flags: []commandFlag{
 			messageFlag("message", "TEXT", "the request as text"),
 			mapSizeFlag(),

@@ -39,6 +39,9 @@ func findSpecs(p *project, given []string) ([]*spec, error) {
 	var specs []*spec
 	for _, name := range given {
 		s, err := findSpec(p, name)
+		if file := p.findFile(name); isOtherPlan(file) {
+			return nil, errorAt(file, 0, "is no spec, so it has no status; when its work is done, delete the file")
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -76,6 +79,9 @@ func runMark(c *console, given []string, state specState) error {
 		if unbuilt, _ := set.waitsFor(s); unbuilt != nil && state == stateDone {
 			c.warn(errorAt(s.name, 0, "is done, though it depends on %s, which is not", unbuilt[0]))
 		}
+	}
+	if state == stateDone {
+		c.notify("Next: commit the spec together with the change. In CI, decree check --base then verifies it.")
 	}
 	for _, s := range set.pending() {
 		for _, other := range set.dependencies(s) {

@@ -15,7 +15,7 @@ type planOptions struct {
 	mode, agent, message, revise       string
 	hasMessage                         bool
 	printPrompt, oneShot, list, dryRun bool
-	direct, adaptive, noTUI, forced    bool
+	direct, adaptive, forced           bool
 	mapSize                            *int // nil unless --map-size is given
 	resume                             resumeOption
 	model                              modelOptions
@@ -73,7 +73,6 @@ func runPlan(c *console, o planOptions, parseModelFlags func([]string) (modelOpt
 	if err := o.validate(); err != nil {
 		return err
 	}
-	c.plain = c.plain || o.noTUI
 	p, err := openProject(c.warn)
 	if err != nil {
 		return err

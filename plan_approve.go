@@ -98,7 +98,7 @@ func (a *approval) ask(files []stagedFile, valid bool) (answer string, replace b
 		case answer == "":
 			c.notify("Please answer y, e, or n; after n you can say what to change.")
 		case answer == "y" && !valid:
-			c.notify("The errors above must be mended first; e edits the files.")
+			c.notify("The errors above must be fixed first; e edits the files.")
 		default:
 			return answer, replace, nil
 		}

@@ -105,8 +105,10 @@ func inUsersWords(edits []edit, near []block, request string) []bool {
 		case editSetField:
 			ticks[i] = isYAMLWord(e.old) && len(new) > 0 && len(without(new, unspent)) == 0
 		default:
-			isDenial := e.kind == editAdd && roleOf(e.old) == roleExclusions && sharedWords(e.old, asked) == 0
-			ticks[i] = len(new) > 0 && len(without(new, unspent)) == 0 && !isDenial
+			// Under Out of Scope, the user's own words would say the opposite of a plain request.
+			isReversed := roleOf(e.old) == roleExclusions && sharedWords(e.old, asked) == 0 &&
+				len(without([]string{"no", "not", "t"}, lowerWords(request))) == 3
+			ticks[i] = len(new) > 0 && len(without(new, unspent)) == 0 && !isReversed
 		}
 		if ticks[i] {
 			unspent, swapped = without(unspent, gained), slices.Concat(swapped, lost, new)

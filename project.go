@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -140,6 +141,9 @@ func (p *project) openRoot() (*os.Root, error) {
 // target returns the name that the links in name lead to. Its end need not exist.
 func (p *project) target(name string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(p.path(name))
+	if link, notLink := os.Readlink(p.path(name)); errors.Is(err, fs.ErrNotExist) && notLink == nil {
+		return "", fmt.Errorf("%s is a link to %s, which does not exist; create that, or remove the link", name, link)
+	}
 	if errors.Is(err, fs.ErrNotExist) && path.Dir(name) != name {
 		dir, err := p.target(path.Dir(name))
 		return path.Join(dir, path.Base(name)), err

@@ -147,3 +147,8 @@ func (r routineFiles) choose(wanted, configured string) string {
 	}
 	return cmp.Or(configured, "develop")
 }
+
+// isOtherPlan reports whether a path is that of an inbox message or a progress.md.
+func isOtherPlan(name string) bool {
+	return path.Dir(name) == inboxDir || strings.EqualFold(path.Base(name), progressFile)
+}

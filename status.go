@@ -13,7 +13,7 @@ import (
 
 func statusCommand() subcommand {
 	return subcommand{
-		name: "status", summary: "list the specs, what each waits for or misses, and what else is open",
+		name: "status", summary: "list the specs and their state",
 		flags: []commandFlag{
 			jsonFlag("print it all as a JSON object"),
 			switchFlag("next", "print the path of the first spec that can be started, or nothing with status 1",

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-func runWrite(c *console, o planOptions) error {
+func runWrite(c *console, o *options) error {
 	p, err := openProject(c.warn)
 	if err != nil {
 		return err
@@ -129,7 +129,7 @@ func whyNoResult(t turn) error {
 // showOnly prints the paths that would be written, if the files are valid.
 func showOnly(c *console, st *stage, files []stagedFile) error {
 	if !st.show(files) {
-		return errors.New("nothing was written; mend the errors above in the reply, or ask the AI again")
+		return errors.New("nothing was written; fix the errors above in the reply, or ask the AI again")
 	}
 	for _, file := range files {
 		c.print("%s", st.job.project.fromHere(file.name))
