@@ -45,25 +45,9 @@ func trimIgnoreSpaces(line string) string {
 	return line[:min(len(line), len(trimmed)+backslashes%2)]
 }
 
-// splitIgnorePattern cuts at each slash that is outside brackets. A part of nothing but stars becomes "**".
+// splitIgnorePattern cuts at each slash. A part of nothing but stars becomes "**".
 func splitIgnorePattern(pattern string) []string {
-	var parts []string
-	start := 0
-	for i := 0; i < len(pattern); i++ {
-		switch {
-		case pattern[i] == '/':
-			parts, start = append(parts, pattern[start:i]), i+1
-		case strings.HasPrefix(pattern[i:], `\/`):
-			parts, start = append(parts, pattern[start:i]), i+2
-			i++
-		case pattern[i] == '\\':
-			i++
-		case pattern[i] == '[':
-			_, length := matchGlobClass(pattern[i:], 0)
-			i += length - 1
-		}
-	}
-	parts = append(parts, pattern[start:])
+	parts := strings.Split(pattern, "/")
 	for i, part := range parts {
 		if len(part) > 2 && strings.Trim(part, "*") == "" {
 			parts[i] = "**"

@@ -41,91 +41,56 @@ func asks(text string) bool {
 	return strings.Contains(text, "? ") || strings.ContainsAny(text, "？؟")
 }
 
-// passage is a paragraph or list item, with its wrapped lines joined.
-type passage struct {
-	offset        int
-	style, text   string // style is the same for the items of one list, and "" outside any
-	heading, code bool
-}
-
-func passages(reply string) []passage {
-	var all []passage
-	var text []string
-	offset := 0
-	finish := func() {
-		if text != nil {
-			all[len(all)-1].text, text = strings.Join(text, " "), nil
-		}
-	}
-	for line := range bodyOnly(reply).lines() {
-		marker, words := undecorated(line.text)
-		_, marked := cutQuestionMark(words)
-		ended := text != nil && strings.HasSuffix(text[len(text)-1], "?")
-		if line.blank() || line.code || line.level > 0 || marker != "" || marked || ended {
-			finish()
-		}
-		if !line.blank() {
-			if text == nil {
-				all = append(all, passage{offset: offset, style: listStyle(line.text, marker), heading: line.level > 0,
-					code: line.code})
-			}
-			text = append(text, words)
-			if line.code || line.level > 0 || marked {
-				finish()
-			}
-		}
-		offset += len(line.text) + 1
-	}
-	finish()
-	return all
-}
-
-func listStyle(line, marker string) string {
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	switch {
-	case marker == "":
-		return ""
-	case leadingDigits(marker) != "":
-		return indent + "1"
-	}
-	return indent + marker[len(marker)-1:]
-}
-
 // parseQuestions finds the questions in the taught form, and returns the text ahead of them.
-// With loosely, any passage that asks is a question. A list right under a question is its options.
+// With loosely, any paragraph or item that asks is a question. A list right under a question is its options.
 func parseQuestions(reply string, loosely bool) (before string, questions []agentQuestion) {
 	before = reply
 	if !loosely && !strings.Contains(reply, "QUESTION") {
 		return before, nil
 	}
 	const longest = 256 << 10 // questions come last, and a reply can be very long
-	open, style, inFile := false, "", false
-	for _, p := range passages(reply[max(len(reply)-longest, 0):]) {
-		p.offset += max(len(reply)-longest, 0)
-		question, marked := cutQuestionMark(p.text)
-		if !marked {
-			question = agentQuestion{Question: p.text}
+	skipped := max(len(reply)-longest, 0)
+	isOpen, inFile, style := false, false, "" // style is that of the last question's list
+	for _, b := range passages(reply[skipped:]) {
+		marker, _ := undecorated(b.first.text)
+		_, text := undecorated(b.content)
+		question, isMarked := cutQuestionMark(text)
+		ownStyle := ""
+		if marker != "" {
+			ownStyle = fmt.Sprint(b.first.indent, leadingDigits(marker) != "", marker[len(marker)-1:])
 		}
-		sibling := open && p.style != "" && p.style == style
-		switch lower := strings.ToLower(p.text); {
-		case p.code:
-			open = false
-		case marked || loosely && (asks(p.text) || sibling || strings.Contains(lower, "tell me") ||
-			strings.Contains(lower, "let me know wh")):
+		isSibling := isOpen && ownStyle != "" && ownStyle == style
+		switch {
+		case isMarked || loosely && (asks(text) || isSibling):
 			if questions == nil {
-				before = reply[:p.offset]
+				before = reply[:skipped+b.start]
 			}
-			questions, open, style = append(questions, question), true, p.style
-		case open && p.style != "" && !sibling && p.text != "":
+			if !isMarked {
+				question = agentQuestion{Question: text}
+			}
+			questions, isOpen, style = append(questions, question), true, ownStyle
+		case isOpen && marker != "" && !isSibling && text != "":
 			last := &questions[len(questions)-1]
-			last.Options = append(last.Options, parseOption(p.text))
-		case p.heading && inFile && !loosely: // a file goes on after them, so they are part of its text
-			before, questions, open = reply, nil, false
+			last.Options = append(last.Options, parseOption(text))
+		case b.kind == headingBlock && inFile && !loosely: // a file goes on after them, so they are part of its text
+			before, questions, isOpen = reply, nil, false
 		default:
-			open, inFile = false, inFile || strings.HasPrefix(reply[p.offset:], "# ")
+			isOpen, inFile = false, inFile || b.first.level == 1
 		}
 	}
 	return before, questions
+}
+
+// passages are a reply's blocks, where a question or a lettered option stands alone even with no blank line.
+func passages(reply string) []block {
+	lines, standsAlone := slices.Collect(bodyOnly(reply).lines()), false
+	for i, line := range lines {
+		marker, text := undecorated(line.text)
+		_, isMarked := cutQuestionMark(text)
+		lines[i].continues = line.continues && (line.code || !isMarked && marker == "" && !standsAlone)
+		standsAlone = isMarked || strings.HasSuffix(text, "?")
+	}
+	return joinLines(slices.Values(lines))
 }
 
 func parseOption(text string) agentOption {

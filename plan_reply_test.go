@@ -181,9 +181,9 @@ func TestParseQuestions(t *testing.T) {
 	wantEqual(t, got, want)
 	_, got = parseQuestions("See /a?b=c and `x ? y`.\n```\nwhy?\n```\n- 用哪个数据库？", true)
 	wantEqual(t, got, []agentQuestion{{Question: "用哪个数据库？"}})
-	_, got = parseQuestions("1. Add a\n   migration?\n   - Yes\n2. Platforms - name the targets.\n\nPlease tell me the deadline.", true)
+	_, got = parseQuestions("1. Add a\n   migration?\n   - Yes\n2. Platforms - name the targets.\n\nThanks.", true)
 	wantEqual(t, got, []agentQuestion{
-		{Question: "Add a migration?", Options: []agentOption{{Label: "Yes"}}}, {Question: "Platforms - name the targets."}, {Question: "Please tell me the deadline."},
+		{Question: "Add a migration?", Options: []agentOption{{Label: "Yes"}}}, {Question: "Platforms - name the targets."},
 	})
 	_, got = parseQuestions("# Spec\n## Open\nQUESTION: for the builder\n## Next\n", false)
 	wantEqual(t, got, []agentQuestion(nil))

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const severityError, severityWarning = "error", "warning"
@@ -216,42 +218,23 @@ func (c *checker) placeholderIn(line markdownLine) string {
 	return ""
 }
 
-// undecidedMark finds the words with which people and planners leave something open.
+// undecided matches the marks with which people and planners leave something open. Inside a sentence, TODO is as
+// likely to be the subject, as in "Remove the TODO comment".
+var undecided = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\[NEEDS CLARIFICATION.*|\[FEATURE NAME\]|\bTBD\b)|` +
+		`^[(\[]?((?i:TODO|FIXME|TBD))(?:$| *[:(—–)\]]| - )|(?:^|: |\[|\()(TODO|FIXME)\b`)
+})
+
 func undecidedMark(text string) string {
 	if text == "..." {
 		return text
 	}
-	marks := []string{"TODO", "FIXME", "TBD"}
 	mayBeThere := func(mark string) bool { return hasPrefixFold(text, mark) || strings.Contains(text, mark) }
-	if strings.IndexByte(text, '[') < 0 && !slices.ContainsFunc(marks, mayBeThere) {
+	if !slices.ContainsFunc([]string{"TODO", "FIXME", "TBD", "["}, mayBeThere) {
 		return ""
 	}
 	prose := strings.Trim(strings.ReplaceAll(withoutCodeSpans(text), "*", ""), "_. ")
-	if i := strings.Index(prose, "[NEEDS CLARIFICATION"); i >= 0 {
-		return prose[i:]
-	}
-	if strings.Contains(prose, "[FEATURE NAME]") {
-		return "[FEATURE NAME]"
-	}
-	if slices.Contains(alphanumericRuns(prose), "TBD") {
-		return "TBD"
-	}
-	// In a sentence, TODO is as likely to be the subject: "Remove the TODO comment".
-	for _, mark := range marks {
-		opening := strings.TrimLeft(prose, "([")
-		if hasPrefixFold(opening, mark) {
-			rest := opening[len(mark):]
-			isLabel := strings.IndexAny(strings.TrimLeft(rest, " "), ":(—–)]") == 0 || strings.HasPrefix(rest, " - ")
-			if rest == "" || isLabel || strings.HasPrefix(opening, mark+" ") && !strings.HasPrefix(rest, " comment") {
-				return mark
-			}
-		}
-		if strings.HasSuffix(prose, ": "+mark) || strings.Contains(prose, "["+mark) ||
-			strings.Contains(prose, "("+mark+":") {
-			return mark
-		}
-	}
-	return ""
+	return strings.Join(append(undecided().FindStringSubmatch(prose), "")[1:], "")
 }
 
 // checkConflicts finds what a merge has left behind, in the frontmatter too.
