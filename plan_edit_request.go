@@ -77,6 +77,8 @@ func withRenames(d document, edits []edit) []edit {
 		} else if strings.Contains(old+new, " ") || old == strings.ToLower(old) && !strings.ContainsAny(old, "`_-/") {
 			continue
 		}
+		old, _, _ = strings.Cut(old, "(")
+		new, _, _ = strings.Cut(new, "(")
 		rename := edit{kind: editRename, old: strings.Trim(old, "`.,;:"), new: strings.Trim(new, "`.,;:")}
 		if replaced := e.apply(d); e.kind == editReplace && !containsWord(rename.new, rename.old) &&
 			rename.apply(replaced).text != replaced.text && !slices.Contains(edits, rename) {
@@ -96,9 +98,15 @@ func inUsersWords(edits []edit, near []block, request string) []bool {
 		old, new := contentWords(e.old), contentWords(e.new)
 		gained, lost := without(new, old), without(old, new)
 		switch e.kind {
-		case editRemove: // beside another edit, it is often half of a replacement that went wrong
-			ticks[i] = len(edits) == 1 && e.old == near[0].content && sharedWords(e.old, asked) > 0
-		case editReplace, editRename:
+		case editRemove: // beside new text, it is often half of a replacement that went wrong
+			addsText := slices.ContainsFunc(edits, func(other edit) bool {
+				return other.new != "" && roleOf(other.old) != roleExclusions
+			})
+			named := without(asked, without(asked, contentWords(near[0].content)))
+			ticks[i] = !addsText && len(named) > 0 && sharedWords(e.old, named) == len(named)
+		case editRename:
+			ticks[i] = len(gained) > 0 && len(without(gained, swapped)) == 0
+		case editReplace:
 			isModest := len(without(lost, asked)) <= min(2*len(gained), 3, len(old)/2)
 			isRepeat := len(lost) > 0 && len(without(slices.Concat(lost, gained), swapped)) == 0
 			ticks[i] = isRepeat || len(without(gained, unspent)) == 0 && isModest && len(gained)+len(lost) > 0
