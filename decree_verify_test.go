@@ -305,3 +305,47 @@ func TestAReviewShowsNoHiddenFileAndNoPartOfAKey(t *testing.T) {
 	s.write("a.py", "something else\n")
 	check(s.run(diff, "verify", "-", "--print-prompt"))
 }
+
+func TestEveryWayToAWeakerSpecIsNamed(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	spec := plannedSpec("A", "", "`a.go`", "`b.go`") + "\n## Requirements\n\n- [ ] It is\n  fast.\n\n## Out of Scope\n\n- Mail, and `config`.\n"
+	s.write(loginSpec, spec)
+	git.commit("Start", "a.go b.go")
+	git.commit("Build", "a.go b.go config/x.go")
+	for _, c := range []struct{ old, new, want string }{
+		{old: "`b.go`", new: "`b.go` (maybe)", want: `"b.go" was required`},
+		{old: "`b.go`", new: "`b.go` (delete)", want: `"b.go" was required`},
+		{old: "fast.", new: "slow.", want: `"It is fast." under "Requirements"`},
+		{old: "Mail, and", new: "Only", want: `under "Out of Scope"`},
+		{old: "routine: develop", new: "routine: [develop", want: "never closed"},
+	} {
+		s.write(loginSpec, strings.Replace(spec, c.old, c.new, 1))
+		s.run("", "verify", "1", "--base", "HEAD~", "--strict").want(1, c.want)
+	}
+	s.write(loginSpec, strings.Replace(spec, "[ ] It is\n  fast", "[x] It is fast", 1))
+	s.run("", "verify", "1", "--base", "HEAD~").want(0).lacks("rewords", "out of scope")
+	s.run("--- a/"+loginSpec+"\n+++ b/"+loginSpec+"\n@@ -1 +1 @@\n-another\n+text\n", "verify", "1", "-").want(1, "earlier text is not at hand")
+}
+
+func TestFoldersAreJudgedByTheirFiles(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write(".gitignore", "*.pyc\n")
+	s.write("specs/processed-spec.md", "02-old.spec.md\n")
+	s.write("specs/02-old.spec.md", plannedSpec("Old", "", "`other.go`"))
+	s.write(loginSpec, plannedSpec("A", "", "`src/`", "`old/x.py`", "`old/` (delete)", "`100%.go` (new)"))
+	git.commit("Start", "src/a.go src/b.go old/x.py old/x.pyc other.go")
+	s.write("src/a.go", " x\n")
+	s.write("src/b.go", "edited\n")
+	git.run("rm", "-q", "old/x.py")
+	s.run("", "verify", "1", "--github").want(1, `::"100%25.go" is not created`)
+	s.write("100%.go", "new\n")
+	s.run("", "verify", "1", "--strict").want(0)
+	s.run("", "done", "1").want(0)
+	s.run("", "check", "--base", "HEAD", "--strict").want(0, "01-add-login").lacks("02-old")
+	git.run("add", "-A")
+	unapplied := git.run("diff", "HEAD") + "\n"
+	git.run("reset", "-q", "--hard")
+	s.run(unapplied, "verify", "1", "-").want(0, "old/: deleted")
+}

@@ -287,11 +287,10 @@ func (c *change) whyNotCompared(name string) string {
 // leftOf returns the files that are still there of a path that is to be deleted. Ignored litter does not count.
 func (c *change) leftOf(name string) []string {
 	left := slices.DeleteFunc(c.project.filesWithin(name, -1), func(file string) bool {
-		if c.isDiff { // it may not have been applied yet
-			return c.has(file, deleted)
-		}
-		_, isTracked := slices.BinarySearch(c.project.index().tracked, file)
-		return file != name && !isTracked && c.within(file) == nil
+		tracked := c.project.index().tracked
+		_, isTracked := slices.BinarySearch(tracked, file)
+		isLitter := file != name && tracked != nil && !isTracked && c.file(file) == nil
+		return isLitter || c.isDiff && c.has(file, deleted) // a diff may not have been applied yet
 	})
 	if c.isDiff {
 		return left

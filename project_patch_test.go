@@ -20,10 +20,11 @@ func TestParsePatch(t *testing.T) {
 		"--- x.orig\n+++ x\n" + hunk + "Binary files old/a and b and new/a and b differ\n": "a and b x",
 		"Subject: x\n---\n x | 1 +\n\ndiff --cc x\n--- a/x\n+++ b/x\n":                     "x",
 
-		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+a\n--- a/x\n+++ b/x\n" + hunk:                   "+x",
-		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+a\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n": "",
-		"--- a/x\n+++ b/x\n" + hunk + "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-b\n+a\n":                  "",
-		"--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+b\n": "x",
+		"diff --git a/x b/x\nnew file mode 1\nindex 0..a\ndiff --git a/x b/x\ndeleted file mode 1\nindex a..0\n": "",
+		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+a\n--- a/x\n+++ b/x\n" + hunk:                                   "+x",
+		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+a\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n":                 "",
+		"--- a/x\n+++ b/x\n" + hunk + "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-b\n+a\n":                                  "",
+		"--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+b\n":                 "x",
 	} {
 		var got []string
 		for _, f := range netEffect(parsePatch(patch)) {
