@@ -98,7 +98,7 @@ func (h *hub) lookUp(ctx context.Context, m remoteModel, tag string) (remoteMode
 		}
 	}
 	if isShard(m.file) {
-		return m, errors.New("unsupported model: it is split over several files")
+		return m, fmt.Errorf("%w model: it is split over several files", errUnsupported)
 	}
 	m, err := h.describe(ctx, m)
 	if err != nil {

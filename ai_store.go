@@ -109,9 +109,9 @@ func filesBelow(folder string) (files []string) {
 	return files
 }
 
-// withOtherWay adds the next step for a sound model that the engine lacks, which it always calls unsupported.
+// withOtherWay adds the next step to the error for a valid model that the engine cannot run.
 func withOtherWay(err error) error {
-	if strings.HasPrefix(err.Error(), "unsupported") {
+	if errors.Is(err, errUnsupported) {
 		return fmt.Errorf("%w; run it in Ollama or llama-server, and use --agent api", err)
 	}
 	return err

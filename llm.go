@@ -23,6 +23,9 @@ const (
 	llmMaxHeadDim = 1 << 10
 )
 
+// errUnsupported marks the errors for a valid model that the engine cannot run. It is their first word.
+var errUnsupported = errors.New("unsupported")
+
 // An llmArchitecture says how a family of models departs from llama.
 type llmArchitecture struct {
 	name           string
@@ -49,7 +52,7 @@ func llmFindArchitecture(name string) (llmArchitecture, error) {
 		names = append(names, arch.name)
 	}
 	return llmArchitecture{},
-		fmt.Errorf("unsupported architecture %.64q (supported: %s)", name, strings.Join(names, ", "))
+		fmt.Errorf("%w architecture %.64q (supported: %s)", errUnsupported, name, strings.Join(names, ", "))
 }
 
 type llmModel struct {
@@ -140,7 +143,7 @@ func loadLLM(data []byte) (*llmModel, error) {
 		return nil, err
 	}
 	if f.integer(name+".pooling_type", 0) != 0 || f.integer(name+".attention.causal", 1) == 0 {
-		return nil, errors.New("unsupported model: it is an embedding model, which cannot write text")
+		return nil, fmt.Errorf("%w model: it is an embedding model, which cannot write text", errUnsupported)
 	}
 	m := &llmModel{identity: kvFingerprint(f)}
 	m.bpeTokenizer, err = loadTokenizer(f)
@@ -153,7 +156,7 @@ func loadLLM(data []byte) (*llmModel, error) {
 	}
 	m.weights = loadWeights(f, arch, m.llmShape)
 	if len(f.tensors) > 0 {
-		f.fail("unsupported %s variant: it has a tensor %.64q", name, slices.Sorted(maps.Keys(f.tensors))[0])
+		f.fail("%w %s variant: it has a tensor %.64q", errUnsupported, name, slices.Sorted(maps.Keys(f.tensors))[0])
 	}
 	m.chat = detectChatFormat(m.bpeTokenizer, f.text("tokenizer.chat_template"))
 	if f.err != nil {
@@ -173,13 +176,14 @@ func loadShape(f *ggufFile, arch string, vocab int) llmShape {
 	size := func(key string, fallback, unit, limit int) int {
 		n := f.integer(arch+"."+key, fallback)
 		if n < 1 || n > limit || n%unit != 0 {
-			f.fail("unsupported model: %s.%s is %d (supported: multiples of %d up to %d)", arch, key, n, unit, limit)
+			f.fail("%w model: %s.%s is %d (supported: multiples of %d up to %d)",
+				errUnsupported, arch, key, n, unit, limit)
 			return unit
 		}
 		return n
 	}
 	if f.integer("split.count", 1) > 1 {
-		f.fail("unsupported model: it is split over several files")
+		f.fail("%w model: it is split over several files", errUnsupported)
 	}
 	s := llmShape{vocab: vocab}
 	s.layers = size("block_count", 0, 1, llmMaxLayers)
@@ -194,7 +198,7 @@ func loadShape(f *ggufFile, arch string, vocab int) llmShape {
 	case s.heads%s.kvHeads != 0:
 		f.fail("corrupt model: %d heads cannot share %d key heads", s.heads, s.kvHeads)
 	case f.integer(arch+".attention.value_length", s.headDim) != s.headDim:
-		f.fail("unsupported model: its keys and values differ in length")
+		f.fail("%w model: its keys and values differ in length", errUnsupported)
 	case !(s.epsilon > 0 && s.epsilon < 1):
 		f.fail("corrupt model: its norm epsilon is %g", s.epsilon)
 	case s.vocab < llmStrip:
@@ -285,7 +289,7 @@ func (w *llmWeights) loadScales(f *ggufFile, arch string) {
 		w.outputNorm[i] /= divisor
 	}
 	if f.integer(arch+".rope.scaling.finetuned", 1) == 0 {
-		f.fail("unsupported %s variant: it has no RoPE", arch)
+		f.fail("%w %s variant: it has no RoPE", errUnsupported, arch)
 	}
 }
 
@@ -311,10 +315,10 @@ func loadFrequencies(f *ggufFile, arch string, headDim int) []float64 {
 	factor := f.float(arch+".rope.scaling.factor", f.float(arch+".rope.scale_linear", 1))
 	stretched, linear := factor != 0 && factor != 1, kind == "" || kind == "linear"
 	if kind != "none" && (stretched || !linear) {
-		f.fail("unsupported RoPE scaling %.32q with factor %g", kind, factor)
+		f.fail("%w RoPE scaling %.32q with factor %g", errUnsupported, kind, factor)
 	}
 	if f.integer(arch+".rope.dimension_count", headDim) != headDim {
-		f.fail("unsupported model: it rotates only part of each head")
+		f.fail("%w model: it rotates only part of each head", errUnsupported)
 	}
 	base := f.float(arch+".rope.freq_base", 10000)
 	if !(base >= 1) {

@@ -6,7 +6,7 @@
 package main
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -68,8 +68,8 @@ func detectChatFormat(t *bpeTokenizer, template string) llmChatFormat {
 			return format
 		}
 	}
-	return llmChatFormat{err: errors.New("unsupported model: no known chat format (supported: ChatML, Llama 3 " +
-		"and Granite)")}
+	return llmChatFormat{err: fmt.Errorf("%w model: no known chat format (supported: ChatML, Llama 3 and Granite)",
+		errUnsupported)}
 }
 
 func chatMLFormat(t *bpeTokenizer, template string, start, end int32) llmChatFormat {
@@ -98,7 +98,7 @@ func chatMLFormat(t *bpeTokenizer, template string, start, end int32) llmChatFor
 			format.replyPrefix = t.appendText(append(format.replyPrefix, think[1]), afterThought)
 		}
 	case replyOpening >= 0 && strings.Contains(template[replyOpening:], "<think>"):
-		format.err = errors.New("unsupported model: its thinking cannot be turned off (use its Instruct version)")
+		format.err = fmt.Errorf("%w model: its thinking cannot be turned off (use its Instruct version)", errUnsupported)
 	}
 	return format
 }

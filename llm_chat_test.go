@@ -53,7 +53,7 @@ func TestLLMChatFormats(t *testing.T) {
 			if m.kinds[token] == bpeText {
 				got.Write(m.piece(token))
 			} else {
-				got.WriteString("[" + string(m.tokens.at(token)) + "]")
+				got.WriteString("[" + m.tokens[token] + "]")
 			}
 		}
 		if (err != nil) != (c.want == "") || err == nil && got.String() != c.want+"So" {
@@ -68,7 +68,7 @@ func TestLLMStopTokens(t *testing.T) {
 		"<|im_end|>": bpeStop, "<|endoftext|>": bpeStop, "<|eot_id|>": bpeStop, "<|eom_id|>": bpeStop,
 		"<|im_start|>": bpeControl, "[PAD1020]": bpeControl,
 	} {
-		if id := m.tokens.find([]byte(name)); m.kinds[id] != want || len(m.piece(id)) > 0 {
+		if id := m.ids[name]; m.kinds[id] != want || len(m.piece(id)) > 0 {
 			t.Errorf("%s is of kind %d and prints %q", name, m.kinds[id], m.piece(id))
 		}
 	}

@@ -117,14 +117,13 @@ func (f *ggufFile) text(key string) string {
 }
 
 // texts copies an array of strings out of the file.
-func (f *ggufFile) texts(key string) bpeStrings {
+func (f *ggufFile) texts(key string) []string {
 	v, _ := f.lookup(key, true, ggufString)
-	list := bpeStrings{bytes: make([]byte, 0, len(v.data)-8*v.count), ends: make([]int32, 1, v.count+1)}
-	for rest := v.data; len(rest) > 0; {
-		end := 8 + binary.LittleEndian.Uint64(rest)
-		list.bytes = append(list.bytes, rest[8:end]...)
-		list.ends = append(list.ends, int32(len(list.bytes)))
-		rest = rest[end:]
+	list, all := make([]string, 0, v.count), string(v.data)
+	for start := 0; start < len(all); {
+		end := start + 8 + int(binary.LittleEndian.Uint64(v.data[start:]))
+		list = append(list, all[start+8:end])
+		start = end
 	}
 	return list
 }
@@ -147,7 +146,7 @@ func (f *ggufFile) claimVector(name string, n int, required bool) []float32 {
 	}
 	t := f.claim(name, 1, n)
 	if f.err == nil && t.format.id != ggufF32 {
-		f.fail("unsupported tensor type %s in %q (vectors must be F32)", t.format.name, name)
+		f.fail("%w tensor type %s in %q (vectors must be F32)", errUnsupported, t.format.name, name)
 	}
 	if f.err != nil {
 		return nil
@@ -243,7 +242,7 @@ func (c *ggufCursor) placement() ggufPlacement {
 		if i < len(shape) {
 			shape[i] = n
 		} else if n != 1 {
-			c.fail("unsupported tensor %.64q: it has %d dimensions", p.name, dims)
+			c.fail("%w tensor %.64q: it has %d dimensions", errUnsupported, p.name, dims)
 		}
 	}
 	p.cols, p.rows = shape[0], shape[1]
@@ -251,7 +250,7 @@ func (c *ggufCursor) placement() ggufPlacement {
 	p.offset = c.uint64()
 	p.format = llmFormatByID(id)
 	if p.format == nil {
-		c.fail("unsupported tensor type %s in %.64q (supported: %s)", llmForeignFormatName(id), p.name,
+		c.fail("%w tensor type %s in %.64q (supported: %s)", errUnsupported, llmForeignFormatName(id), p.name,
 			llmFormatNames())
 	} else if p.cols%p.format.blockLen != 0 {
 		c.fail("corrupt GGUF header: a row of %d in %.64q is not whole %s blocks", p.cols, p.name, p.format.name)
@@ -267,7 +266,7 @@ func parseGGUFHeader(data []byte) (*ggufFile, []ggufPlacement, error) {
 	f := &ggufFile{values: map[string]ggufValue{}, tensors: map[string]ggufTensor{}}
 	c := ggufCursor{ggufFile: f, data: data, pos: 4}
 	if version := c.uint32(); version != 3 {
-		f.fail("unsupported GGUF version %d (supported: 3)", version)
+		f.fail("%w GGUF version %d (supported: 3)", errUnsupported, version)
 	}
 	tensors, keys := c.count("tensors", ggufMaxEntries), c.count("metadata keys", ggufMaxEntries)
 	for i := 0; i < keys && f.err == nil; i++ {

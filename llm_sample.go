@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -34,9 +35,9 @@ type llmCandidate struct {
 	logit float32
 }
 
-// before puts the worst at the top of a heap. Of equals, the lower token is the better.
-func (a llmCandidate) before(b llmCandidate) bool {
-	return a.logit < b.logit || a.logit == b.logit && a.token > b.token
+// llmBestFirst orders candidates. Of equals, the lower token is the better.
+func llmBestFirst(a, b llmCandidate) int {
+	return cmp.Or(cmp.Compare(b.logit, a.logit), cmp.Compare(a.token, b.token))
 }
 
 type llmSampler struct {
@@ -60,23 +61,18 @@ func (s *llmSampler) reset(req llmRequest, kinds []bpeKind) {
 
 // rank returns the n best tokens that are not masked, best first. NaN never qualifies.
 func (s *llmSampler) rank(logits []float32, n int) []llmCandidate {
-	heap, bar := s.ranked[:0], float32(math.Inf(-1))
+	best, bar := s.ranked[:0], float32(math.Inf(-1))
 	for token, logit := range logits {
 		if logit > bar && (s.raw || s.kinds[token] != bpeControl) {
-			if len(heap) == n {
-				_, heap = llmHeapPop(heap)
-			}
-			heap = llmHeapPush(heap, llmCandidate{token: int32(token), logit: logit})
-			if len(heap) == n {
-				bar = heap[0].logit
+			best = append(best, llmCandidate{token: int32(token), logit: logit})
+			if len(best) == 2*n { // drop the worse half, and let in only what beats the rest
+				slices.SortFunc(best, llmBestFirst)
+				best, bar = best[:n], best[n-1].logit
 			}
 		}
 	}
-	// Popping everything sorts the heap in place.
-	s.ranked = heap
-	for len(heap) > 0 {
-		_, heap = llmHeapPop(heap)
-	}
+	slices.SortFunc(best, llmBestFirst)
+	s.ranked = best[:min(n, len(best))]
 	return s.ranked
 }
 
@@ -140,35 +136,4 @@ func llmQuantile(candidates []llmCandidate, temperature float32, share float64) 
 		}
 	}
 	return len(candidates) - 1
-}
-
-// llmOrdered is an item of the binary heap that the sampler and the tokenizer use.
-// Unlike container/heap, that one boxes nothing.
-type llmOrdered[T any] interface{ before(T) bool }
-
-func llmHeapPush[T llmOrdered[T]](heap []T, item T) []T {
-	heap = append(heap, item)
-	i := len(heap) - 1
-	for ; i > 0 && item.before(heap[(i-1)/2]); i = (i - 1) / 2 {
-		heap[i] = heap[(i-1)/2]
-	}
-	heap[i] = item
-	return heap
-}
-
-// llmHeapPop removes the first item, and leaves it just past the end of the shorter heap.
-func llmHeapPop[T llmOrdered[T]](heap []T) (T, []T) {
-	n := len(heap) - 1
-	first, item, i := heap[0], heap[n], 0
-	for child := 1; child < n; i, child = child, 2*child+1 {
-		if child+1 < n && heap[child+1].before(heap[child]) {
-			child++
-		}
-		if !heap[child].before(item) {
-			break
-		}
-		heap[i] = heap[child]
-	}
-	heap[i], heap[n] = item, first
-	return first, heap[:n]
 }

@@ -197,7 +197,7 @@ func synthVocabulary(size int) (tokens, merges []string, types []int32) {
 		"<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>",
 	}
 	for b := range 256 {
-		tokens = append(tokens, string(bpeSpelling(byte(b))))
+		tokens = append(tokens, bpeSpelling[b])
 	}
 	seen, texts := map[string]bool{}, size-len(controls)-5
 	merge := func(a, b string) string {
@@ -323,7 +323,7 @@ func writeScriptedModel(tb testing.TB, reply string) string {
 	m := newSynthModel("qwen2", llmShape{layers: 1, width: width, hidden: 32, heads: 1, kvHeads: 1, headDim: 32, vocab: plain, context: 32768, epsilon: 1e-6}, ggufF32)
 	tokens, types := m.values["tokenizer.ggml.tokens"].([]string), m.values["tokenizer.ggml.token_type"].([]int32)
 	for _, part := range parts {
-		tokens, types = append(tokens, string(bpeSpell(nil, string(part)))), append(types, synthNormal)
+		tokens, types = append(tokens, synthSpell(string(part))), append(types, synthNormal)
 	}
 	m.values["tokenizer.ggml.tokens"], m.values["tokenizer.ggml.token_type"] = tokens, types
 	code := func(row []byte, n int, strength float32) {
@@ -344,4 +344,11 @@ func writeScriptedModel(tb testing.TB, reply string) string {
 		}
 	}
 	return m.write(tb)
+}
+
+func synthSpell(text string) (spelled string) {
+	for i := range len(text) {
+		spelled += bpeSpelling[text[i]]
+	}
+	return spelled
 }

@@ -5,51 +5,15 @@
 package main
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"math"
-	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 	"unicode/utf8"
 )
-
-// bpeStrings is a list of byte strings, with an optional hash index.
-type bpeStrings struct {
-	bytes []byte
-	ends  []int32 // starts with 0
-	slots []int32 // 1 + a position in the list, or 0 for none
-	seed  maphash.Seed
-}
-
-func (s *bpeStrings) len() int { return len(s.ends) - 1 }
-
-func (s *bpeStrings) at(i int32) []byte { return s.bytes[s.ends[i]:s.ends[i+1]:s.ends[i+1]] }
-
-func (s *bpeStrings) slot(text []byte) *int32 {
-	for h := maphash.Bytes(s.seed, text); ; h++ {
-		if slot := &s.slots[h&uint64(len(s.slots)-1)]; *slot == 0 || bytes.Equal(s.at(*slot-1), text) {
-			return slot
-		}
-	}
-}
-
-func (s *bpeStrings) index() {
-	s.seed, s.slots = maphash.MakeSeed(), make([]int32, 2<<bits.Len(uint(s.len())))
-	for i := range int32(s.len()) {
-		if slot := s.slot(s.at(i)); *slot == 0 {
-			*slot = i + 1
-		}
-	}
-}
-
-// find returns the first position of text, or -1.
-func (s *bpeStrings) find(text []byte) int32 { return *s.slot(text) - 1 }
 
 type bpeKind uint8
 
@@ -63,53 +27,88 @@ const (
 var bpeStopNames = []string{"<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"}
 
 type bpeTokenizer struct {
-	tokens, merges, pieces bpeStrings
-	kinds                  []bpeKind
-	rules                  bpeRules
-	bos                    int32 // -1 unless the model asks for one
+	tokens     []string
+	kinds      []bpeKind
+	ids        map[string]int32 // of each token
+	ranks      map[string]int32 // of each merge; the lowest is made first
+	firstWord  *regexp.Regexp
+	wholeWords bool  // a word that is a token needs no merges
+	bos        int32 // -1 unless the model asks for one
 }
 
-// bpeSpelling maps each byte to the character that stands for it.
-func bpeSpelling(b byte) rune {
-	switch {
-	case b <= ' ':
-		return 256 + rune(b)
-	case b >= 0x7f && b <= 0xa0:
-		return 256 + 33 + rune(b-0x7f)
-	case b == 0xad:
-		return 256 + 67
-	}
-	return rune(b)
+// A model's family splits text into words by a pattern, and tokens never span two words. The published patterns
+// have the lookahead \s+(?!\S), which Go lacks. Here a group stands in for it: the word ends where the group does.
+const (
+	bpeSpace  = `[\s\v\x85\pZ]`
+	bpeSymbol = `[^\s\v\x85\pZ\pL\pN]`
+	bpeSpaces = `(` + bpeSpace + `+)(?:` + bpeSpace + `|$)|` + bpeSpace
+
+	bpeGPT2Text = `'[stmd]|'[rv]e|'ll| ?\pL+| ?` + bpeSymbol + `+`
+	bpeQwenText = `'[sStTmMdD]|'[rRvV][eE]|'[lL][lL]|[^\r\n\pL\pN]?\pL+| ?` + bpeSymbol + `+[\r\n]*|` +
+		bpeSpace + `*[\r\n]+`
+
+	bpeGPT2Words   = bpeGPT2Text + `| ?\pN+|` + bpeSpaces
+	bpeSmolLMWords = bpeGPT2Text + `|\pN|(` + bpeSpace + `+)\pN|` + bpeSpaces
+	bpeQwenWords   = bpeQwenText + `|\pN|` + bpeSpaces
+	bpeLlamaWords  = bpeQwenText + `|\pN{1,3}|` + bpeSpaces
+)
+
+type bpeFamily struct {
+	words                    string // a pattern
+	wholeWords, bosByDefault bool
 }
 
-func bpeSpell(dst []byte, text string) []byte {
-	for i := range len(text) {
-		dst = utf8.AppendRune(dst, bpeSpelling(text[i]))
+var bpeFamilies = map[string]bpeFamily{
+	"gpt-2":            {words: bpeGPT2Words},
+	"smollm":           {words: bpeSmolLMWords},
+	"refact":           {words: bpeSmolLMWords},
+	"smaug-bpe":        {words: bpeLlamaWords},
+	"dbrx":             {words: bpeLlamaWords},
+	"qwen2":            {words: bpeQwenWords},
+	"deepseek-r1-qwen": {words: bpeQwenWords},
+	"llama-bpe":        {words: bpeLlamaWords, wholeWords: true, bosByDefault: true},
+	"llama3":           {words: bpeLlamaWords, wholeWords: true, bosByDefault: true},
+}
+
+func (t *bpeTokenizer) splitAs(family bpeFamily) {
+	t.firstWord, t.wholeWords = regexp.MustCompile(`^(?:`+family.words+`)`), family.wholeWords
+}
+
+// bpeSpelling has the character that stands for each byte, and bpeBytes is its inverse.
+var bpeSpelling, bpeBytes = bpeAlphabet()
+
+// bpeAlphabet lets a visible Latin-1 character stand for itself, and numbers the other bytes from 256.
+func bpeAlphabet() (spelling [256]string, byteOf [256 + 68]byte) {
+	next := rune(256)
+	for b := range rune(256) {
+		r := b
+		if b <= ' ' || b >= 0x7f && b <= 0xa0 || b == 0xad {
+			r = next
+			next++
+		}
+		spelling[b], byteOf[r] = string(r), byte(b)
 	}
-	return dst
+	return spelling, byteOf
 }
 
 func loadTokenizer(f *ggufFile) (*bpeTokenizer, error) {
 	const prefix = "tokenizer.ggml."
 	if model := f.text(prefix + "model"); model != "gpt2" {
-		return nil, fmt.Errorf("unsupported tokenizer %.32q (supported: byte-level BPE, \"gpt2\")", model)
+		return nil, fmt.Errorf("%w tokenizer %.32q (supported: byte-level BPE, \"gpt2\")", errUnsupported, model)
 	}
-	rules, known := bpeFamilies[f.text(prefix+"pre")]
+	family, known := bpeFamilies[f.text(prefix+"pre")]
 	if !known {
 		names := strings.Join(slices.Sorted(maps.Keys(bpeFamilies)), ", ")
-		return nil, fmt.Errorf("unsupported pre-tokenizer %.32q (supported: %s)", f.text(prefix+"pre"), names)
+		return nil, fmt.Errorf("%w pre-tokenizer %.32q (supported: %s)", errUnsupported, f.text(prefix+"pre"), names)
 	}
-	t := &bpeTokenizer{tokens: f.texts(prefix + "tokens"), merges: f.texts(prefix + "merges"), rules: rules, bos: -1}
+	t := &bpeTokenizer{tokens: f.texts(prefix + "tokens"), bos: -1}
 	types, _ := f.lookup(prefix+"token_type", true, ggufInt32, ggufUint32)
-	if t.tokens.len() == 0 || types.count != t.tokens.len() {
-		f.fail("corrupt vocabulary: %d tokens with %d types", t.tokens.len(), types.count)
+	if len(t.tokens) == 0 || types.count != len(t.tokens) {
+		f.fail("corrupt vocabulary: %d tokens with %d types", len(t.tokens), types.count)
 		return nil, f.err
 	}
-	// Building the two indexes is most of the time that a model takes to open.
-	var background sync.WaitGroup
-	defer background.Wait()
-	background.Go(t.merges.index)
-	t.tokens.index()
+	t.splitAs(family)
+	t.ids, t.ranks = bpeIndex(t.tokens), bpeIndex(f.texts(prefix+"merges"))
 	t.kinds = make([]bpeKind, types.count)
 	for i := range t.kinds {
 		const normal, userDefined = 1, 4
@@ -131,46 +130,44 @@ func loadTokenizer(f *ggufFile) (*bpeTokenizer, error) {
 	}
 	stops := []int32{named("eos"), named("eot"), named("eom")}
 	for _, name := range bpeStopNames {
-		stops = append(stops, t.tokens.find([]byte(name)))
+		stops = append(stops, t.special(name)...)
 	}
 	for _, id := range stops {
 		if id >= 0 {
 			t.kinds[id] = bpeStop
 		}
 	}
-	if add := f.integer(prefix+"add_bos_token", -1); add > 0 || add < 0 && rules.bosByDefault {
+	if add := f.integer(prefix+"add_bos_token", -1); add > 0 || add < 0 && family.bosByDefault {
 		t.bos = named("bos")
 	}
-	t.decodePieces()
 	return t, f.err
 }
 
-func (t *bpeTokenizer) decodePieces() {
-	var byteOf [256 + 68]byte
-	for b := range 256 {
-		byteOf[bpeSpelling(byte(b))] = byte(b)
+// bpeIndex maps each text to its first position in the list.
+func bpeIndex(list []string) map[string]int32 {
+	index := make(map[string]int32, len(list))
+	for i, text := range slices.Backward(list) {
+		index[text] = int32(i)
 	}
-	all, ends := make([]byte, 0, len(t.tokens.bytes)), make([]int32, 1, len(t.tokens.ends))
-	for id, kind := range t.kinds {
-		switch token := t.tokens.at(int32(id)); kind {
-		case bpeAdded:
-			all = append(all, token...)
-		case bpeText:
-			for _, r := range string(token) {
-				if int(r) < len(byteOf) {
-					all = append(all, byteOf[r])
-				} else {
-					all = utf8.AppendRune(all, r)
-				}
-			}
-		}
-		ends = append(ends, int32(len(all)))
-	}
-	t.pieces = bpeStrings{bytes: all, ends: ends}
+	return index
 }
 
 // piece returns a token's bytes, which may end inside a character. Control tokens have none.
-func (t *bpeTokenizer) piece(token int32) []byte { return t.pieces.at(token) }
+func (t *bpeTokenizer) piece(token int32) (piece []byte) {
+	switch t.kinds[token] {
+	case bpeAdded:
+		return []byte(t.tokens[token])
+	case bpeText:
+		for _, r := range t.tokens[token] {
+			if int(r) < len(bpeBytes) {
+				piece = append(piece, bpeBytes[r])
+			} else {
+				piece = utf8.AppendRune(piece, r)
+			}
+		}
+	}
+	return piece
+}
 
 // encode reads plain text: what looks like a control token stays text.
 func (t *bpeTokenizer) encode(text string) []int32 { return t.appendText(nil, text) }
@@ -184,11 +181,10 @@ func (t *bpeTokenizer) encodeRaw(text string) []int32 {
 }
 
 func (t *bpeTokenizer) appendText(tokens []int32, text string) []int32 {
-	w := bpeWord{bpeTokenizer: t}
 	for text != "" {
-		n := t.rules.wordLen(text)
-		w.text, text = bpeSpell(w.text[:0], text[:n]), text[n:]
-		tokens = w.appendTokens(tokens)
+		n := t.wordLen(text)
+		tokens = t.appendWord(tokens, text[:n])
+		text = text[n:]
 	}
 	return tokens
 }
@@ -197,8 +193,8 @@ func (t *bpeTokenizer) appendText(tokens []int32, text string) []int32 {
 func (t *bpeTokenizer) special(names ...string) []int32 {
 	var ids []int32
 	for _, name := range names {
-		id := t.tokens.find([]byte(name))
-		if id < 0 {
+		id, found := t.ids[name]
+		if !found {
 			return nil
 		}
 		// Some converters label these as text, which would let typed text reach them.
@@ -210,77 +206,34 @@ func (t *bpeTokenizer) special(names ...string) []int32 {
 	return ids
 }
 
-func (t *bpeTokenizer) textToken(spelled []byte) int32 {
-	if id := t.tokens.find(spelled); id >= 0 && t.kinds[id] == bpeText {
-		return id
+// wordLen returns the length of the first word of a text that is not empty.
+func (t *bpeTokenizer) wordLen(text string) int {
+	const longest = 1024 // merging takes quadratic time, so a longer word is read in parts
+	match := t.firstWord.FindStringSubmatchIndex(text[:min(len(text), longest)])
+	if groupEnd := slices.Max(match[2:]); groupEnd > 0 {
+		return groupEnd
 	}
-	return -1
+	return match[1]
 }
 
-// A bpeWord merges one word. Its symbols are a linked list over the offsets
-// where they start, and the possible merges wait in a heap, so that a word of
-// any length costs about the same for each byte.
-type bpeWord struct {
-	*bpeTokenizer
-	text, key  []byte
-	next, prev []int32 // next is 0 where no symbol starts
-	queue      []bpeMerge
-}
-
-type bpeMerge struct{ rank, start, end int32 }
-
-func (a bpeMerge) before(b bpeMerge) bool {
-	return a.rank < b.rank || a.rank == b.rank && a.start < b.start
-}
-
-// offer queues the merge of the symbol at start with the next, if the vocabulary has it.
-func (w *bpeWord) offer(start int32) {
-	if start < 0 || int(w.next[start]) == len(w.text) {
-		return
+func (t *bpeTokenizer) appendWord(tokens []int32, word string) []int32 {
+	symbols := make([]string, len(word))
+	for i := range symbols {
+		symbols[i] = bpeSpelling[word[i]]
 	}
-	middle := w.next[start]
-	end := w.next[middle]
-	w.key = append(append(append(w.key[:0], w.text[start:middle]...), ' '), w.text[middle:end]...)
-	if rank := w.merges.find(w.key); rank >= 0 {
-		w.queue = llmHeapPush(w.queue, bpeMerge{rank: rank, start: start, end: end})
-	}
-}
-
-func (w *bpeWord) appendTokens(tokens []int32) []int32 {
-	if w.rules.wholeWords {
-		if id := w.textToken(w.text); id >= 0 {
+	if t.wholeWords {
+		if id, found := t.textToken(strings.Join(symbols, "")); found {
 			return append(tokens, id)
 		}
 	}
-	n := int32(len(w.text))
-	w.next, w.prev = slices.Grow(w.next[:0], int(n)+1)[:n+1], slices.Grow(w.prev[:0], int(n)+1)[:n+1]
-	clear(w.next)
-	w.prev[0] = -1
-	for i := int32(0); i < n; i = w.next[i] {
-		w.next[i] = i + 1 + int32(w.text[i]>>7) // a spelling takes one byte or two
-		w.prev[w.next[i]] = i
-		w.offer(w.prev[i])
-	}
-	for len(w.queue) > 0 {
-		var merge bpeMerge
-		merge, w.queue = llmHeapPop(w.queue)
-		middle := w.next[merge.start]
-		if middle == 0 || w.next[middle] != merge.end {
-			continue // one of its halves has been merged since
-		}
-		w.next[merge.start], w.next[middle], w.prev[merge.end] = merge.end, 0, merge.start
-		w.offer(w.prev[merge.start])
-		w.offer(merge.start)
-	}
-	for i := int32(0); i < n; i = w.next[i] {
-		symbol := w.text[i:w.next[i]]
-		if id := w.textToken(symbol); id >= 0 {
+	for _, symbol := range t.merge(symbols) {
+		if id, found := t.textToken(symbol); found {
 			tokens = append(tokens, id)
 			continue
 		}
 		// Fall back to bytes. Some vocabularies lack a few even of those.
-		for _, r := range string(symbol) {
-			if id := w.textToken(utf8.AppendRune(w.key[:0], r)); id >= 0 {
+		for _, r := range symbol {
+			if id, found := t.textToken(string(r)); found {
 				tokens = append(tokens, id)
 			}
 		}
@@ -288,109 +241,32 @@ func (w *bpeWord) appendTokens(tokens []int32) []int32 {
 	return tokens
 }
 
-// bpeRules split text into the words that BPE merges within. The families define
-// them by regular expressions with a lookahead, which Go's regexp lacks:
-//
-//	gpt-2  's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+
-//	qwen2  (?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}|
-//
-// ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+
-//
-// llama-bpe, smaug-bpe and dbrx are qwen2 with \p{N}{1,3}. smollm and refact cut out every digit,
-// then apply gpt-2 to the rest.
-type bpeRules struct {
-	digits       int  // the most in one word, which then has no leading space; 0 for gpt-2's rule
-	qwenStyle    bool // the second pattern
-	wholeWords   bool // a word that is a token needs no merges
-	bosByDefault bool
+func (t *bpeTokenizer) textToken(spelled string) (id int32, found bool) {
+	id, found = t.ids[spelled]
+	return id, found && t.kinds[id] == bpeText
 }
 
-var bpeFamilies = map[string]bpeRules{
-	"gpt-2":            {},
-	"smollm":           {digits: 1},
-	"refact":           {digits: 1},
-	"smaug-bpe":        {digits: 3, qwenStyle: true},
-	"dbrx":             {digits: 3, qwenStyle: true},
-	"qwen2":            {digits: 1, qwenStyle: true},
-	"deepseek-r1-qwen": {digits: 1, qwenStyle: true},
-	"llama-bpe":        {digits: 3, qwenStyle: true, wholeWords: true, bosByDefault: true},
-	"llama3":           {digits: 3, qwenStyle: true, wholeWords: true, bosByDefault: true},
-}
-
-type bpeClass uint8
-
-const (
-	bpeEnd bpeClass = iota
-	bpeLetter
-	bpeDigit
-	bpeSpace
-	bpeSymbol // invalid UTF-8 too
-)
-
-// bpeClassify returns the class and the length of the first character.
-func bpeClassify(text string) (bpeClass, int) {
-	switch r, n := utf8.DecodeRuneInString(text); {
-	case n == 0:
-		return bpeEnd, 0
-	case unicode.IsLetter(r):
-		return bpeLetter, n
-	case unicode.IsNumber(r):
-		return bpeDigit, n
-	case unicode.IsSpace(r):
-		return bpeSpace, n
-	default:
-		return bpeSymbol, n
-	}
-}
-
-// bpeSkip returns the offset after at most limit characters of one class.
-func bpeSkip(text string, offset int, class bpeClass, limit int) int {
-	for ; limit > 0; limit-- {
-		found, n := bpeClassify(text[offset:])
-		if found != class {
-			break
-		}
-		offset += n
-	}
-	return offset
-}
-
-// wordLen returns the length of the first word of a text that is not empty.
-func (r bpeRules) wordLen(text string) int {
-	if text[0] == '\'' {
-		for _, ending := range [...]string{"s", "t", "re", "ve", "m", "ll", "d"} {
-			rest := text[1:min(len(text), 1+len(ending))]
-			if rest == ending || r.qwenStyle && strings.EqualFold(rest, ending) {
-				return 1 + len(ending)
+// merge joins the neighbours with the lowest rank, again and again, until no pair has a rank.
+func (t *bpeTokenizer) merge(symbols []string) []string {
+	const none = math.MaxInt32
+	ranks := make([]int32, len(symbols)) // of each symbol with the next
+	update := func(from, to int) {
+		for i := from; i < to; i++ {
+			ranks[i] = none
+			if i+1 == len(symbols) {
+				break
+			}
+			if rank, found := t.ranks[symbols[i]+" "+symbols[i+1]]; found {
+				ranks[i] = rank
 			}
 		}
 	}
-	class, n := bpeClassify(text)
-	if class == bpeDigit && r.digits > 0 {
-		return bpeSkip(text, 0, bpeDigit, r.digits)
+	update(0, len(symbols))
+	for lowest := slices.Min(ranks); lowest != none; lowest = slices.Min(ranks) {
+		i := slices.Index(ranks, lowest)
+		symbols = slices.Replace(symbols, i, i+2, symbols[i]+symbols[i+1])
+		ranks = slices.Delete(ranks, i, i+1)
+		update(max(i-1, 0), i+1)
 	}
-	second, _ := bpeClassify(text[n:])
-	leadsLetters := r.qwenStyle && second == bpeLetter && text[0] != '\r' && text[0] != '\n'
-	leadingSpace := text[0] == ' ' && second != bpeEnd && (second != bpeDigit || r.digits == 0)
-	if leadsLetters || leadingSpace {
-		class = second
-	}
-	end := bpeSkip(text, n, class, math.MaxInt)
-	switch {
-	case class == bpeSymbol && r.qwenStyle:
-		return len(text) - len(strings.TrimLeft(text[end:], "\r\n"))
-	case class != bpeSpace:
-		return end
-	}
-	if newline := strings.LastIndexAny(text[:end], "\r\n"); r.qwenStyle && newline >= 0 {
-		return newline + 1
-	}
-	// The last space goes with the next word, unless the text ends here, as it does for smollm at a digit.
-	following, _ := bpeClassify(text[end:])
-	cutAtDigit := following == bpeDigit && r.digits > 0 && !r.qwenStyle
-	if end == n || following == bpeEnd || cutAtDigit {
-		return end
-	}
-	_, last := utf8.DecodeLastRuneInString(text[:end])
-	return end - last
+	return symbols
 }

@@ -76,6 +76,8 @@ func TestBPESplitsFollowTheirPatterns(t *testing.T) {
 	patterns := map[string]string{"gpt-2": gpt2, "smollm": gpt2, "qwen2": qwen, "llama-bpe": llama, "dbrx": llama}
 	for family, pattern := range patterns {
 		word, run := regexp.MustCompile("^(?:"+strings.ReplaceAll(pattern, "_", `\s\pZ`)+")"), regexp.MustCompile(`^(\pN|\PN+)`)
+		var tokenizer bpeTokenizer
+		tokenizer.splitAs(bpeFamilies[family])
 		for range 300 {
 			for text := bpeRandomText(random, 20); text != ""; {
 				view := text
@@ -87,7 +89,7 @@ func TestBPESplitsFollowTheirPatterns(t *testing.T) {
 				if _, last := utf8.DecodeLastRuneInString(match[1]); want > last && want < len(view) {
 					want -= last // the lookahead
 				}
-				if got := bpeFamilies[family].wordLen(text); got != want {
+				if got := tokenizer.wordLen(text); got != want {
 					t.Fatalf("%s: the first word of %q is %q, want %q", family, text, text[:got], text[:want])
 				}
 				text = text[want:]
@@ -98,13 +100,17 @@ func TestBPESplitsFollowTheirPatterns(t *testing.T) {
 
 func FuzzBPE(f *testing.F) {
 	tokenizer := bpeTestLoad(f, newSynthModel("llama", synthTiny, ggufQ4K).bytes())
+	tokenizers := map[string]*bpeTokenizer{}
+	for name, family := range bpeFamilies {
+		tokenizers[name] = new(*tokenizer)
+		tokenizers[name].splitAs(family)
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 40 {
 		f.Add(bpeRandomText(random, 2*i) + []string{"", "\xff\xe4\xbd", "<|im_end|>", "<think>[PAD1020]\x00"}[i%4])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for family, rules := range bpeFamilies {
-			tokenizer.rules = rules
+		for family, tokenizer := range tokenizers {
 			tokens := tokenizer.encode(text)
 			if got := bpeTestText(tokenizer, tokens); got != text {
 				t.Errorf("%s: %q came back as %q", family, text, got)
