@@ -302,14 +302,6 @@ func (w *llmWeights) matrices() []ggufTensor {
 	return all
 }
 
-func (w *llmWeights) bytesPerToken() int64 {
-	var total int64
-	for _, matrix := range w.matrices() {
-		total += int64(len(matrix.data))
-	}
-	return total
-}
-
 func loadFrequencies(f *ggufFile, arch string, headDim int) []float64 {
 	kind := f.text(arch + ".rope.scaling.type")
 	factor := f.float(arch+".rope.scaling.factor", f.float(arch+".rope.scale_linear", 1))

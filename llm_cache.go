@@ -26,9 +26,7 @@ const (
 	// kvVersion must change with the file's layout, and with any arithmetic that reaches the KV cache.
 	kvVersion     = "decree kv 2"
 	kvFolderBytes = 512 << 20
-	kvFolderFiles = 32
 	kvSuffix      = ".kv"
-	kvPartSuffix  = ".kv-part"
 )
 
 // A kvLine holds one dimension of the keys at 16 positions, or 16 dimensions of one value, in F16.
@@ -82,8 +80,8 @@ func (c *kvCache) eachSpan(position int, visit func(span []byte)) {
 }
 
 // A kvFolder is the prompt cache. A file is a key, a token count, the tokens, and then the
-// KV cache page by page. A running checksum follows each page, so any prefix can be read and
-// trusted alone. Every failure is silent, since it only costs the time to compute afresh.
+// KV cache page by page. A running checksum follows each page, so any prefix can be trusted alone,
+// and writers need no lock. Every failure is silent, since it only costs the time to compute afresh.
 type kvFolder struct {
 	path string
 	key  []byte
@@ -92,6 +90,13 @@ type kvFolder struct {
 
 // pageBytes is the size of one page of every head's keys and values, and the checksum.
 func (f *kvFolder) pageBytes() int { return 2*f.kv.heads*f.kv.headDim*kvPage*2 + 4 }
+
+// fileFor gives prompts that start alike, as those of one plan template do, the same file.
+func (f *kvFolder) fileFor(prompt []int32) string {
+	const startTokens = 64
+	name := sha256.Sum256(slices.Concat(f.key, llmView[byte](prompt[:min(len(prompt), startTokens)])))
+	return filepath.Join(f.path, fmt.Sprintf("%x%s", name[:12], kvSuffix))
+}
 
 // readHead returns how many of the prompt's tokens a file starts with, and its checksum so far.
 func (f *kvFolder) readHead(file io.Reader, prompt []int32) (common int, sum uint32) {
@@ -110,26 +115,25 @@ func (f *kvFolder) readHead(file io.Reader, prompt []int32) (common int, sum uin
 	return llmCommonPrefix(tokens, prompt), kvChecksum(kvChecksum(0, head), llmView[byte](tokens))
 }
 
-// read extends history, a prefix of the prompt, with what a file has of the rest.
-// It reports whether the file was sound as far as it was needed.
-func (f *kvFolder) read(file io.Reader, history, prompt []int32) (extended []int32, sound bool) {
-	common, sum := f.readHead(file, prompt)
+// read extends history, a prefix of the prompt, with what a file has of the rest. It stops short of the prompt's
+// last token, which must be computed for its logits. stored is how many of the prompt's tokens the file holds.
+func (f *kvFolder) read(file io.Reader, history, prompt []int32) (extended []int32, stored int) {
+	stored, sum := f.readHead(file, prompt)
+	wanted := min(stored, len(prompt)-1)
 	buffer := make([]byte, f.pageBytes())
-	for position := 0; position < common; position += kvPage {
+	for position := 0; len(history) < wanted; position += kvPage {
 		page := buffer[:len(buffer)-4]
-		if _, err := io.ReadFull(file, buffer); err != nil {
-			return history, false
-		}
+		_, err := io.ReadFull(file, buffer)
 		sum = kvChecksum(sum, page)
-		if sum != binary.LittleEndian.Uint32(buffer[len(page):]) {
-			return history, false
+		if err != nil || sum != binary.LittleEndian.Uint32(buffer[len(page):]) {
+			return history, 0
 		}
-		if end := min(common, position+kvPage); end > len(history) {
+		if end := min(wanted, position+kvPage); end > len(history) {
 			f.kv.eachSpan(position, func(span []byte) { page = page[copy(span, page):] })
 			history = append(history, prompt[len(history):end]...)
 		}
 	}
-	return history, true
+	return history, stored
 }
 
 func (f *kvFolder) write(file io.Writer, tokens []int32) error {
@@ -146,56 +150,29 @@ func (f *kvFolder) write(file io.Writer, tokens []int32) error {
 	return err
 }
 
-// restore extends history from the file that shares most with the prompt, short of the prompt's
-// last token. It also returns how many of the prompt's tokens that file has.
+// restore is read, from the prompt's own file.
 func (f *kvFolder) restore(history, prompt []int32) (extended []int32, stored int) {
-	best, longest := "", 0
-	for _, info := range kvFiles(f.path) {
-		path := filepath.Join(f.path, info.Name())
-		if !strings.HasSuffix(path, kvSuffix) {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			if common, _ := f.readHead(file, prompt); common > longest {
-				best, longest = path, common
-			}
-			_ = file.Close()
-		}
-	}
-	if min(longest, len(prompt)-1) <= len(history) {
-		return history, longest
-	}
-	file, err := os.Open(best)
+	file, err := os.Open(f.fileFor(prompt))
 	if err != nil {
 		return history, 0
 	}
-	history, sound := f.read(file, history, prompt[:len(prompt)-1])
-	_ = file.Close()
-	if !sound {
-		_ = os.Remove(best)
-		return history, 0
-	}
-	_ = os.Chtimes(best, time.Time{}, time.Now())
-	return history, longest
+	defer file.Close()
+	_ = os.Chtimes(file.Name(), time.Time{}, time.Now()) // kvTrim goes by this
+	return f.read(file, history, prompt)
 }
 
-// save keeps the start of the KV cache, which holds those tokens, unless a file has stored as many already.
-func (f *kvFolder) save(tokens []int32, stored int) {
+// save writes the first count tokens of the prompt, unless its file has stored as many already.
+func (f *kvFolder) save(prompt []int32, count, stored int) {
 	fitting := kvFolderBytes/(f.pageBytes()+4*kvPage)*kvPage - kvPage
-	if min(len(tokens), fitting) <= stored || os.MkdirAll(f.path, 0o700) != nil {
+	count = min(count, fitting)
+	if count <= stored || os.MkdirAll(f.path, 0o700) != nil {
 		return
 	}
-	tokens = tokens[:min(len(tokens), fitting)]
-	file, err := os.CreateTemp(f.path, "*"+kvPartSuffix)
+	file, err := os.OpenFile(f.fileFor(prompt), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return
 	}
-	err = errors.Join(f.write(file, tokens), file.Close())
-	if err == nil {
-		name := sha256.Sum256(slices.Concat(f.key, llmView[byte](tokens)))
-		err = os.Rename(file.Name(), filepath.Join(f.path, fmt.Sprintf("%x%s", name[:12], kvSuffix)))
-	}
-	if err != nil {
+	if errors.Join(f.write(file, prompt[:count]), file.Close()) != nil {
 		_ = os.Remove(file.Name())
 	}
 	kvTrim(f.path, kvFolderBytes)
@@ -222,25 +199,19 @@ func kvKey(level string, identity []byte) []byte {
 	return key[:]
 }
 
-// kvFiles lists the cache's own files in a folder, the last used first.
-func kvFiles(folder string) []fs.FileInfo {
+// kvTrim removes the files used longest ago, until the rest fit in that many bytes.
+func kvTrim(folder string, room int64) {
 	entries, _ := os.ReadDir(folder)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		ours := strings.HasSuffix(entry.Name(), kvSuffix) || strings.HasSuffix(entry.Name(), kvPartSuffix)
-		if info, err := entry.Info(); err == nil && ours && info.Mode().IsRegular() {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), kvSuffix) {
 			files = append(files, info)
 		}
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	return files
-}
-
-// kvTrim removes the files used longest ago, those of killed writers among them.
-func kvTrim(folder string, room int64) {
-	for i, info := range kvFiles(folder) {
+	for _, info := range files {
 		room -= info.Size()
-		if room < 0 || i >= kvFolderFiles {
+		if room < 0 {
 			_ = os.Remove(filepath.Join(folder, info.Name()))
 		}
 	}

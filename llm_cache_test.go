@@ -15,7 +15,7 @@ import (
 // kvTestRun reads a prompt in a new runner, checks its logits against one with no cache, and returns the tokens saved.
 func kvTestRun(t *testing.T, m *llmModel, folder string, prompt []int32, keep int) int {
 	t.Helper()
-	r, plain := newTestRunner(t, m, llmOptions{window: 100, cacheDir: folder}), newTestRunner(t, m, llmOptions{window: 200})
+	r, plain := newTestRunner(t, m, llmOptions{window: 150, cacheDir: folder}), newTestRunner(t, m, llmOptions{window: 200})
 	defer r.close()
 	defer plain.close()
 	_, result := llmTestReply(t, r, llmRequest{prompt: prompt, keep: keep})
@@ -23,6 +23,15 @@ func kvTestRun(t *testing.T, m *llmModel, folder string, prompt []int32, keep in
 		t.Errorf("the logits changed with %d tokens cached", result.cached)
 	}
 	return result.cached
+}
+
+func kvFiles(folder string) (files []os.FileInfo) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		info, _ := entry.Info()
+		files = append(files, info)
+	}
+	return files
 }
 
 func kvTestPrompt(common, n int) []int32 {
@@ -33,14 +42,15 @@ func TestKVPromptCache(t *testing.T) {
 	path := ggufSmallModel("qwen2", ggufQ80).write(t)
 	m, folder := openTestLLM(t, path), filepath.Join(t.TempDir(), "new", "folder")
 	for i, step := range []struct{ common, length, keep, cached, files int }{
-		{common: 50, length: 50, keep: 40, cached: 0, files: 1},
-		{common: 50, length: 50, keep: 40, cached: 40, files: 1},
-		{common: 50, length: 50, keep: 0, cached: 0, files: 1},
-		{common: 21, length: 50, keep: 10, cached: 21, files: 1},
-		{common: 32, length: 32, keep: 32, cached: 31, files: 1},
-		{common: 60, length: 60, keep: 99, cached: 40, files: 2},
-		{common: 60, length: 60, keep: 60, cached: 59, files: 2},
-		{common: 0, length: 20, keep: 20, cached: 0, files: 3},
+		{common: 100, length: 100, keep: 90, cached: 0, files: 1},
+		{common: 100, length: 100, keep: 90, cached: 90, files: 1},
+		{common: 100, length: 100, keep: 0, cached: 0, files: 1},
+		{common: 71, length: 100, keep: 10, cached: 71, files: 1},
+		{common: 80, length: 80, keep: 80, cached: 79, files: 1},
+		{common: 110, length: 110, keep: 199, cached: 90, files: 1},
+		{common: 110, length: 110, keep: 110, cached: 109, files: 1},
+		{common: 0, length: 20, keep: 20, cached: 0, files: 2},
+		{common: 110, length: 110, keep: 110, cached: 109, files: 2},
 	} {
 		if cached := kvTestRun(t, m, folder, kvTestPrompt(step.common, step.length), step.keep); cached != step.cached || len(kvFiles(folder)) != step.files {
 			t.Errorf("step %d: %d cached and %d files, want %+v", i, cached, len(kvFiles(folder)), step)
@@ -52,7 +62,7 @@ func TestKVPromptCache(t *testing.T) {
 	if err := os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)); err != nil {
 		t.Fatal(err)
 	}
-	if cached := kvTestRun(t, openTestLLM(t, path), folder, llmTestPrompt(50), 40); cached != 0 {
+	if cached := kvTestRun(t, openTestLLM(t, path), folder, llmTestPrompt(110), 40); cached != 0 {
 		t.Errorf("a changed model reused %d tokens", cached)
 	}
 	if cached := kvTestRun(t, m, filepath.Join(path, "under a file"), llmTestPrompt(50), 40); cached != 0 {
@@ -86,7 +96,7 @@ func TestKVDamageCostsOneRun(t *testing.T) {
 
 func TestKVTrim(t *testing.T) {
 	folder := t.TempDir()
-	for age, name := range []string{"new.kv", "old.kv", "killed.kv-part", "oldest.kv", "notes.txt"} {
+	for age, name := range []string{"new.kv", "old.kv", "oldest.kv", "notes.txt"} {
 		path := filepath.Join(folder, name)
 		if os.WriteFile(path, make([]byte, 100), 0o600) != nil || os.Chtimes(path, time.Time{}, time.Unix(int64(1e9-age*10), 0)) != nil {
 			t.Fatal("cannot write", path)

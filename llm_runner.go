@@ -83,7 +83,7 @@ func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
 	}
 	r := &llmRunner{model: m, window: o.window, kernels: kernels}
 	scratch := make([]llmScratch, min(o.threads, llmMaxThreads))
-	r.memory, err = llmReserve(o.window, m.weights.bytesPerToken(), func(a *llmArena) {
+	r.memory, err = llmReserve(o.window, func(a *llmArena) {
 		positions := llmRoundUp(o.window, kvPage)
 		r.state = carveState(a, &m.llmShape, positions)
 		r.history = llmCarve[int32](a, o.window)[:0]
@@ -143,7 +143,7 @@ func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResu
 		var stored int
 		r.history, stored = r.prompts.restore(r.history, req.prompt)
 		// After a cancellation, this saves what was read.
-		defer func() { r.prompts.save(r.history[:min(req.keep, len(req.prompt), len(r.history))], stored) }()
+		defer func() { r.prompts.save(req.prompt, min(req.keep, len(req.prompt), len(r.history)), stored) }()
 	}
 	result.cached = len(r.history)
 	for len(r.history) < len(req.prompt) {

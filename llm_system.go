@@ -8,14 +8,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
-	"os"
-	"path"
 	"runtime"
 	"runtime/debug"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,15 +79,10 @@ func llmCarve[T any](a *llmArena, counts ...int) []T {
 }
 
 // llmReserve calls carve twice: to add up the sizes, and then with that much memory, which it returns.
-// The memory must fit beside that many bytes of weights.
-func llmReserve(window int, weights int64, carve func(*llmArena)) ([]byte, error) {
+func llmReserve(window int, carve func(*llmArena)) ([]byte, error) {
 	var plan llmArena
 	carve(&plan)
-	refusal := llmNoMemory(fmt.Sprintf("the model with a window of %d tokens", window), plan.size+weights)
-	// Past a container's limit, the system would agree now and kill the process later.
-	if limit := llmMemoryLimit(os.DirFS("/")); plan.size+weights > limit {
-		return nil, fmt.Errorf("%w: the limit here is %d MiB", refusal, limit>>20)
-	}
+	refusal := llmNoMemory(fmt.Sprintf("a window of %d tokens", window), plan.size)
 	if plan.size > math.MaxInt {
 		return nil, refusal
 	}
@@ -108,68 +98,15 @@ func llmReserve(window int, weights int64, carve func(*llmArena)) ([]byte, error
 	return memory, nil
 }
 
-// llmMemoryLimit returns the least of the machine's memory and its control groups' limits,
-// as far as Linux's /proc and /sys under root tell.
-func llmMemoryLimit(root fs.FS) int64 {
-	limit := int64(math.MaxInt64)
-	read := func(name string) string {
-		data, _ := fs.ReadFile(root, name)
-		return string(data)
-	}
-	var kibibytes int64
-	for line := range strings.Lines(read("proc/meminfo")) {
-		if f := strings.Fields(line); len(f) == 3 && (f[0] == "MemTotal:" || f[0] == "SwapTotal:") {
-			n, _ := strconv.ParseInt(f[1], 10, 64)
-			kibibytes += n
-		}
-	}
-	if kibibytes > 0 {
-		limit = kibibytes << 10
-	}
-	for line := range strings.Lines(read("proc/self/cgroup")) {
-		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		controllers, group, _ := strings.Cut(rest, ":")
-		top, file := "sys/fs/cgroup", "memory.max"
-		if controllers == "memory" {
-			top, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-		} else if controllers != "" {
-			continue
-		}
-		for folder := path.Join(top, group); strings.HasPrefix(folder, top); folder = path.Dir(folder) {
-			if n, err := strconv.ParseInt(strings.TrimSpace(read(path.Join(folder, file))), 10, 64); err == nil {
-				limit = min(limit, n)
-			}
-		}
-	}
-	return limit
-}
-
-const (
-	llmSpin = 200 * time.Microsecond
-	// llmFullPace is the pace of a thread that does at least an even share of the work.
-	llmFullPace = 1 << 10
-	// llmPacedUnits is how many units a step needs for each thread, to show how fast they are.
-	llmPacedUnits = 8
-)
-
-type llmThread struct {
-	scratch llmScratch
-	pace    atomic.Int64 // its recent share of the work, from 0 to llmFullPace
-	done    int          // units of the current step
-	_       [64]byte
-}
+const llmSpin = 200 * time.Microsecond
 
 // An llmPool shares each step of the forward pass among threads. Steps last microseconds,
 // so a thread with nothing to do spins for a moment before it sleeps. A step ends
 // when its work is done, not when every thread has shown up: a thread that has
 // lost its CPU holds up the others only while it holds a piece of the work.
-//
-// A thread on an efficiency core would do that in every step. So the pool watches
-// how much each thread gets done, and gives a slow one smaller pieces. This needs
-// no help from the system, and follows a thread that moves to another core.
 type llmPool[Args any] struct {
-	threads []llmThread // the caller of run is the first
-	crowded bool        // there are more threads than Go runs at once
+	scratch []llmScratch // for each thread; the caller of run is the first
+	crowded bool         // there are more threads than Go runs at once
 	step    func(args Args, s *llmScratch, lo, hi int)
 	args    Args
 
@@ -186,17 +123,13 @@ type llmPool[Args any] struct {
 }
 
 func (p *llmPool[Args]) start(scratch []llmScratch) {
-	p.threads = make([]llmThread, len(scratch))
-	p.changed.L, p.crowded = &p.mutex, len(scratch) > runtime.GOMAXPROCS(0)
-	for i := range p.threads {
-		p.threads[i].scratch = scratch[i]
-		p.threads[i].pace.Store(llmFullPace)
-	}
-	for i := 1; i < len(p.threads); i++ {
+	p.scratch, p.crowded = scratch, len(scratch) > runtime.GOMAXPROCS(0)
+	p.changed.L = &p.mutex
+	for i := 1; i < len(scratch); i++ {
 		p.workers.Go(func() {
 			for !p.closed.Load() {
 				p.work(i)
-				p.await(func() bool { return p.piece(i, p.unclaimed.Load()) > 0 || p.closed.Load() })
+				p.await(func() bool { return p.piece(p.unclaimed.Load()) > 0 || p.closed.Load() })
 			}
 		})
 	}
@@ -219,48 +152,28 @@ func (p *llmPool[Args]) run(n int, args Args, step func(args Args, s *llmScratch
 	}
 	p.work(0)
 	p.await(func() bool { return p.unfinished.Load() == 0 })
-	p.updatePaces(n)
 }
 
-// updatePaces moves each thread's pace an eighth of the way to its share of the n units just done.
-func (p *llmPool[Args]) updatePaces(n int) {
-	for i := range p.threads {
-		t := &p.threads[i]
-		if n >= llmPacedUnits*len(p.threads) {
-			share := min(llmFullPace, llmFullPace*int64(t.done*len(p.threads))/int64(n))
-			t.pace.Store((7*t.pace.Load() + share) / 8)
-		}
-		t.done = 0
-	}
-}
-
-// piece returns how many of the unclaimed units a thread should take: about half of its share.
-// So long runs come first, which read memory best, and short ones last, which end together.
-func (p *llmPool[Args]) piece(thread int, unclaimed uint64) int {
-	left, pace := int64(unclaimed>>32)-int64(uint32(unclaimed)), p.threads[thread].pace.Load()
-	threads := int64(len(p.threads))
-	// A slow thread leaves the last units to the others. The caller cannot: it must see the step done.
-	if thread > 0 && pace < llmFullPace*2/3 && left <= threads {
-		return 0
-	}
-	return int(min(left, max(1, left*pace/(2*threads*llmFullPace))))
+// piece returns how many of the unclaimed units a thread takes: a quarter of an even share. So long runs come first,
+// which read memory best, and short ones last. A thread on a slow core simply takes fewer pieces.
+func (p *llmPool[Args]) piece(unclaimed uint64) int {
+	left := int(unclaimed>>32) - int(uint32(unclaimed))
+	return min(left, max(1, left/(4*len(p.scratch))))
 }
 
 func (p *llmPool[Args]) work(thread int) {
-	t := &p.threads[thread]
 	for {
 		unclaimed := p.unclaimed.Load()
-		lo, n := int(uint32(unclaimed)), p.piece(thread, unclaimed)
+		lo, n := int(uint32(unclaimed)), p.piece(unclaimed)
 		if n == 0 {
 			return
 		}
 		if !p.unclaimed.CompareAndSwap(unclaimed, unclaimed+uint64(n)) {
 			continue
 		}
-		if !p.faulted.Load() && llmGuard(func() { p.step(p.args, &t.scratch, lo, lo+n) }) != nil {
+		if !p.faulted.Load() && llmGuard(func() { p.step(p.args, &p.scratch[thread], lo, lo+n) }) != nil {
 			p.faulted.Store(true)
 		}
-		t.done += n
 		if p.unfinished.Add(int64(-n)) == 0 && thread > 0 {
 			p.wake()
 		}

@@ -7,30 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 )
 
-func TestLLMMemoryLimit(t *testing.T) {
-	const machine = "MemTotal:  3 kB\nMemFree: 1 kB\nSwapTotal: 1 kB\n"
-	for want, files := range map[int64]map[string]string{
-		math.MaxInt64: {},
-		4096:          {"proc/meminfo": machine, "proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"},
-		100:           {"proc/meminfo": machine, "proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/memory.max": "100\n", "sys/fs/cgroup/a/b/memory.max": "200\n"},
-		300:           {"proc/self/cgroup": "5:cpu:/x\n4:memory:/docker/x\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "300\n"},
-	} {
-		root := fstest.MapFS{}
-		for name, text := range files {
-			root[name] = &fstest.MapFile{Data: []byte(text)}
-		}
-		if got := llmMemoryLimit(root); got != want {
-			t.Errorf("got %d, want %d", got, want)
-		}
-	}
-}
-
 func TestLLMRefusesHugeAllocation(t *testing.T) {
-	_, err := llmReserve(8, 0, func(a *llmArena) { llmCarve[kvLine](a, 1<<28, 1<<28) })
+	_, err := llmReserve(8, func(a *llmArena) { llmCarve[kvLine](a, 1<<28, 1<<28) })
 	if !strings.Contains(fmt.Sprint(err), "not enough memory") {
 		t.Errorf("got %v", err)
 	}
@@ -62,31 +43,6 @@ func TestLLMPoolDoesEachUnitOnce(t *testing.T) {
 	}
 }
 
-func TestLLMPoolSparesSlowThreads(t *testing.T) {
-	p := &llmPool[int]{threads: make([]llmThread, 4)}
-	pieces := func(left uint64, done ...int) (sizes []int) {
-		for range 100 {
-			for i := range done {
-				p.threads[i].done = done[i]
-			}
-			p.updatePaces(100)
-		}
-		for i := range done {
-			sizes = append(sizes, p.piece(i, left<<32))
-		}
-		return sizes
-	}
-	if got := pieces(800, 10, 40, 40, 10); got[0] != got[3] || got[3] < 1 || 2*got[3] > got[1] {
-		t.Errorf("with the first and last threads slow, the first pieces are %v", got)
-	}
-	if got := pieces(3, 10, 40, 40, 10); !slices.Equal(got, []int{1, 1, 1, 0}) {
-		t.Errorf("the last pieces are %v", got)
-	}
-	if got := pieces(800, 25, 25, 25, 25); slices.Min(got) < 95 {
-		t.Errorf("after they recover, the first pieces are %v", got)
-	}
-}
-
 // BenchmarkLLMSlowThread slows the second of two threads, and reports a step's time over the best possible.
 func BenchmarkLLMSlowThread(b *testing.B) {
 	const unit = 10 * time.Microsecond
@@ -98,7 +54,7 @@ func BenchmarkLLMSlowThread(b *testing.B) {
 				defer p.stop()
 				step := func(_ int, s *llmScratch, lo, hi int) {
 					busy := time.Duration(hi-lo) * unit
-					if s == &p.threads[1].scratch {
+					if s == &p.scratch[1] {
 						busy *= time.Duration(slowdown)
 					}
 					for start := time.Now(); time.Since(start) < busy; {
