@@ -3,80 +3,63 @@
 package main
 
 import (
-	"sort"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-// A run of letters beats letters that start words, which beat scattered ones.
+// The name's first letter and a run of letters score most, then letters that start words, then scattered ones.
 const (
-	fuzzyRunBonus       = 48
-	fuzzyWordBonus      = fuzzyRunBonus * 3 / 4
-	fuzzyNameStartBonus = fuzzyRunBonus
-	fuzzyGapPenalty     = 2 // for each byte skipped inside the match
-	fuzzyLengthPenalty  = 1 // for each byte of the name, so that the shorter of two equals wins
+	fuzzyRunBonus      = 48
+	fuzzyWordBonus     = fuzzyRunBonus * 3 / 4
+	fuzzyGapPenalty    = 2 // for each letter skipped inside the match
+	fuzzyLengthPenalty = 1 // for each letter of the name, so that the shorter of two equals wins
 )
 
-// fuzzyFold lowers each character to one character, so positions in the result are those of the original.
-func fuzzyFold(text string) string { return strings.Map(unicode.ToLower, text) }
-
-// fuzzyMatch scores a folded query against a folded name. It fills positions,
-// which is as long as the query, with the byte offsets of the best match it finds.
-func fuzzyMatch(query []rune, name string, positions []int) (score int, ok bool) {
-	const maxStarts = 4 // more tries than this rarely change the order
-	bestStart := 0
-	for try, start := 0, 0; try < maxStarts && len(query) > 0 && placeLetters(query, name, start, positions); try++ {
-		if candidate := scoreLetters(query, name, positions); !ok || candidate > score {
-			score, bestStart, ok = candidate, start, true
+// fuzzyMatch returns the score of the best match, and which letters of the name are in it; nil for no match.
+func fuzzyMatch(query, name string) (best int, matched []bool) {
+	wanted, letters := []rune(strings.ToLower(query)), []rune(strings.ToLower(name))
+	if query == "" {
+		return 0, make([]bool, len(letters))
+	}
+	for start := range letters {
+		if score, found := fuzzyMatchAt(wanted, letters, start); found != nil && (matched == nil || score > best) {
+			best, matched = score, found
 		}
-		start = positions[0] + utf8.RuneLen(query[0])
 	}
-	if ok {
-		placeLetters(query, name, bestStart, positions)
-	}
-	return score, ok || len(query) == 0
+	return best, matched
 }
 
-func placeLetters(query []rune, name string, from int, positions []int) bool {
-	for i, letter := range query {
-		offset := strings.IndexRune(name[from:], letter)
-		if offset < 0 {
-			return false
-		}
-		positions[i] = from + offset
-		from += offset + utf8.RuneLen(letter)
+// fuzzyMatchAt puts the query's first letter at start, and each of the others at its next occurrence.
+func fuzzyMatchAt(query, name []rune, start int) (score int, matched []bool) {
+	if name[start] != query[0] {
+		return 0, nil
 	}
-	return true
-}
-
-func scoreLetters(query []rune, name string, positions []int) int {
-	score, previousEnd := -fuzzyLengthPenalty*len(name), positions[0]
-	for i, at := range positions {
+	score, matched = -fuzzyLengthPenalty*len(name), make([]bool, len(name))
+	for _, letter := range query {
+		gap := slices.Index(name[start:], letter)
+		at := start + gap
 		switch {
-		case at == 0:
-			score += fuzzyNameStartBonus
-		case i > 0 && at == previousEnd:
+		case gap < 0:
+			return 0, nil
+		case at == 0 || matched[at-1]:
 			score += fuzzyRunBonus
-		case strings.IndexByte(" -_./", name[at-1]) >= 0:
+		case strings.ContainsRune(" -_./", name[at-1]):
 			score += fuzzyWordBonus
 		}
-		score -= fuzzyGapPenalty * (at - previousEnd)
-		previousEnd = at + utf8.RuneLen(query[i])
+		score -= fuzzyGapPenalty * gap
+		matched[at], start = true, at+1
 	}
-	return score
+	return score, matched
 }
 
 // fuzzyFilter returns the indices of the names that match, best first and otherwise in order.
-func fuzzyFilter(query string, names []string) []int {
-	letters := []rune(fuzzyFold(query))
-	positions, scores := make([]int, len(letters)), make([]int, len(names))
-	var order []int
+func fuzzyFilter(query string, names []string) (order []int) {
+	scores := make([]int, len(names))
 	for i, name := range names {
-		if score, ok := fuzzyMatch(letters, fuzzyFold(name), positions); ok {
+		if score, matched := fuzzyMatch(query, name); matched != nil {
 			order, scores[i] = append(order, i), score
 		}
 	}
-	sort.SliceStable(order, func(a, b int) bool { return scores[order[a]] > scores[order[b]] })
+	slices.SortStableFunc(order, func(a, b int) int { return scores[b] - scores[a] })
 	return order
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,17 +19,12 @@ type listCursor struct{ at, top int }
 
 // move applies a key to a list of count rows, and reports whether it was a moving key.
 func (l *listCursor) move(k key, count int) bool {
-	const page = 10
 	count = max(count, 1)
 	switch k.code {
 	case keyUp:
 		l.at = (l.at + count - 1) % count
 	case keyDown:
 		l.at = (l.at + 1) % count
-	case keyPageUp:
-		l.at = max(l.at-page, 0)
-	case keyPageDown:
-		l.at = min(l.at+page, count-1)
 	default:
 		return false
 	}
@@ -105,15 +99,7 @@ func (s *selector) view(width, height int) frame {
 
 func (s *selector) viewRow(row, width int) string {
 	item := s.choices[s.matches[row]]
-	folded := fuzzyFold(item.label)
-	query := []rune(fuzzyFold(s.query.String()))
-	positions := make([]int, len(query))
-	fuzzyMatch(query, folded, positions)
-	matched := map[int]bool{}
-	for _, offset := range positions {
-		matched[len([]rune(folded[:offset]))] = true
-	}
-
+	_, matched := fuzzyMatch(s.query.String(), item.label)
 	line, style := s.cursor.pointer(row)
 	label := []rune(truncate(item.label, width))
 	for start, end := 0, 0; start < len(label); start = end {
@@ -145,7 +131,7 @@ func (s *selector) askByNumber(c *console) (int, error) {
 		line, err := c.readLine(fmt.Sprintf("%s [%d]: ", s.prompt, s.cursor.at+1))
 		line = strings.TrimSpace(line)
 		number, _ := strconv.Atoi(line)
-		named := slices.IndexFunc(s.labels, func(label string) bool { return fuzzyFold(label) == fuzzyFold(line) })
+		named := indexFold(s.labels, line)
 		switch {
 		case errors.Is(err, io.EOF):
 			return 0, context.Canceled

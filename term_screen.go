@@ -35,9 +35,10 @@ const narrowestFrame = 12
 var errCannotDraw = errors.New("no terminal to draw on")
 
 type screen struct {
-	in, out *os.File
-	shown   frame
-	typed   []byte // read but not yet handled; kept for the next widget
+	keyboard keyboard
+	out      *os.File
+	shown    frame
+	typed    []byte // read but not yet handled; kept for the next widget
 }
 
 func terminalSize(f *os.File) (width, height int) {
@@ -49,12 +50,8 @@ func terminalSize(f *os.File) (width, height int) {
 }
 
 func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) {
-	keyboard, err := openKeyboard(ctx, s.in)
-	if err != nil {
-		return false, errCannotDraw
-	}
-	defer keyboard.close()
-	saved, err := term.MakeRaw(int(s.in.Fd()))
+	fd := int(s.keyboard.terminal.Fd())
+	saved, err := term.MakeRaw(fd)
 	if err != nil {
 		return false, errCannotDraw
 	}
@@ -62,24 +59,21 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 	defer func() {
 		s.draw(frame{})
 		s.send("\x1b[?2004l")
-		_ = term.Restore(int(s.in.Fd()), saved) // fails only when the terminal is gone
+		_ = term.Restore(fd, saved) // fails only when the terminal is gone
 	}()
 	// A Ctrl-D that was typed ahead, before raw mode, is delivered as NUL.
-	if ahead, err := keyboard.read(time.Nanosecond); err == nil {
+	if ahead, err := s.keyboard.read(0); err == nil {
 		s.typed = append(s.typed, bytes.ReplaceAll(ahead, []byte{0}, []byte{'D' - '@'})...)
 	}
 	if _, isForm := w.(*form); isForm {
 		s.typed = nil // keys pressed while the AI worked must not answer questions unseen
 	}
-	for {
-		if ctx.Err() != nil {
-			return false, ctx.Err()
-		}
+	for ctx.Err() == nil {
 		k, size := decodeKey(s.typed)
 		if size == 0 {
 			width, height := terminalSize(s.out)
 			s.draw(w.view(max(width-1, narrowestFrame), max(height, 3))) // the last column would wrap
-			k, err = s.awaitInput(ctx, keyboard)
+			k, err = s.awaitInput(ctx, width, height)
 			if err != nil {
 				return false, err
 			}
@@ -92,30 +86,33 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 			return false, err
 		}
 	}
+	return false, ctx.Err()
 }
 
-// awaitInput waits for a resize or new bytes. It returns the Esc key if an ESC byte
-// is followed by nothing, and otherwise no key.
-func (s *screen) awaitInput(ctx context.Context, keyboard *keyboard) (key, error) {
-	const sequenceDelay, pasteDelay = 50 * time.Millisecond, 2 * time.Second
-	for {
-		pasting, timeout := bytes.HasPrefix(s.typed, []byte(pasteStart)), time.Duration(0)
-		if pasting {
-			timeout = pasteDelay
-		} else if len(s.typed) > 0 {
-			timeout = sequenceDelay
-		}
-		data, err := keyboard.read(timeout)
+// awaitInput waits for new bytes, for the terminal to leave this size, or for ctx to end.
+// It returns the Esc key if an ESC byte is followed by nothing, and otherwise no key.
+func (s *screen) awaitInput(ctx context.Context, width, height int) (key, error) {
+	const idleDelay, sequenceDelay, pasteDelay = 200 * time.Millisecond, 50 * time.Millisecond, 2 * time.Second
+	pasting, timeout := bytes.HasPrefix(s.typed, []byte(pasteStart)), idleDelay
+	if pasting {
+		timeout = pasteDelay
+	} else if len(s.typed) > 0 {
+		timeout = sequenceDelay
+	}
+	for ctx.Err() == nil {
+		data, err := s.keyboard.read(timeout)
+		silent := errors.Is(err, os.ErrDeadlineExceeded)
 		switch {
-		case ctx.Err() != nil:
-			return key{}, ctx.Err()
-		case errors.Is(err, os.ErrDeadlineExceeded) && pasting:
+		case silent && pasting:
 			data = []byte(pasteEnd)
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			alone := string(s.typed) == "\x1b"
+		case silent && string(s.typed) == "\x1b":
 			s.typed = nil
-			if alone {
-				return key{code: keyEscape}, nil
+			return key{code: keyEscape}, nil
+		case silent:
+			s.typed = nil // the rest of a sequence is not coming
+			if newWidth, newHeight := terminalSize(s.out); newWidth == width && newHeight == height {
+				timeout = idleDelay
+				continue
 			}
 		case err != nil:
 			return key{}, fmt.Errorf("the terminal is gone: %w", err)
@@ -125,9 +122,10 @@ func (s *screen) awaitInput(ctx context.Context, keyboard *keyboard) (key, error
 		fresh := max(0, len(s.typed)-len(pasteEnd))
 		s.typed = append(s.typed, data...)
 		if !pasting || bytes.Contains(s.typed[fresh:], []byte(pasteEnd)) {
-			return key{}, nil
+			break
 		}
 	}
+	return key{}, nil
 }
 
 func (s *screen) send(text string) { _, _ = s.out.WriteString(text) } // a lost terminal shows up in the next read
@@ -171,8 +169,6 @@ const (
 	keyWordRight
 	keyHome
 	keyEnd
-	keyPageUp
-	keyPageDown
 	keyEraseToStart
 	keyEraseToEnd
 	keyEraseWord
@@ -195,35 +191,14 @@ var controlKeys = [...]keyCode{
 	'Z' - '@': keySuspend, '\t': keyTab, '\n': keyEnter, '\r': keyEnter, 0x7f: keyBackspace,
 }
 
-// escapeKey names what follows ESC [ or ESC O.
-func escapeKey(sequence string) keyCode {
-	switch sequence {
-	case "A":
-		return keyUp
-	case "B":
-		return keyDown
-	case "C":
-		return keyRight
-	case "D":
-		return keyLeft
-	case "1;5C", "1;3C":
-		return keyWordRight
-	case "1;5D", "1;3D":
-		return keyWordLeft
-	case "H", "1~", "7~":
-		return keyHome
-	case "F", "4~", "8~":
-		return keyEnd
-	case "3~":
-		return keyDelete
-	case "5~":
-		return keyPageUp
-	case "6~":
-		return keyPageDown
-	case "Z":
-		return keyBackTab
-	}
-	return keyNone
+// escapeKeys names what follows ESC. A terminal may send O in place of the [.
+var escapeKeys = map[string]keyCode{
+	"[A": keyUp, "[B": keyDown, "[C": keyRight, "[D": keyLeft,
+	"[1;5C": keyWordRight, "[1;3C": keyWordRight, "f": keyWordRight,
+	"[1;5D": keyWordLeft, "[1;3D": keyWordLeft, "b": keyWordLeft,
+	"[H": keyHome, "[1~": keyHome, "[7~": keyHome,
+	"[F": keyEnd, "[4~": keyEnd, "[8~": keyEnd,
+	"[3~": keyDelete, "[Z": keyBackTab, "\x7f": keyEraseWord,
 }
 
 // decodeKey returns the first key in input and its length, which is 0 while it is incomplete.
@@ -262,7 +237,7 @@ func decodeEscape(input []byte) (key, int) {
 	case '[', 'O':
 		for end := 2; end < len(input); end++ {
 			if input[end] < ' ' || input[end] >= '@' {
-				return key{code: escapeKey(string(input[2 : end+1]))}, end + 1
+				return key{code: escapeKeys["["+string(input[2:end+1])]}, end + 1
 			}
 		}
 		return key{}, 0
@@ -270,13 +245,7 @@ func decodeEscape(input []byte) (key, int) {
 		return key{code: keyEscape}, 1
 	case '\r':
 		return key{code: keyText, text: "\n"}, 2
-	case 'b':
-		return key{code: keyWordLeft}, 2
-	case 'f':
-		return key{code: keyWordRight}, 2
-	case 0x7f:
-		return key{code: keyEraseWord}, 2
 	}
-	_, size := utf8.DecodeRune(input[1:])
-	return key{}, 1 + size
+	r, size := utf8.DecodeRune(input[1:])
+	return key{code: escapeKeys[string(r)]}, 1 + size
 }

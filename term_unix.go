@@ -5,7 +5,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -49,73 +48,15 @@ func suspendProcess() {
 	}
 }
 
-// onContinue calls redraw each time the shell continues the job, until stop is called.
-func onContinue(redraw func()) (stop func()) {
-	continued, done := make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(continued, unix.SIGCONT)
-	go func() {
-		defer close(done)
-		for range continued {
-			redraw()
-		}
-	}()
-	return func() {
-		signal.Stop(continued)
-		close(continued)
-		<-done
-	}
-}
+// keyboard waits for keys without leaving a read pending, which would take keys meant for the next program.
+type keyboard struct{ terminal *os.File }
 
-// keyboard waits for the terminal without leaving a read pending, which
-// would take keys meant for the next program, and without polling.
-type keyboard struct {
-	fd          int
-	wake, waker *os.File // a resize or the end of the context writes to this pipe
-	closed      chan struct{}
-	buffer      [4096]byte
-}
-
-func openKeyboard(ctx context.Context, terminal *os.File) (*keyboard, error) {
-	wake, waker, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	k := &keyboard{fd: int(terminal.Fd()), wake: wake, waker: waker, closed: make(chan struct{})}
-	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, unix.SIGWINCH)
-	go func() {
-		defer signal.Stop(resized)
-		for stopping := ctx.Done(); ; {
-			select {
-			case <-k.closed:
-				return
-			case <-stopping:
-				stopping = nil
-			case <-resized:
-			}
-			_, _ = waker.Write([]byte{0})
-		}
-	}()
-	return k, nil
-}
-
-func (k *keyboard) close() {
-	close(k.closed)
-	k.wake.Close()
-	k.waker.Close()
-}
-
-// read returns typed bytes, or none when woken. A timeout of 0 is no timeout.
+// read returns os.ErrDeadlineExceeded if nothing is typed in time. It may also return early, with no bytes.
 func (k *keyboard) read(timeout time.Duration) ([]byte, error) {
 	var ready unix.FdSet
-	wake := int(k.wake.Fd())
-	ready.Set(k.fd)
-	ready.Set(wake)
-	var limit *unix.Timeval
-	if timeout > 0 {
-		limit = new(unix.NsecToTimeval(int64(timeout)))
-	}
-	count, err := unix.Select(max(k.fd, wake)+1, &ready, nil, nil, limit)
+	fd := int(k.terminal.Fd())
+	ready.Set(fd)
+	count, err := unix.Select(fd+1, &ready, nil, nil, new(unix.NsecToTimeval(int64(timeout))))
 	switch {
 	case errors.Is(err, unix.EINTR):
 		return nil, nil
@@ -123,15 +64,13 @@ func (k *keyboard) read(timeout time.Duration) ([]byte, error) {
 		return nil, err
 	case count == 0:
 		return nil, os.ErrDeadlineExceeded
-	case ready.IsSet(wake):
-		_, err = k.wake.Read(k.buffer[:])
-		return nil, err
 	}
-	count, err = unix.Read(k.fd, k.buffer[:])
-	if count == 0 {
+	buffer := make([]byte, 4096)
+	count, err = k.terminal.Read(buffer)
+	if errors.Is(err, io.EOF) { // a caller would take io.EOF for Ctrl-D
 		err = io.ErrUnexpectedEOF
 	}
-	return k.buffer[:max(count, 0)], err
+	return buffer[:count], err
 }
 
 func isClosedPipe(err error) bool { return errors.Is(err, unix.EPIPE) }

@@ -3,7 +3,7 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"os"
 	"time"
@@ -35,9 +35,8 @@ func enableEscapes(out *os.File) bool {
 		windows.SetConsoleMode(handle, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }
 
-// suspendProcess and onContinue do nothing, since Windows has no job control.
-func suspendProcess()                 {}
-func onContinue(func()) (stop func()) { return func() {} }
+// suspendProcess does nothing, since Windows has no job control.
+func suspendProcess() {}
 
 var readConsoleInput = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReadConsoleInputW")
 
@@ -52,42 +51,20 @@ type consoleEvent struct {
 // keyboard reads console events, since a plain read would block on those that are not keys.
 // In raw mode the console spells special keys as escape sequences.
 type keyboard struct {
-	ctx     context.Context
-	console windows.Handle
-	units   []uint16 // the first half of a surrogate pair waits here
+	terminal *os.File
+	units    []uint16 // the first half of a surrogate pair waits here
 }
 
-func openKeyboard(ctx context.Context, terminal *os.File) (*keyboard, error) {
-	return &keyboard{ctx: ctx, console: windows.Handle(terminal.Fd())}, nil
-}
-
-func (k *keyboard) close() {}
-
-// read returns typed bytes, or none when woken. A timeout of 0 is no timeout.
+// read returns os.ErrDeadlineExceeded if nothing is typed in time. It may also return early, with no bytes.
 func (k *keyboard) read(timeout time.Duration) ([]byte, error) {
-	const contextPoll = 500 * time.Millisecond
-	wait := timeout
-	if wait == 0 {
-		wait = contextPoll
+	console := k.terminal.Fd()
+	state, err := windows.WaitForSingleObject(windows.Handle(console), uint32(timeout.Milliseconds()))
+	if err != nil || state != windows.WAIT_OBJECT_0 {
+		return nil, cmp.Or(err, os.ErrDeadlineExceeded)
 	}
-	for k.ctx.Err() == nil {
-		state, err := windows.WaitForSingleObject(k.console, uint32(wait.Milliseconds()))
-		switch {
-		case err != nil:
-			return nil, err
-		case state == windows.WAIT_OBJECT_0:
-			return k.readEvents()
-		case timeout > 0:
-			return nil, os.ErrDeadlineExceeded
-		}
-	}
-	return nil, nil
-}
-
-func (k *keyboard) readEvents() ([]byte, error) {
 	var events [256]consoleEvent
 	var count uint32
-	ok, _, err := readConsoleInput.Call(uintptr(k.console), uintptr(unsafe.Pointer(&events)), uintptr(len(events)),
+	ok, _, err := readConsoleInput.Call(console, uintptr(unsafe.Pointer(&events)), uintptr(len(events)),
 		uintptr(unsafe.Pointer(&count)))
 	if ok == 0 {
 		return nil, err
