@@ -15,24 +15,18 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 )
 
-const (
-	apiTries       = 5
-	apiLongestWait = time.Minute // a longer Retry-After is reported, not waited for
-)
+const apiTries = 5
 
 // apiClient serves one request at a time.
 type apiClient struct {
-	bases  []*url.URL // where the API may be, likeliest first; the one that answers is kept
-	key    string
-	notify func(format string, args ...any)
-	sleep  func(context.Context, time.Duration) error
+	retrier
+	bases []*url.URL // where the API may be, likeliest first; the one that answers is kept
+	key   string
 
 	// A server on a CPU reads a prompt for minutes, and a model may think as long in
 	// silence. Once the text has begun, a much shorter silence is a stall.
@@ -40,9 +34,6 @@ type apiClient struct {
 
 	limitField string   // the name under which this server takes maxTokens
 	dropped    []string // those of apiOptions that this server refuses
-
-	lastPrompt []llmMessage // the last prompt that the server counted in full
-	lastCount  int
 }
 
 type apiModelInfo struct {
@@ -52,17 +43,18 @@ type apiModelInfo struct {
 
 type apiReply struct {
 	text                      string
-	cut                       bool // by a limit, or the server never said that it had finished
-	promptTokens, replyTokens int  // 0 if unreported, as when emit ends the reply
+	cut                       bool   // the server did not say that the reply is whole
+	reason                    string // why it is cut, in the server's words; "" if it is whole, or cut by a limit on its length
+	promptTokens, replyTokens int    // 0 if unreported, as when emit ends the reply
 }
 
-// newAPIClient takes a base with or without /v1. It tells of retries through notify.
+// newAPIClient takes a base with or without /v1. It reports each retry through notify.
 func newAPIClient(baseURL, key string, notify func(format string, args ...any)) (*apiClient, error) {
 	base, err := url.Parse(strings.TrimSpace(baseURL))
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		// The address is not repeated, since it may hold a password.
-		return nil, errors.New("the server's address is no http:// or https:// URL; write it as in --url " +
-			"http://localhost:11434/v1")
+		return nil, errors.New("the server's address is not an http:// or https:// URL; write it as in " +
+			"--url http://localhost:11434/v1")
 	}
 	key = strings.TrimSpace(key)
 	if strings.ContainsFunc(key, unicode.IsControl) {
@@ -76,7 +68,8 @@ func newAPIClient(baseURL, key string, notify func(format string, args ...any)) 
 		bases = []*url.URL{&versioned, base}
 	}
 	return &apiClient{
-		bases: bases, key: key, notify: notify, sleep: sleep,
+		retrier: retrier{tries: apiTries, longestWait: 2 * time.Minute, notify: notify, sleep: sleep},
+		bases:   bases, key: key,
 		firstWait: 20 * time.Minute, nextWait: 2 * time.Minute, limitField: "max_tokens",
 	}, nil
 }
@@ -85,7 +78,7 @@ func (c *apiClient) host() string { return c.bases[0].Host }
 
 // models lists what the server offers, in its order.
 func (c *apiClient) models(ctx context.Context) ([]apiModelInfo, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, apiTries*apiLongestWait, fmt.Errorf("%s does not answer", c.host()))
+	ctx, cancel := context.WithTimeoutCause(ctx, 5*time.Minute, fmt.Errorf("%s does not answer", c.host()))
 	defer cancel()
 	response, err := c.send(ctx, "models", nil)
 	if err != nil {
@@ -145,40 +138,36 @@ func (c *apiClient) complete(ctx context.Context, r apiRequest) (apiReply, error
 	}
 	err = stream.read(response.Body)
 	reply := stream.reply()
-	if stream.finish == "" && r.maxTokens > 0 && reply.replyTokens >= r.maxTokens { // the count is the only sign
-		reply.cut = true
-	}
 	if err != nil {
 		return reply, c.explain(ctx, err)
+	}
+	switch {
+	case stream.finish == "" && r.maxTokens > 0 && reply.replyTokens >= r.maxTokens: // the count is the only sign
+		reply.cut = true
+	case reply.cut && indexFold(lengthReasons, stream.finish) < 0:
+		reply.reason = cmp.Or(c.quote(stream.finish), "none given")
 	}
 	return reply, c.checkPrompt(ctx, r, &stream)
 }
 
 // send returns a response with status 200. It posts fields, or gets the path when there are none.
-func (c *apiClient) send(ctx context.Context, path string, fields map[string]any) (*http.Response, error) {
-	for try := 1; ; {
-		response, err := c.sendOnce(ctx, path, fields)
-		if err == nil {
-			c.bases = c.bases[:1]
-			return response, nil
+func (c *apiClient) send(ctx context.Context, path string, fields map[string]any) (response *http.Response, err error) {
+	err = c.retry(ctx, func() error {
+		response, err = c.sendOnce(ctx, path, fields)
+		if refusal, ok := errors.AsType[*apiRefusal](err); ok && refusal.isTemporary() {
+			return temporaryError{error: c.explain(ctx, err), header: refusal.header, body: refusal.problem.raw}
+		} else if isDroppedConnection(err) {
+			return temporaryError{error: c.explain(ctx, err)}
 		}
-		wait, passing := time.Second<<(try-1), isDroppedConnection(err)
-		if refusal, ok := errors.AsType[*apiRefusal](err); ok {
-			if refusal.noSuchPath() && len(c.bases) > 1 {
-				c.bases = c.bases[1:]
-				continue
-			}
-			wait, passing = refusal.wait(wait), refusal.passing()
-		}
-		if !passing || try == apiTries || wait > apiLongestWait || ctx.Err() != nil {
-			return nil, err
-		}
-		try++
-		c.notify("decree: %v; try %d of %d in %v", c.explain(ctx, err), try, apiTries, wait)
-		if c.sleep(ctx, wait) != nil {
-			return nil, err
-		}
+		return err
+	})
+	if refusal, ok := errors.AsType[*apiRefusal](err); ok && refusal.noSuchPath() && len(c.bases) > 1 {
+		c.bases = c.bases[1:]
+		return c.send(ctx, path, fields)
+	} else if err == nil {
+		c.bases = c.bases[:1]
 	}
+	return response, err
 }
 
 func (c *apiClient) sendOnce(ctx context.Context, path string, fields map[string]any) (*http.Response, error) {
@@ -222,29 +211,13 @@ func (c *apiClient) sendOnce(ctx context.Context, path string, fields map[string
 
 func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
 
-// isDroppedConnection reports whether a server took the connection and closed it with no answer.
-func isDroppedConnection(err error) bool {
-	network, ok := errors.AsType[*net.OpError](err)
-	return ok && (network.Op == "read" || network.Op == "write") || errors.Is(err, io.EOF) ||
-		errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-// retryAfter reads the header in either of its forms, seconds or a date.
-func retryAfter(header http.Header, otherwise time.Duration) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(time.Until(date).Round(time.Second), 0)
-	}
-	return otherwise
-}
-
 // explain restates any failure for the user. All text from the server passes through here.
 func (c *apiClient) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if _, explained := errors.AsType[temporaryError](err); explained {
+		return err
 	}
 	if refusal, ok := errors.AsType[*apiRefusal](err); ok {
 		status := strings.TrimSpace(fmt.Sprint(refusal.status, " ", http.StatusText(refusal.status)))
@@ -285,11 +258,6 @@ func (c *apiClient) checkPrompt(ctx context.Context, r apiRequest, s *apiStream)
 		return nil
 	}
 	least := fewestTokens(r.messages)
-	// A conversation that has grown must count for more than it did.
-	if known := len(c.lastPrompt); known > 0 && known < len(r.messages) &&
-		slices.EqualFunc(c.lastPrompt, r.messages[:known], sameText) {
-		least = max(least, c.lastCount+fewestTokens(r.messages[known:]))
-	}
 	// Some servers leave cached tokens out of the prompt's count, and others do not.
 	short := s.usage.Prompt+s.usage.cached() < least
 	window := 0
@@ -305,16 +273,10 @@ func (c *apiClient) checkPrompt(ctx context.Context, r apiRequest, s *apiStream)
 		return fmt.Errorf("%s cut the prompt: it read %d tokens of at least %d; %s", c.host(), s.usage.Prompt, least,
 			raiseWindow)
 	}
-	c.lastPrompt = nil
-	if s.usage.cached() == 0 && len(r.messages) > 0 && r.messages[len(r.messages)-1].role == "user" {
-		c.lastPrompt, c.lastCount = slices.Clone(r.messages), s.usage.Prompt
-	}
 	return nil
 }
 
-func sameText(a, b llmMessage) bool { return a.role == b.role && a.content == b.content }
-
-// fewestTokens is a count that no tokenizer goes below: nearly a token a word, and
+// fewestTokens is a lower bound for any tokenizer: nearly a token a word, and
 // one for every few characters in scripts that are written without spaces.
 func fewestTokens(messages []llmMessage) int {
 	tokens := 0

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 )
 
 // apiRefusal is an answer with a status other than 200. Show it through explain.
@@ -22,24 +21,8 @@ type apiRefusal struct {
 
 func (r *apiRefusal) Error() string { return fmt.Sprint("status ", r.status) }
 
-// isBusy reports whether a status says that the same request may succeed later.
-func isBusy(status int) bool {
-	return status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
-		status >= 500 && status != http.StatusNotImplemented
-}
-
-func (r *apiRefusal) passing() bool {
+func (r *apiRefusal) isTemporary() bool {
 	return isBusy(r.status) && !r.problem.mentions("insufficient_quota") && !r.problem.tooLong()
-}
-
-// wait prefers Retry-After, then the body's own, as in "retryDelay": "7.5s".
-func (r *apiRefusal) wait(otherwise time.Duration) time.Duration {
-	_, rest, _ := strings.Cut(r.problem.raw, "retrydelay")
-	seconds, _, _ := strings.Cut(strings.TrimLeft(rest, `\": `), "s")
-	if delay, err := time.ParseDuration(seconds + "s"); err == nil && delay > 0 && delay < 365*24*time.Hour {
-		otherwise = (delay - 1).Truncate(time.Second) + time.Second
-	}
-	return retryAfter(r.header, otherwise)
 }
 
 // mayBeAboutAnOption reports whether a plainer request could succeed.
@@ -70,8 +53,6 @@ func (r *apiRefusal) remedy() string {
 		return "check --url"
 	case r.status/100 == 3:
 		return "if you trust that address, give it with --url"
-	case r.passing() && r.wait(0) > apiLongestWait:
-		return fmt.Sprint("try again in ", r.wait(0))
 	}
 	return r.problem.remedy()
 }
@@ -93,13 +74,15 @@ func (p apiProblem) mentions(words ...string) bool {
 
 func (p apiProblem) tooLong() bool {
 	return p.mentions("context_length", "context length", "context_size", "context size", "context window",
-		"prompt is too long")
+		"prompt is too long", "input token count", "request too large")
 }
 
 func (p apiProblem) remedy() string {
 	switch {
 	case p.mentions("context_size", "context size"): // a setting of the server's; a model's length is fixed
 		return raiseWindow
+	case p.mentions("request too large"): // a limit of the account's, which may be far below the window
+		return "set --ctx below that limit, or send less"
 	case p.tooLong():
 		return "give the model's window with --ctx, so that decree keeps within it, or send less"
 	case p.mentions("content_filter"):

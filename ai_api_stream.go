@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -102,7 +101,7 @@ func (s *apiStream) read(body io.Reader) error {
 // isFilterReason reads "content_filter", alone or with a cause after it, and causes that gateways pass on bare.
 func isFilterReason(finish string) bool {
 	causes := []string{"safety", "recitation", "blocklist", "prohibited_content", "spii", "refusal"}
-	return strings.HasPrefix(finish, "content_filter") || slices.Contains(causes, finish)
+	return hasPrefixFold(finish, "content_filter") || indexFold(causes, finish) >= 0
 }
 
 func (s *apiStream) readWhole(input io.Reader) error {
@@ -199,7 +198,7 @@ func (s *apiStream) handle(data []byte) error {
 		if s.text.Len()+s.refusal.Len()+len(piece)+len(refusal) > maxTextSize {
 			return errLongAPIReply
 		}
-		s.finish = cmp.Or(strings.ToLower(choice.Finish), s.finish)
+		s.finish = cmp.Or(choice.Finish, s.finish)
 		s.refusal.WriteString(refusal)
 		s.show(s.hidden.add(piece))
 	}
@@ -217,10 +216,15 @@ func (s *apiStream) show(piece string) {
 	}
 }
 
+// The finish reasons that servers give for a whole reply, and for one that reached a limit on its length.
+var (
+	wholeReasons  = []string{"stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"}
+	lengthReasons = []string{"length", "max_tokens", "max_output_tokens", "model_length"}
+)
+
 // reply includes the piece at which emit ended it.
 func (s *apiStream) reply() apiReply {
-	complete := []string{"stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"}
-	whole := s.stopped || slices.Contains(complete, s.finish) || s.finish == "" && s.ended
+	whole := s.stopped || indexFold(wholeReasons, s.finish) >= 0 || s.finish == "" && s.ended
 	return apiReply{
 		text: s.text.String(), cut: !whole,
 		promptTokens: max(s.usage.Prompt, 0), replyTokens: max(s.usage.Reply, 0),

@@ -108,13 +108,15 @@ var apiStreamCases = []struct {
 	{name: "usage", body: sseText("Hel", "lo") + sseEnd("stop", `"prompt_tokens":9,"completion_tokens":2`), want: apiReply{text: "Hello", promptTokens: 9, replyTokens: 2}},
 	{name: "length", body: sseText("Hel") + sseEnd("length", ""), want: apiReply{text: "Hel", cut: true}},
 	{name: "an end with no reason", body: sseText("Hello") + "data: [DONE]\n\n", want: apiReply{text: "Hello"}},
-	{name: "no reason and no end", body: sseText("Hel"), want: apiReply{text: "Hel", cut: true}},
+	{name: "no reason and no end", body: sseText("Hel"), want: apiReply{text: "Hel", cut: true, reason: "none given"}},
 	{name: "unstreamed, with no reason", body: `{"choices":[{"message":{"content":"a"}}]}`, want: apiReply{text: "a"}},
-	{name: "an unknown reason", body: sseText("Hel") + sseEnd("OTHER", ""), want: apiReply{text: "Hel", cut: true}},
+	{name: "an unknown reason", body: sseText("Hel") + sseEnd("OTHER", ""), want: apiReply{text: "Hel", cut: true, reason: "OTHER"}},
+	{name: "an unsafe reason", body: sseEnd(`a\u001b[2J\n`+apiTestKey, ""), want: apiReply{cut: true, reason: "a [key]"}},
+	{name: "Gemini's length", body: sseText("Hel") + sseEnd("MAX_TOKENS", ""), want: apiReply{text: "Hel", cut: true}},
 	{name: "a reason in capitals", body: sseText("Hello") + sseEnd("STOP", ""), want: apiReply{text: "Hello"}},
 	{
 		name: "a filter with its cause", body: sseText("Hel") + sseEnd("content_filter: RECITATION", ""),
-		want: apiReply{text: "Hel", cut: true}, problem: "reply (content_filter: recitation); reword the request",
+		want: apiReply{text: "Hel", cut: true}, problem: "reply (content_filter: RECITATION); reword the request",
 	},
 	{name: "a filter's cause alone", body: sseEnd("SAFETY", ""), want: apiReply{cut: true}, problem: "content filter"},
 	{
@@ -122,7 +124,7 @@ var apiStreamCases = []struct {
 		body: `data: {"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","text":"a"}],` +
 			`"content":[{"type":"thinking","thinking":[{"type":"text","text":"b"}]}]}}]}` + "\n\n" + sseHello,
 	},
-	{name: "ends inside an event", body: sseText("Hel") + `data: {"choi`, want: apiReply{text: "Hel", cut: true}},
+	{name: "ends inside an event", body: sseText("Hel") + `data: {"choi`, want: apiReply{text: "Hel", cut: true, reason: "none given"}},
 	{name: "CRLF, comments and a BOM", body: "\uFEFF: busy\r\n\r\nevent: x\r\n" + strings.ReplaceAll(sseHello, "\n", "\r\n"), want: apiReply{text: "Hello"}},
 	{name: "no blank lines", body: strings.NewReplacer("\n\n", "\n", "data: ", "data:").Replace(sseHello), want: apiReply{text: "Hello"}},
 	{name: "an event of two lines", body: "data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"Oh \"}}]}\n\n" + sseHello, want: apiReply{text: "Oh Hello"}},
@@ -216,6 +218,19 @@ func TestAPIRefusals(t *testing.T) {
 			status: 400, requests: 1, want: "Too long; give the model's window with --ctx",
 			body: `{"error":{"message":"Too long.","param":"messages","code":"context_length_exceeded"}}`,
 		},
+		"OpenAI's request that no wait cures": {
+			status: 429, requests: 1, want: "Requested 41000; set --ctx below that limit",
+			body: `{"error":{"message":"Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000.",` +
+				`"type":"tokens","code":"rate_limit_exceeded"}}`,
+		},
+		"Gemini's window": {
+			status: 400, requests: 1, want: "(1048576); give the model's window with --ctx",
+			body: `[{"error":{"code":400,"status":"INVALID_ARGUMENT","message":` +
+				`"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."}}]`,
+		},
+		"a long wait in the message": {
+			status: 429, requests: 1, body: openAILimit("6m0.5s"), want: "; try again in 6m1s",
+		},
 		"llama-server's window": {
 			status: 400, requests: 1, body: `{"error":{"message":"too long","type":"exceed_context_size_error"}}`,
 			want: "--ctx-size",
@@ -270,6 +285,19 @@ func TestAPIWaitsAsTheBodySays(t *testing.T) {
 	wantEqual(t, m.waits, []time.Duration{37 * time.Second, 8 * time.Second, 4 * time.Second})
 }
 
+func openAILimit(wait string) string {
+	return `{"error":{"message":"Rate limit reached for m. Please try again in ` + wait + `. Visit our site."}}`
+}
+
+func TestAPIWaitsAsTheMessageSays(t *testing.T) {
+	m := startAPIMock(t, "/v1", httpAnswer(429, openAILimit("20s")), httpAnswer(429, openAILimit("1m2.5s")),
+		httpAnswer(429, openAILimit("350ms")), httpAnswer(429, openAILimit("9s"), "Retry-After", "3"),
+		httpAnswer(200, sseHello))
+	_, err := m.chat("hi")
+	must(t, err)
+	wantEqual(t, m.waits, []time.Duration{20 * time.Second, 63 * time.Second, time.Second, 3 * time.Second})
+}
+
 func TestAPIEndlessLineNamesTheLimit(t *testing.T) {
 	for _, start := range []string{"data: ", `{"choices":"`} {
 		_, err := startAPIMock(t, "/v1", httpAnswer(200, start+strings.Repeat("x", maxSessionSize))).chat("hi")
@@ -281,7 +309,7 @@ func TestAPIReplyThatFillsItsLimitWithNoReasonIsCut(t *testing.T) {
 	m := startAPIMock(t, "/v1", httpAnswer(200, sseText("Hel")+sseEnd("", `"completion_tokens":9`)))
 	for limit, want := range map[int]bool{0: false, 9: true, 10: false} {
 		reply, err := m.complete(t.Context(), apiRequest{maxTokens: limit})
-		wantEqual(t, []any{reply.cut, err}, []any{want, nil})
+		wantEqual(t, []any{reply.cut, reply.reason, err}, []any{want, "", nil})
 	}
 }
 
@@ -289,7 +317,7 @@ func FuzzAPIProblem(f *testing.F) {
 	f.Add(geminiLimit("1.5s"))
 	f.Add(`{"error":{"metadata":{"raw":"{\"message\":\"a\"}"}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		refusal := &apiRefusal{status: 429, problem: readAPIProblem([]byte(body))}
+		refusal := temporaryError{body: readAPIProblem([]byte(body)).raw}
 		if wait := refusal.wait(time.Second); wait < time.Second {
 			t.Errorf("a wait of %v", wait)
 		}
@@ -323,7 +351,7 @@ func TestAPIAddresses(t *testing.T) {
 	}
 	for _, base := range []string{"", "localhost:11434", "ftp://me:secret@host", "http://"} {
 		_, err := newAPIClient(base, "", nil)
-		wantContains(t, fmt.Sprint(err), "no http:// or https:// URL")
+		wantContains(t, fmt.Sprint(err), "not an http:// or https:// URL")
 	}
 }
 
@@ -415,19 +443,9 @@ func TestAPINoticesACutPrompt(t *testing.T) {
 	}
 }
 
-func TestAPINoticesADroppedMessage(t *testing.T) {
-	counting := func(tokens int) http.HandlerFunc {
-		return httpAnswer(200, sseText("x")+sseEnd("stop", fmt.Sprint(`"prompt_tokens":`, tokens)))
-	}
-	m := startAPIMock(t, "/v1", counting(100), counting(110), counting(105))
-	thought := "<think>" + strings.Repeat("hm ", 200) + "</think>b"
-	_, err := m.chat("a")
-	must(t, err)
-	_, err = m.chat("a", thought, "c")
-	must(t, err)
-	_, err = m.chat("a", thought, "c", "d", "e")
-	wantContains(t, fmt.Sprint(err), "cut the prompt")
-	_, err = m.chat("c", "d", "e") // decree has dropped the first pair itself
+func TestAPIDoesNotCountThoughtsThatATemplateDrops(t *testing.T) {
+	m := startAPIMock(t, "/v1", httpAnswer(200, sseText("x")+sseEnd("stop", `"prompt_tokens":110`)))
+	_, err := m.chat("a", "<think>"+strings.Repeat("hm ", 200)+"</think>b", "c")
 	must(t, err)
 }
 

@@ -15,7 +15,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -92,22 +91,23 @@ func (h *hub) download(c *console, m remoteModel, path string) error {
 	return os.Rename(file.Name(), path)
 }
 
-// fill fetches what the file lacks, through breaks and busy servers.
+// fill appends what the file lacks. A try that brings any bytes starts the count of tries afresh.
 func (h *hub) fill(c *console, m remoteModel, file *os.File) error {
 	have, err := file.Seek(0, io.SeekEnd)
-	if err != nil || have >= m.size {
-		return err
+	for err == nil && have < m.size {
+		err = h.retry(c.ctx, func() error {
+			failure := h.transfer(c, m, file, have)
+			if now, _ := file.Seek(0, io.SeekEnd); now > have {
+				have = now
+				return nil
+			}
+			return failure
+		})
 	}
-	tell := func(failure error, wait time.Duration) { c.notify("decree: %v; trying again in %v", failure, wait) }
-	return h.retry(c.ctx, tell, func() (progress bool, err error) {
-		before := have
-		failure := h.transfer(c, m, file, have)
-		have, err = file.Seek(0, io.SeekEnd)
-		return have > before, cmp.Or(err, failure)
-	})
+	return err
 }
 
-// transfer makes one request for the rest of the file. It never shortens the file.
+// transfer makes one request for the rest of the file, and appends what arrives.
 func (h *hub) transfer(c *console, m remoteModel, file *os.File, have int64) error {
 	ctx, cancel := context.WithCancelCause(c.ctx)
 	defer cancel(nil)
@@ -117,13 +117,17 @@ func (h *hub) transfer(c *console, m remoteModel, file *os.File, have int64) err
 	if have > 0 {
 		span = fmt.Sprintf("bytes=%d-", have)
 	}
-	response, err := h.requestFile(ctx, http.MethodGet, m, span)
+	response, err := h.request(ctx, http.MethodGet, h.url(m), span)
+	if _, temporary := errors.AsType[temporaryError](err); err != nil && !temporary && m.revision != "main" {
+		m.revision = "main" // all that some mirrors have; the hash still pins the content
+		response, err = h.request(ctx, http.MethodGet, h.url(m), span)
+	}
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	body := bufio.NewReaderSize(response.Body, 64<<10)
-	at, sized, err := placeOfBody(response, body, m.size, have)
+	at, err := offsetOfBody(response, body, m.size, have)
 	if err != nil {
 		return err
 	}
@@ -131,20 +135,14 @@ func (h *hub) transfer(c *console, m remoteModel, file *os.File, have int64) err
 	began, start := time.Now(), at
 	buffer := make([]byte, 64<<10)
 	for shown := began; at < m.size; {
-		limit := m.size
-		skipping := !sized && at < have // a body of unknown size might not be the model, so it replaces nothing
-		if skipping {
-			limit = have
-		}
-		n, readErr := body.Read(buffer[:min(int64(len(buffer)), limit-at)])
-		if !skipping {
-			if _, err := file.WriteAt(buffer[:n], at); err != nil {
-				return err
-			}
+		n, readErr := body.Read(buffer[:min(int64(len(buffer)), m.size-at)])
+		known := min(max(have-at, 0), int64(n)) // a server that ignores Range sends these again
+		if _, err := file.Write(buffer[known:n]); err != nil {
+			return err
 		}
 		at += int64(n)
 		if readErr != nil && at < m.size {
-			return passingFailure{error: fmt.Errorf("the transfer broke off: %w", cmp.Or(context.Cause(ctx), readErr))}
+			return temporaryError{error: fmt.Errorf("the transfer broke off: %w", cmp.Or(context.Cause(ctx), readErr))}
 		}
 		stalled.Reset(hubPatience)
 		if time.Since(shown) > 200*time.Millisecond {
@@ -156,28 +154,24 @@ func (h *hub) transfer(c *console, m remoteModel, file *os.File, have int64) err
 	return nil
 }
 
-// placeOfBody returns the offset in the model at which a body starts, and whether its headers
-// vouch for the model's size. It refuses what is plainly something else, such as a sign-in page.
-func placeOfBody(response *http.Response, body *bufio.Reader, size, have int64) (at int64, sized bool, err error) {
+// offsetOfBody returns where in the model a body starts. It refuses one that is plainly something else.
+func offsetOfBody(response *http.Response, body *bufio.Reader, size, have int64) (int64, error) {
 	host := response.Request.URL.Host
 	if response.StatusCode == http.StatusPartialContent {
-		var total int64
-		span, whole, _ := strings.Cut(strings.TrimPrefix(response.Header.Get("Content-Range"), "bytes "), "/")
-		at, _ = strconv.ParseInt(leadingDigits(span), 10, 64)
-		total, _ = strconv.ParseInt(whole, 10, 64)
-		if at < 0 || at > have || total != size {
-			return 0, false, fmt.Errorf("%s sent another part or file than was asked for", host)
+		span := response.Header.Get("Content-Range")
+		if !strings.HasPrefix(span, fmt.Sprintf("bytes %d-", have)) || !strings.HasSuffix(span, fmt.Sprint("/", size)) {
+			return 0, fmt.Errorf("%s sent another part or file than was asked for", host)
 		}
-		return at, true, nil
+		return have, nil
 	}
 	start, _ := body.Peek(16)
 	switch {
 	case bytes.HasPrefix(bytes.TrimLeft(start, " \t\r\n\uFEFF"), []byte("<")):
-		return 0, false, fmt.Errorf("%s sent a web page in place of the model, as a network's sign-in page does", host)
+		return 0, fmt.Errorf("%s sent a web page in place of the model; it may be your network's sign-in page", host)
 	case response.ContentLength >= 0 && response.ContentLength != size:
-		return 0, false, fmt.Errorf("%s sent %d bytes in place of the model's %d", host, response.ContentLength, size)
+		return 0, fmt.Errorf("%s sent %d bytes in place of the model's %d", host, response.ContentLength, size)
 	}
-	return 0, response.ContentLength == size, nil
+	return 0, nil
 }
 
 // verifyDownload empties a wrong file, so that the next try starts afresh.

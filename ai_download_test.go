@@ -38,7 +38,7 @@ func quietConsole(t *testing.T) *console {
 
 // fetchSleeping calls slept in place of each wait between tries.
 func fetchSleeping(t *testing.T, path string, slept func(time.Duration)) error {
-	h, err := newHub()
+	h, err := newHub(quietConsole(t))
 	must(t, err)
 	h.sleep = func(_ context.Context, wait time.Duration) error {
 		slept(wait)
@@ -133,7 +133,7 @@ func TestFailedDownloadKeepsThePart(t *testing.T) {
 		"broke off":       unsized("Sign in"),
 		"another part":    httpAnswer(206, "x", "Content-Range", "bytes 749999-749999/750000"),
 		"502 Bad Gateway": httpAnswer(502, ""),
-		"wait of 2h":      httpAnswer(429, "", "Retry-After", "7200"),
+		"again in 2h":     httpAnswer(429, "", "Retry-After", "7200"),
 		"HF_TOKEN":        httpAnswer(401, ""),
 	} {
 		path := startHub(t, answer)
@@ -146,9 +146,9 @@ func TestFailedDownloadKeepsThePart(t *testing.T) {
 }
 
 func TestDownloadFromAServerWithoutRanges(t *testing.T) {
-	for part, headers := range map[string][]string{"stale": {"Content-Length", fmt.Sprint(len(modelBytes))}, "01234": nil} {
+	for _, headers := range [][]string{{"Content-Length", fmt.Sprint(len(modelBytes))}, nil} {
 		path := startHub(t, httpAnswer(200, string(modelBytes), headers...))
-		writePart(t, path, []byte(part))
+		writePart(t, path, modelBytes[:100_001])
 		must(t, fetchTestModel(t, path))
 		wantOnlyTheModel(t, path)
 	}
@@ -185,7 +185,7 @@ func TestNamedModelIsFetchedWithTheTokenForTheHubAlone(t *testing.T) {
 		httpAnswer(302, "", "Location", storage.URL+"/blob", "X-Repo-Commit", commit,
 			"X-Linked-Etag", `"`+testModel.sha256+`"`, "X-Linked-Size", fmt.Sprint(testModel.size))(w, r)
 	})
-	h, err := newHub()
+	h, err := newHub(quietConsole(t))
 	must(t, err)
 	m, err := h.describe(t.Context(), remoteModel{repository: "o/r", revision: "main", file: "q 4/m.gguf"})
 	must(t, err)
@@ -203,7 +203,7 @@ func TestLookingUpAModel(t *testing.T) {
 		"needs an HF_TOKEN":                 httpAnswer(401, ""),
 	} {
 		startHub(t, answer)
-		h, err := newHub()
+		h, err := newHub(quietConsole(t))
 		must(t, err)
 		m, err := h.describe(t.Context(), remoteModel{repository: "o/r", revision: "main", file: "m.gguf"})
 		wantContains(t, fmt.Sprintln(m.revision, m.file, m.size, m.sha256, err), want)

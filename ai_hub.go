@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -21,46 +20,30 @@ import (
 	"time"
 )
 
-const (
-	hubTries       = 6 // in a row that bring nothing new
-	hubLongestWait = 10 * time.Minute
-	hubPatience    = time.Minute
-)
+const hubPatience = time.Minute
 
 var (
 	errHubSilent  = errors.New("the server sent nothing for a minute")
 	errHubOffline = errors.New("HF_HUB_OFFLINE is set; unset it")
 )
 
-// passingFailure is one that another try may get past.
-type passingFailure struct {
-	error
-	header http.Header // may say how long to wait
-}
-
-// wait prefers Retry-After, then the hub's own header, as in RateLimit: "resolvers";r=0;t=55.
-func (f passingFailure) wait(otherwise time.Duration) time.Duration {
-	_, reset, _ := strings.Cut(f.header.Get("RateLimit"), ";r=0;t=")
-	if seconds, err := strconv.ParseUint(reset, 10, 32); err == nil {
-		otherwise = time.Duration(seconds+1) * time.Second
-	}
-	return retryAfter(f.header, otherwise)
-}
-
 type hub struct {
+	retrier
 	endpoint *url.URL
 	token    string
 	offline  bool
-	sleep    func(context.Context, time.Duration) error
 	reached  bool // it has sent part of the file, so a failure to connect is worth another try
 }
 
-func newHub() (*hub, error) {
+func newHub(c *console) (*hub, error) {
 	endpoint, err := url.Parse(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"))
 	if err != nil || endpoint.Host == "" {
-		return nil, errors.New("HF_ENDPOINT is no URL; write it as in https://huggingface.co")
+		return nil, errors.New("HF_ENDPOINT is not a URL; write it as in https://huggingface.co")
 	}
-	return &hub{endpoint: endpoint, token: hubToken(), offline: isSwitchedOn("HF_HUB_OFFLINE"), sleep: sleep}, nil
+	return &hub{
+		retrier:  retrier{tries: 6, longestWait: 10 * time.Minute, notify: c.notify, sleep: sleep},
+		endpoint: endpoint, token: hubToken(), offline: isSwitchedOn("HF_HUB_OFFLINE"),
+	}, nil
 }
 
 // isSwitchedOn reads a variable as the hub's own tools do.
@@ -85,7 +68,7 @@ func (h *hub) url(m remoteModel) *url.URL {
 	return h.endpoint.JoinPath(m.repository, "resolve", m.revision, m.file)
 }
 
-// lookUp finds a model's file, size and hash, and refuses one that can be seen not to run.
+// lookUp finds a model's file, size and hash, and refuses one that the engine cannot run.
 func (h *hub) lookUp(ctx context.Context, m remoteModel, tag string) (remoteModel, error) {
 	if m.file == "" {
 		files, err := h.list(ctx, m)
@@ -104,23 +87,28 @@ func (h *hub) lookUp(ctx context.Context, m remoteModel, tag string) (remoteMode
 	if err != nil {
 		return m, err
 	}
-	return m, h.checkStart(ctx, m)
+	// A failure to read the header is left for the download to report.
+	_, start, _ := h.read(ctx, http.MethodGet, h.url(m), fmt.Sprint("bytes=0-", maxTextSize-1))
+	if err := checkModelStart(start); errors.Is(err, errUnsupported) {
+		return m, err
+	}
+	return m, ctx.Err()
 }
 
-// look makes a short request, through busy servers, and reads the start of the answer.
-func (h *hub) look(
-	ctx context.Context, request func(context.Context) (*http.Response, error),
+// read makes a short request, with retries, and returns the first 16 MiB of the answer.
+func (h *hub) read(
+	ctx context.Context, method string, address *url.URL, span string,
 ) (response *http.Response, body []byte, err error) {
-	err = h.retry(ctx, func(error, time.Duration) {}, func() (progress bool, err error) {
+	err = h.retry(ctx, func() error {
 		ctx, cancel := context.WithTimeoutCause(ctx, hubPatience, errHubSilent)
 		defer cancel()
-		response, err = request(ctx)
+		response, err = h.request(ctx, method, address, span)
 		if err != nil {
-			return false, err
+			return err
 		}
 		defer response.Body.Close()
 		body, err = io.ReadAll(io.LimitReader(response.Body, maxTextSize))
-		return false, err
+		return err
 	})
 	return response, body, err
 }
@@ -128,9 +116,7 @@ func (h *hub) look(
 // list returns the names of a repository's files.
 func (h *hub) list(ctx context.Context, m remoteModel) ([]string, error) {
 	address := h.endpoint.JoinPath("api/models", m.repository, "revision", m.revision)
-	_, body, err := h.look(ctx, func(ctx context.Context) (*http.Response, error) {
-		return h.request(ctx, http.MethodGet, address, "")
-	})
+	_, body, err := h.read(ctx, http.MethodGet, address, "")
 	if err != nil {
 		return nil, err
 	}
@@ -145,28 +131,9 @@ func (h *hub) list(ctx context.Context, m remoteModel) ([]string, error) {
 	return files, nil
 }
 
-// checkStart reads as much of a model as it takes to see whether its header rules it out.
-// It leaves any trouble with the transfer for the download to report.
-func (h *hub) checkStart(ctx context.Context, m remoteModel) error {
-	for _, size := range []int{64 << 10, maxTextSize} { // the tensors' types come after the vocabulary
-		_, start, _ := h.look(ctx, func(ctx context.Context) (*http.Response, error) {
-			return h.requestFile(ctx, http.MethodGet, m, fmt.Sprint("bytes=0-", size-1))
-		})
-		if !bytes.HasPrefix(start, []byte("GGUF")) {
-			break
-		}
-		if err := checkModelStart(start); !errors.Is(err, errShortHeader) {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
 // describe fills in a model from the headers of the hub's redirect to the file's storage.
 func (h *hub) describe(ctx context.Context, m remoteModel) (remoteModel, error) {
-	response, _, err := h.look(ctx, func(ctx context.Context) (*http.Response, error) {
-		return h.requestFile(ctx, http.MethodHead, m, "")
-	})
+	response, _, err := h.read(ctx, http.MethodHead, h.url(m), "")
 	if err != nil {
 		return m, err
 	}
@@ -191,54 +158,7 @@ func isHex(text string, length int) bool {
 	return len(text) == length && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// retry waits longer after each passing failure, and starts over after a try that made progress.
-func (h *hub) retry(ctx context.Context, tell func(failure error, wait time.Duration),
-	try func() (progress bool, err error)) error {
-	for failures := 1; ; failures++ {
-		progress, err := try()
-		if progress {
-			failures = 0
-		}
-		failure, passing := errors.AsType[passingFailure](err)
-		wait := failure.wait(time.Second << failures / 2)
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return ctx.Err()
-		case !passing || failures == hubTries:
-			return err
-		case wait > hubLongestWait:
-			return fmt.Errorf("%w, and asks for a wait of %v", err, wait)
-		case progress:
-			continue
-		}
-		tell(err, wait)
-		if err := h.sleep(ctx, wait); err != nil {
-			return err
-		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-	return ctx.Err()
-}
-
-// hubRefusal is a lasting refusal by the hub itself, and not by the storage behind it.
-type hubRefusal struct{ error }
-
-// requestFile returns a response that holds the file or, for HEAD, describes it.
-func (h *hub) requestFile(ctx context.Context, method string, m remoteModel, span string) (*http.Response, error) {
-	response, err := h.request(ctx, method, h.url(m), span)
-	if _, refused := errors.AsType[hubRefusal](err); refused && m.revision != "main" && m.sha256 != "" {
-		m.revision = "main" // all that some mirrors have; the hash still pins the content
-		return h.request(ctx, method, h.url(m), span)
-	}
-	return response, err
-}
-
+// request returns a response that holds what was asked for or, for HEAD, describes it.
 func (h *hub) request(ctx context.Context, method string, address *url.URL, span string) (*http.Response, error) {
 	if h.offline {
 		return nil, errHubOffline
@@ -279,7 +199,7 @@ func (h *hub) request(ctx context.Context, method string, address *url.URL, span
 	err = fmt.Errorf("%s answered %d %s", server, status, http.StatusText(status))
 	switch {
 	case isBusy(status):
-		return nil, passingFailure{error: err, header: response.Header}
+		return nil, temporaryError{error: err, header: response.Header}
 	case !atHub:
 		return nil, err
 	case status == http.StatusUnauthorized && h.token != "": // a token that has expired must not bar a public model
@@ -291,7 +211,7 @@ func (h *hub) request(ctx context.Context, method string, address *url.URL, span
 	case status == http.StatusNotFound:
 		err = fmt.Errorf("%w (check the names of the repository and the file)", err)
 	}
-	return nil, hubRefusal{error: err}
+	return nil, err
 }
 
 func (h *hub) unreachable(server string, cause error) error {
@@ -300,7 +220,7 @@ func (h *hub) unreachable(server string, cause error) error {
 	}
 	err := fmt.Errorf("%s cannot be reached: %w", server, cause)
 	if h.reached || isDroppedConnection(cause) {
-		return passingFailure{error: err}
+		return temporaryError{error: err}
 	}
 	return err
 }

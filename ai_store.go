@@ -1,4 +1,4 @@
-// From a model's name to its file: the defaults, the ways to name a model on the hub, and the user's store.
+// From a model's name to its file: the default, the ways to name a model on the hub, and the user's store.
 
 package main
 
@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,73 +33,71 @@ var defaultModel = remoteModel{
 	sha256:     "ac71e9e32c0bea919b409c5918f69ca74339854b0319c5065e4e9fb6d95c4852",
 }
 
-// earlierModel was the default, and the configs that decree init wrote then still name it.
-var earlierModel = remoteModel{
-	repository: "Qwen/Qwen2.5-1.5B-Instruct-GGUF",
-	revision:   "91cad51170dc346986eccefdc2dd33a9da36ead9",
-	file:       "qwen2.5-1.5b-instruct-q5_k_m.gguf",
-	size:       1_285_494_304,
-	sha256:     "b46661073c18e5b56a41fa320975f866a00def1ff08feef4718e013258896f8c",
-}
-
 func isAbsent(file string) bool {
 	_, err := os.Stat(file)
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// findModel returns the path of the model's file, after fetching it if that is what it takes.
-func findModel(c *console, p *project, o modelOptions) (string, error) {
+// locateModel returns the model's name as the user gave it, and its file if that is on disk.
+// If it is not, and the name is a path, file is where the model should be.
+func locateModel(p *project, o modelOptions) (name, file string, found bool) {
 	chosen := cmp.Or(o.path, os.Getenv("DECREE_MODEL"))
-	name := cmp.Or(chosen, p.config.modelPath.text, modelStore+defaultModel.file)
-	file := cmp.Or(chosen, p.resolvePath(name))
-	earlier := p.resolvePath(modelStore + earlierModel.file)
-	if _, err := os.Stat(file); err != nil && isHubName(name) { // on Windows, such a name is invalid, not absent
-		return findHubModel(c, p, name, o.yes)
+	name = cmp.Or(chosen, p.config.modelPath.text, modelStore+defaultModel.file)
+	file = cmp.Or(chosen, p.resolvePath(name))
+	if _, err := os.Stat(file); err == nil || !isHubName(name) { // on Windows, a hub name is an invalid path
+		return name, file, !isAbsent(file)
 	}
-	switch {
-	case !isAbsent(file):
-		return file, nil
-	case chosen == "" && name == modelStore+defaultModel.file && !isAbsent(earlier):
-		c.notify("decree: using %s, which is here; to fetch the newer default, run once with --model %s",
-			earlierModel.file, shellQuote(file))
-		return earlier, nil
+	m, tag, err := parseHubName(name)
+	if err != nil {
+		return name, "", false
 	}
-	for _, known := range []remoteModel{defaultModel, earlierModel} {
-		if strings.EqualFold(filepath.Base(file), known.file) {
-			h, err := newHub()
-			if err != nil {
-				return "", err
-			}
-			return file, h.fetch(c, known, file, o.yes || o.fetchDefault)
-		}
+	if m.file == "" {
+		m.file, _ = pickModel(filesBelow(m.storedAt(p)), tag)
 	}
-	return "", errorAt(file, 0,
-		"no such model; name a GGUF file with --model or ai.model_path, or neither to get the default")
+	return name, m.storedAt(p), m.file != "" && !isAbsent(m.storedAt(p))
 }
 
-// findHubModel needs the network only until the file is in the store.
-func findHubModel(c *console, p *project, name string, agreed bool) (string, error) {
+// storedAt is the model's place in the store. While m has no file, that is its repository's folder.
+func (m remoteModel) storedAt(p *project) string {
+	return filepath.Join(p.resolvePath(modelStore+strings.TrimSuffix(m.repository+"@"+m.revision, "@main")), m.file)
+}
+
+// modelIsOnDisk reports whether the model that would be used needs no download. It does not open the file.
+func modelIsOnDisk(p *project, o modelOptions) bool {
+	_, _, found := locateModel(p, o)
+	return found
+}
+
+// findModel returns the path of the model's file, and downloads it first if need be.
+func findModel(c *console, p *project, o modelOptions) (string, error) {
+	name, file, found := locateModel(p, o)
+	if found {
+		return file, nil
+	}
+	h, err := newHub(c)
+	switch {
+	case err != nil:
+		return "", err
+	case isHubName(name):
+		return h.fetchNamed(c, p, name, o.yes)
+	case strings.EqualFold(filepath.Base(file), defaultModel.file):
+		return file, h.fetch(c, defaultModel, file, o.yes || o.fetchDefault)
+	}
+	return "", errorAt(file, 0,
+		"no such model; name a GGUF file with --model or ai.model_path, or leave both out to get the default")
+}
+
+func (h *hub) fetchNamed(c *console, p *project, name string, agreed bool) (string, error) {
 	m, tag, err := parseHubName(name)
 	if err != nil {
 		return "", usageError{error: err}
 	}
-	folder := p.resolvePath(modelStore + strings.TrimSuffix(m.repository+"@"+m.revision, "@main"))
-	if m.file == "" {
-		m.file, _ = pickModel(filesBelow(folder), tag)
-	}
-	if m.file != "" && !isAbsent(filepath.Join(folder, m.file)) {
-		return filepath.Join(folder, m.file), nil
-	}
-	h, err := newHub()
-	if err != nil {
-		return "", err
-	}
-	m, err = h.lookUp(c.ctx, m, tag)
+	pinned, err := h.lookUp(c.ctx, m, tag)
 	if err != nil {
 		return "", fmt.Errorf("cannot use %s: %w", name, withOtherWay(err))
 	}
-	file := filepath.Join(folder, m.file)
-	return file, h.fetch(c, m, file, agreed)
+	m.file = pinned.file // it is stored under the revision that the user named, and not under the commit
+	return m.storedAt(p), h.fetch(c, pinned, m.storedAt(p), agreed)
 }
 
 func filesBelow(folder string) (files []string) {
@@ -117,7 +116,7 @@ func withOtherWay(err error) error {
 	return err
 }
 
-// cutHubPrefix also takes a bare OWNER/REPO:TYPE, which is no likely path.
+// cutHubPrefix also takes a bare OWNER/REPO:TYPE, which is unlikely to be a path.
 func cutHubPrefix(name string) (rest string, found bool) {
 	site := strings.TrimPrefix(strings.TrimPrefix(name, "https://"), "http://")
 	for _, prefix := range []string{"hf://models/", "hf://", "hf:", "hf.co/", "huggingface.co/"} {
@@ -174,8 +173,7 @@ func isModelFile(file string) bool {
 
 // isShard reports whether a file is named as one of several, as in m-00001-of-00003.gguf.
 func isShard(file string) bool {
-	count := strings.TrimSuffix(file[strings.LastIndexByte(file, '-')+1:], path.Ext(file))
-	return len(count) == 5 && leadingDigits(count) == count && count != "00001" && strings.Contains(file, "-of-"+count)
+	return regexp.MustCompile(`-of-\d{5}\.\w+$`).MatchString(file) && !strings.Contains(file, "-of-00001.")
 }
 
 // pickModel returns the file of a type, preferring a whole one and then the plainest name.

@@ -183,7 +183,7 @@ func TestHubToken(t *testing.T) {
 func TestAModelThatCannotRunIsRefusedBeforeItsDownload(t *testing.T) {
 	with := func(key string, value any) []byte {
 		m := ggufSmallModel("qwen2", ggufQ40)
-		m.values["general.description"] = strings.Repeat("x", 100<<10) // longer than the first look
+		m.values["general.description"] = strings.Repeat("x", 100<<10) // as long as a small vocabulary
 		m.values[key] = value
 		return m.bytes()
 	}
@@ -207,22 +207,43 @@ func TestAModelThatCannotRunIsRefusedBeforeItsDownload(t *testing.T) {
 	s.run("", "ai", "-p", "x", "--model", s.home+"/m.gguf").want(1, "gemma3", "--agent api")
 }
 
-func TestTheEarlierDefaultStillServes(t *testing.T) {
-	const earlier, granite = "qwen2.5-1.5b-instruct-q5_k_m.gguf", "granite-3.3-2b-instruct-Q4_K_M.gguf"
+func TestOnlyTheDefaultIsFetchedByItsFileName(t *testing.T) {
+	const other, granite = "qwen2.5-1.5b-instruct-q5_k_m.gguf", "granite-3.3-2b-instruct-Q4_K_M.gguf"
 	s := newSandbox(t)
 	hub := s.withHub(nil)
-	s.run("", "ai", "-p", "x").want(1, "1.5 GB", "/resolve/7cdf86ccd1f1bb3491c9b7017b033f2e51367397/"+granite)
-	s.write(".decree/config.yml", "ai:\n  model_path: ~/.decree/models/"+earlier)
-	s.run("", "ai", "-p", "x").want(1, "1.3 GB")
-	s.run("", "ai", "-p", "x", "--yes").want(1, "404")
-	wantContains(t, hub.seen[0], "/Qwen/Qwen2.5-1.5B-Instruct-GGUF/resolve/91cad5", earlier)
+	s.write(".decree/config.yml", "ai:\n  model_path: "+modelStore+other)
+	s.run("", "ai", "-p", "x", "--yes").want(1, other, "no such model")
+	wantEqual(t, len(hub.seen), 0)
+	s.writeAtHome(".decree/models/"+other, scriptedModelBytes(t, "Other."))
+	wantEqual(t, s.run("", "ai", "-p", "x").want(0).stdout, "Other.\n")
 
-	s.writeAtHome(".decree/models/"+earlier, scriptedModelBytes(t, "Earlier."))
-	for _, name := range []string{modelStore + earlier, modelStore + granite, ""} {
-		s.write(".decree/config.yml", "ai:\n  model_path: "+yamlQuote(name))
-		wantEqual(t, s.run("", "ai", "-p", "x", "--yes").want(0).stdout, "Earlier.\n")
-	}
+	s.write(".decree/config.yml", "")
+	s.run("", "ai", "-p", "x").want(1, "1.5 GB", "/resolve/7cdf86ccd1f1bb3491c9b7017b033f2e51367397/"+granite)
 	s.run("", "ai", "-p", "x", "--model", s.home+"/.decree/models/"+granite).want(1, "1.5 GB")
 	s.writeAtHome(".decree/models/"+granite, scriptedModelBytes(t, "Granite."))
 	wantEqual(t, s.run("", "ai", "-p", "x").want(0).stdout, "Granite.\n")
+}
+
+func TestModelIsOnDisk(t *testing.T) {
+	s := newSandbox(t)
+	t.Setenv("HOME", s.home)
+	t.Setenv("DECREE_MODEL", "")
+	p := &project{root: s.root}
+	onDisk := func(flag string) bool { return modelIsOnDisk(p, modelOptions{path: flag}) }
+	wantEqual(t, onDisk(""), false)
+	s.writeAtHome(".decree/models/"+defaultModel.file, nil)
+	s.writeAtHome(".decree/models/o/r/m-Q4_K_M.gguf", nil)
+	s.writeAtHome(".decree/models/o/r/m-Q8_0.gguf.part", nil)
+	for flag, want := range map[string]bool{
+		"": true, "o/r:Q4_K_M": true, "hf.co/o/r": true, "hf:o/r/m-Q4_K_M.gguf": true,
+		"o/r:Q8_0": false, "hf://o/r@v2/m-Q4_K_M.gguf": false, "hf:o": false, "absent.gguf": false,
+	} {
+		wantEqual(t, []any{flag, onDisk(flag)}, []any{flag, want})
+	}
+	p.config.modelPath.text = "mine.gguf"
+	wantEqual(t, onDisk(""), false)
+	s.write("mine.gguf", "")
+	wantEqual(t, onDisk(""), true)
+	t.Setenv("DECREE_MODEL", "absent.gguf")
+	wantEqual(t, []bool{onDisk(""), onDisk("o/r:Q4_K_M")}, []bool{false, true})
 }

@@ -154,8 +154,6 @@ func (f *ggufFile) claimVector(name string, n int, required bool) []float32 {
 	return slices.Clone(llmView[float32](t.data))
 }
 
-var errShortHeader = errors.New("truncated GGUF file: it ends inside the header")
-
 // A ggufCursor reads the header. After a failure it yields zeros.
 type ggufCursor struct {
 	*ggufFile
@@ -169,7 +167,7 @@ func (c *ggufCursor) take(n uint64) []byte {
 	case n > uint64(ggufMaxHeader-c.pos):
 		c.fail("corrupt GGUF header: it claims more than %d MiB", ggufMaxHeader>>20)
 	case n > uint64(len(c.data)-c.pos):
-		c.err = errShortHeader
+		c.fail("truncated GGUF file: it ends inside the header")
 	default:
 		c.pos += int(n)
 		return c.data[c.pos-int(n) : c.pos]
@@ -286,7 +284,6 @@ func parseGGUFHeader(data []byte) (*ggufFile, []ggufPlacement, error) {
 }
 
 // checkModelStart says why a file that starts with data could not run, as far as its header shows.
-// errShortHeader means that more bytes could show more.
 func checkModelStart(data []byte) error {
 	f, _, err := parseGGUFHeader(data)
 	if err != nil {
