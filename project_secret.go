@@ -4,8 +4,10 @@
 package main
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -28,13 +30,9 @@ func findCredentials(text string) []string {
 
 // withoutCredentialLines empties every line that holds a credential, so the others keep their numbers.
 func withoutCredentialLines(text string) string {
-	spans := credentialSpans(text)
-	if len(spans) == 0 {
-		return text
-	}
 	var kept strings.Builder
 	done := 0
-	for _, span := range spans {
+	for _, span := range credentialSpans(text) {
 		if span.end <= done {
 			continue
 		}
@@ -47,7 +45,7 @@ func withoutCredentialLines(text string) string {
 	return kept.String() + text[done:]
 }
 
-// credentialSpans puts each rule to every word of the text. The spans are in order, and never overlap.
+// credentialSpans tries each rule on every word of the text. The spans are in order, and never overlap.
 func credentialSpans(text string) []credentialSpan {
 	var spans []credentialSpan
 	for start := 0; start < len(text); {
@@ -68,7 +66,40 @@ func credentialSpans(text string) []credentialSpan {
 	return spans
 }
 
+// A secretPattern matches at the start of a text. It is compiled on first use, since most runs need few of them.
+type secretPattern func() *regexp.Regexp
+
+func newSecretPattern(pattern string) secretPattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")") })
+}
+
+// cut returns the text of the group that matched, and all that comes before it. Both are "" if none did.
+func (p secretPattern) cut(text string) (before, group string) {
+	for span := range slices.Chunk(p().FindStringSubmatchIndex(text), 2) {
+		if span[0] >= 0 {
+			before, group = text[:span[0]], text[span[0]:span[1]]
+		}
+	}
+	return before, group
+}
+
+// In each of these, the group is the credential. \x60 is a backtick.
+var (
+	urlPassword   = newSecretPattern(`://[^\x00- /?"'\x60:]*:([^\x00- /?"'\x60]{3,})@`)
+	slackHookPath = newSecretPattern(`\.slack\.com/services/([[:alnum:]/]*[[:alnum:]]{20}[[:alnum:]/]*)`)
+	headerToken   = newSecretPattern(` ([\w+/=.-]{15,}[\w+/=-])`)
+	elementText   = newSecretPattern(`>([^\x00- <]+)</`)
+
+	// providerKey has the prefixes that providers give their keys, each with the least that follows it.
+	providerKey = newSecretPattern(`(?:sk-|glpat-|glrt-|github_pat_|xox[bpas]-|xapp-)([\w-]{20,})` +
+		`|(?:[sr]k_live_|[sr]k_test_|whsec_|AKIA|ASIA)([\w-]{16,})` +
+		`|(?:gh[pousr]_|hf_|npm_|gsk_|xai-|AIza|pypi-AgE|dop_v1_|shpat_)([\w-]{30,})` +
+		`|(?:GOCSPX-|dckr_pat_|AGE-SECRET-KEY-1)([\w-]{24,})` +
+		`|(?:eyJ|SG\.|ya29\.|hvs\.)([\w.-]{49,}[\w-])`)
+)
+
 // credentialAt returns the credential that the word text[start:end] is or introduces, or the zero span.
+// It runs on every word that the map shows, so a cheap test comes before each pattern.
 func credentialAt(text string, start, end int) credentialSpan {
 	const longestValue = 8 << 10 // also keeps the search linear in a text with no spaces
 	word, rest := text[start:end], text[end:min(len(text), end+longestValue)]
@@ -80,22 +111,26 @@ func credentialAt(text string, start, end int) credentialSpan {
 	if length := providerKeyLength(text[start:end+len(rest)], word); length > 0 {
 		return credentialSpan{start: start, end: start + length}
 	}
-	var value string
-	var offset int
+	var before, value string
+	var certain bool
 	switch {
 	case strings.HasPrefix(rest, "://"):
-		value, offset = urlPassword(word, rest)
-	case word == "hooks" && strings.HasPrefix(rest, slackHook):
-		value, offset = hookPath(rest)
+		before, value = urlPassword.cut(rest)
+		// In postgres://postgres:postgres@db, the password is a word that a spec needs.
+		certain = value != word && before != "://"+value+":" && !isPlaceholder(value)
+	case word == "hooks":
+		before, value = slackHookPath.cut(rest)
+		certain = !isPlaceholder(value)
 	case word == "Bearer" || word == "Basic":
-		value, offset = headerToken(rest)
+		before, value = headerToken.cut(rest)
+		certain = looksRandom(value)
 	default:
-		value, offset = namedSecret(text[:start], word, rest)
+		before, value, certain = namedSecret(text[:start], word, rest)
 	}
-	if value == "" {
+	if !certain {
 		return credentialSpan{}
 	}
-	return credentialSpan{start: end + offset, end: end + offset + len(value)}
+	return credentialSpan{start: end + len(before), end: end + len(before) + len(value)}
 }
 
 // privateKeyLength measures a PEM private key, from just after its "-----BEGIN". A header with no
@@ -125,83 +160,20 @@ func privateKeyLength(rest string) int {
 	return keyLength
 }
 
-// providerKeys are the prefixes that providers give their keys, with the least that follows each.
-var providerKeys = []struct {
-	prefixes []string
-	least    int
-	dotted   bool // the key has several parts, joined by dots
-}{
-	{prefixes: []string{"sk-", "glpat-", "glrt-", "github_pat_", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"},
-		least: 20},
-	{prefixes: []string{"sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "AKIA", "ASIA"}, least: 16},
-	{prefixes: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "hf_", "npm_", "gsk_", "xai-", "AIza", "pypi-AgE",
-		"dop_v1_", "shpat_"}, least: 30},
-	{prefixes: []string{"GOCSPX-", "dckr_pat_", "AGE-SECRET-KEY-1"}, least: 24},
-	{prefixes: []string{"eyJ", "SG.", "ya29.", "hvs."}, least: 50, dotted: true},
-}
-
 // providerKeyLength measures the provider's key that text starts with. word is its first word.
 func providerKeyLength(text, word string) int {
 	const shortestKey = 20
-	if len(word) < shortestKey && (len(word) > 4 || !strings.HasPrefix(text[len(word):], ".")) {
+	if len(word) < shortestKey && word != "SG" && word != "ya29" && word != "hvs" {
 		return 0
 	}
-	for _, provider := range providerKeys {
-		for _, prefix := range provider.prefixes {
-			if text[0] != prefix[0] || !strings.HasPrefix(text, prefix) {
-				continue
-			}
-			key := word
-			if provider.dotted {
-				key = strings.TrimRight(leadingRun(text, func(c byte) bool { return isKeyByte(c) || c == '.' }), ".")
-			}
-			if len(key) < len(prefix)+provider.least || provider.dotted != strings.Contains(key, ".") {
-				continue
-			}
-			// Names such as npm_config_update_notifier_interval are short words, and sk-xxxx… is a blank.
-			body := key[len(prefix):]
-			unbroken := longestRun(body, isAlphanumeric) >= 16
-			if !strings.Contains(strings.ToLower(body), "xxxxxx") && (unbroken || looksRandom(body)) {
-				return len(key)
-			}
-		}
+	prefix, body := providerKey.cut(text)
+	// Names such as npm_config_update_notifier_interval are short words, and sk-xxxx… is a placeholder.
+	isRandom := longestRun(body, isAlphanumeric) >= 16 || looksRandom(body)
+	isPlainBase64 := prefix == "eyJ" && !strings.Contains(body, ".") // a JSON Web Token has dots
+	if !isRandom || isPlainBase64 || strings.Contains(strings.ToLower(body), "xxxxxx") {
+		return 0
 	}
-	return 0
-}
-
-// urlPassword finds the password of "://user:password@host", and its offset.
-func urlPassword(scheme, rest string) (string, int) {
-	authority := leadingRun(rest[len("://"):],
-		func(c byte) bool { return c > ' ' && strings.IndexByte("/?\"'`", c) < 0 })
-	login := authority[:max(0, strings.LastIndexByte(authority, '@'))]
-	user, password, _ := strings.Cut(login, ":")
-	// In postgres://postgres:postgres@db, the password is a word that a spec needs.
-	if len(password) < 3 || password == user || password == scheme || isPlaceholder(password) {
-		return "", 0
-	}
-	return password, len("://") + len(user) + 1
-}
-
-// slackHook follows the "hooks" of an address whose path is the credential.
-const slackHook = ".slack.com/services/"
-
-func hookPath(rest string) (string, int) {
-	path := leadingRun(rest[len(slackHook):], func(c byte) bool { return isAlphanumeric(c) || c == '/' })
-	if longestRun(path, isAlphanumeric) < 20 || isPlaceholder(path) {
-		return "", 0
-	}
-	return path, len(slackHook)
-}
-
-// headerToken finds the token after the "Bearer" or "Basic" of an Authorization header.
-func headerToken(rest string) (string, int) {
-	after, spaced := strings.CutPrefix(rest, " ")
-	token := leadingRun(after, func(c byte) bool { return isKeyByte(c) || isBase64Byte(c) || c == '.' })
-	token = strings.TrimRight(token, ".")
-	if !spaced || len(token) < 16 || !looksRandom(token) {
-		return "", 0
-	}
-	return token, 1
+	return len(prefix) + len(body)
 }
 
 // secrecy says how surely a name is that of a secret.
@@ -234,32 +206,37 @@ func secrecyOf(name string) secrecy {
 	return notSecret
 }
 
-// namedSecret finds the value that rest gives to name, and its offset, if the two make a credential.
-func namedSecret(before, name, rest string) (string, int) {
-	offset := valueOffset(rest)
-	inElement := strings.HasSuffix(before, "<") && strings.HasPrefix(rest, ">")
-	if offset == 0 && !inElement {
-		return "", 0
+var (
+	// assignedWord follows a name, which may be in quotes or have a type. It is not fooled by "==" or "::".
+	assignedWord = newSecretPattern(`[ \t"'\]\\]*(?::[ \t]*[[:alnum:]&]* = |(?::=|=>|[=:])[ \t]+|：[ \t]*)([^\x00- ]+)` +
+		`|[ \t"'\]\\]*(?::=|=>|[=:])([^\x00- =:>][^\x00- ]*)`)
+	quotedValue = newSecretPattern(`"(.*?)"|'(.*?)'|\x60(.*?)\x60|\\"(.*?)\\"`)
+)
+
+// namedSecret finds the value that rest gives to name, and what comes before it in rest.
+// certain says whether the two make a credential. earlier is the text before the name.
+func namedSecret(earlier, name, rest string) (before, value string, certain bool) {
+	sign, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, " \t\"']\\"))
+	if sign != '=' && sign != ':' && sign != '：' && sign != '>' || secrecyOf(name) == notSecret {
+		return "", "", false
 	}
-	level := secrecyOf(name)
-	if level == notSecret {
-		return "", 0
-	}
+	before, word := assignedWord.cut(rest)
 	// In code, a bare word after "=" is a variable. In a shell, a URL or a flag, it is the value itself.
-	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")
-	isSetting := rest[0] == '=' && offset == 1 && (inQuery || name[0] == '-' || name == strings.ToUpper(name))
-	var value, quote string
-	if inElement {
-		value, offset = elementText(rest[1:]), 1
-	} else {
-		value, quote = assignedValue(rest[offset:], isSetting, inQuery)
+	inQuery := strings.HasSuffix(earlier, "?") || strings.HasSuffix(earlier, "&")
+	isSetting := before == "=" && (inQuery || name[0] == '-' || name == strings.ToUpper(name))
+	inElement := strings.HasSuffix(earlier, "<") && rest[0] == '>'
+	quote, value := quotedValue.cut(word)
+	switch {
+	case inElement:
+		before, value = elementText.cut(rest)
+	case quote == "":
+		value = bareValue(word, isSetting, inQuery)
 	}
 	if len(value) < 4 || isPlaceholder(value) {
-		return "", 0
+		return "", "", false
 	}
-	literal := quote != "" || isSetting || inElement
+	level, literal := secrecyOf(name), quote != "" || isSetting || inElement
 	mixed := strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != strings.ToUpper(value)
-	var certain bool
 	switch {
 	case level == alwaysSecret && literal:
 		certain = true
@@ -272,44 +249,11 @@ func namedSecret(before, name, rest string) (string, int) {
 	default:
 		certain = (isSetting || strings.HasSuffix(name, "_KEY")) && len(value) >= 16 && looksRandom(value)
 	}
-	if !certain {
-		return "", 0
-	}
-	return value, offset + len(quote)
+	return before + quote, value, certain
 }
 
-// valueOffset returns where a value starts after a name, which may be in quotes or have a type.
-// It is 0 if none is given.
-func valueOffset(rest string) int {
-	after := strings.TrimLeft(rest, " \t\"']\\")
-	sign := leadingRun(after, func(c byte) bool { return c == '=' || c == ':' || c == '>' })
-	if strings.HasPrefix(after, "：") {
-		sign = "："
-	}
-	if sign != "=" && sign != ":" && sign != ":=" && sign != "=>" && sign != "：" {
-		return 0
-	}
-	after = strings.TrimLeft(after[len(sign):], " \t")
-	typeName := leadingRun(after, func(c byte) bool { return isAlphanumeric(c) || c == '&' })
-	if value, isTyped := strings.CutPrefix(after[len(typeName):], " = "); isTyped && sign == ":" {
-		after = value
-	}
-	return len(rest) - len(after)
-}
-
-// assignedValue returns the one word that text starts with, and the quote before it.
-// A sentence in quotes and an expression are no values.
-func assignedValue(text string, isSetting, inQuery bool) (value, quote string) {
-	word := leadingRun(text, func(c byte) bool { return c > ' ' })
-	for _, quote := range []string{`"`, `'`, "`", `\"`} {
-		if inner, quoted := strings.CutPrefix(word, quote); quoted {
-			value, _, closed := strings.Cut(inner, quote)
-			if !closed {
-				return "", ""
-			}
-			return value, quote
-		}
-	}
+// bareValue returns the value that a word with no quotes starts with. A call or another expression has none.
+func bareValue(word string, isSetting, inQuery bool) string {
 	ends := "\"'`\\,;()[]{}<>"
 	switch {
 	case inQuery:
@@ -317,29 +261,20 @@ func assignedValue(text string, isSetting, inQuery bool) (value, quote string) {
 	case isSetting && strings.ContainsAny(leadingRun(word, isKeyByte), "0123456789"): // a password may hold any mark
 		ends = "\"'`\\"
 	}
-	value = leadingRun(word, func(c byte) bool { return c < utf8.RuneSelf && strings.IndexByte(ends, c) < 0 })
+	value := leadingRun(word, func(c byte) bool { return c < utf8.RuneSelf && strings.IndexByte(ends, c) < 0 })
 	if after := word[len(value):]; after != "" && strings.IndexByte("([{<", after[0]) >= 0 {
-		return "", ""
-	}
-	return strings.TrimRight(value, ".:,;)"), ""
-}
-
-// elementText returns the one word that stands before a closing tag.
-func elementText(text string) string {
-	value := leadingRun(text, func(c byte) bool { return c > ' ' && c != '<' })
-	if !strings.HasPrefix(text[len(value):], "</") {
 		return ""
 	}
-	return value
+	return strings.TrimRight(value, ".:,;)")
 }
 
-// isPlaceholder reports whether a value stands for a secret, or says something about one.
+// isPlaceholder reports whether a value only stands in for a secret, or describes one. "" counts as that.
 func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
 	isHash := strings.HasPrefix(value, "$2") || strings.HasPrefix(value, "$argon")
 	switch {
-	case strings.IndexByte("$<{[%*/~", value[0]) >= 0 && !isHash, strings.HasPrefix(value, "./"),
-		strings.Trim(lower, "x*.-_…•") == "":
+	case strings.Trim(lower, "x*.-_…•") == "", strings.HasPrefix(value, "./"),
+		strings.IndexByte("$<{[%*/~", value[0]) >= 0 && !isHash:
 		return true
 	case slices.ContainsFunc(strings.Fields("${ #{ {{ :// ... … xxxx **** your redacted placeholder env."),
 		func(mark string) bool { return strings.Contains(lower, mark) }):
@@ -395,17 +330,17 @@ func doubtfulSecrets(question, answer string) []string {
 	return doubtful
 }
 
-// looksRandom reports whether text turns between digits, small letters and capitals more often than
-// names do. A random key turns at four places in ten, and ChaCha20Poly1305 at one in four.
+// looksRandom reports whether text switches between digits, small letters and capitals more often than
+// names do. A random key switches at four places in ten, and ChaCha20Poly1305 at one in four.
 func looksRandom(text string) bool {
-	turns := 0
+	switches := 0
 	for i := 1; i < len(text); i++ {
 		a, b := text[i-1], text[i]
 		if isAlphanumeric(a) && isAlphanumeric(b) && (a <= '9' != (b <= '9') || a >= 'a' && b < 'a') {
-			turns++
+			switches++
 		}
 	}
-	return 4*turns > len(text)
+	return 4*switches > len(text)
 }
 
 func isAlphanumeric(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 }
