@@ -62,7 +62,7 @@ type llmModel struct {
 	chat    llmChatFormat
 
 	mapping  []byte
-	identity []byte // changes whenever the file does
+	identity string // the file's path, size and time, for the prompt cache
 }
 
 // openLLM maps a model file and checks it. Its errors do not repeat the path.
@@ -74,17 +74,13 @@ func openLLM(path string) (*llmModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	var m *llmModel
-	fault := llmGuard(func() { m, err = loadLLM(data) })
-	if fault != nil {
-		err = fault
-	}
+	m, err := loadLLM(data)
 	if err != nil {
 		_ = llmUnmapFile(data)
 		return nil, err
 	}
 	m.mapping = data
-	m.identity = fmt.Appendf(m.identity, "%d %d", info.Size(), info.ModTime().UnixNano())
+	m.identity = fmt.Sprintf("%s %d %d", path, info.Size(), info.ModTime().UnixNano())
 	return m, nil
 }
 
@@ -107,22 +103,14 @@ func llmMapPath(path string) ([]byte, fs.FileInfo, error) {
 	}
 	defer func() { _ = file.Close() }()
 	data, err := llmMapFile(file, int(info.Size()))
-	if err == nil && !llmHasHeadroom() {
-		_ = llmUnmapFile(data)
-		err = llmNoMemory("the model", info.Size())
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot map the file into memory: %w", err)
 	}
-	return data, info, err
+	return data, info, nil
 }
 
 // close unmaps the weights. Close every runner first.
-func (m *llmModel) close() error {
-	data := m.mapping
-	m.mapping = nil
-	if data == nil {
-		return nil
-	}
-	return llmUnmapFile(data)
-}
+func (m *llmModel) close() error { return llmUnmapFile(m.mapping) }
 
 func (m *llmModel) trainedContext() int { return m.context }
 
@@ -145,7 +133,7 @@ func loadLLM(data []byte) (*llmModel, error) {
 	if f.integer(name+".pooling_type", 0) != 0 || f.integer(name+".attention.causal", 1) == 0 {
 		return nil, fmt.Errorf("%w model: it is an embedding model, which cannot write text", errUnsupported)
 	}
-	m := &llmModel{identity: kvFingerprint(f)}
+	m := &llmModel{}
 	m.bpeTokenizer, err = loadTokenizer(f)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -182,19 +181,8 @@ func kvChecksum(sum uint32, data []byte) uint32 {
 	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
 }
 
-// kvFingerprint covers the header and the start of each tensor. Hashing all the
-// weights would cost more than the cache saves; the file's size and time stand in.
-func kvFingerprint(f *ggufFile) []byte {
-	sum := kvChecksum(0, f.header)
-	for _, name := range slices.Sorted(maps.Keys(f.tensors)) {
-		data := f.tensors[name].data
-		sum = kvChecksum(sum, data[:min(len(data), 64)])
-	}
-	return binary.LittleEndian.AppendUint32(nil, sum)
-}
-
 // kvKey names the model and the arithmetic, which differs in the last bits between CPU levels.
-func kvKey(level string, identity []byte) []byte {
+func kvKey(level, identity string) []byte {
 	key := sha256.Sum256(fmt.Appendf(nil, "%s %s %s", kvVersion, level, identity))
 	return key[:]
 }

@@ -207,10 +207,10 @@ func expandIQ4XS(dst []float32, src []byte) {
 }
 
 // Q4_K, Q5_K and Q6_K multiply in integers, against activations rounded to 8 bits.
-// There are three ways. One token reads the packed rows directly (dot). A small batch
-// unpacks 16 rows in registers (strip, which exists only in assembly). A large one unpacks
-// them into a panel and runs every token over that (multiply). A block's integer sums
-// are exact and every way finishes as kquantTerm does, so all agree to the bit, at every level.
+// Assembly has three ways. One token reads the packed rows directly (dot). A small batch unpacks
+// 16 rows at a time (strip, the only way in portable code). A large one unpacks them into a panel,
+// and runs every token over that (multiply). A block's integer sums are exact, and every way
+// finishes as kquantTerm does, so all agree to the bit, at every level.
 
 const (
 	kquantLen     = 256
@@ -376,39 +376,20 @@ func kquantTerm(b *kquantBlock, x *kquantInput, zero int32) float32 {
 	return float32((float32(b.scale*float32(sum)) - float32(b.minScale*float32(minSum))) * x.scale)
 }
 
-func kquantInterleave(panel *kquantPanel, blocks *[llmStrip]kquantBlock) {
-	for r := range blocks {
-		for i, word := range (*[kquantWords]uint32)(unsafe.Pointer(&blocks[r])) {
-			panel[i][r] = word
-		}
-	}
-}
-
 // kquantPortable returns the reference kernels of one format.
 func kquantPortable(format llmFormat) llmFormatKernels {
-	unpack, zero, size := format.unpack, kquantZero(format.id), format.blockBytes
-	dot := func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch) {
-		clear(out)
-		for strip := range out {
-			for i := range x {
-				unpack(s.blocks[:], rows[(strip*llmStrip*len(x)+i)*size:], len(x)*size)
+	zero, size := kquantZero(format.id), format.blockBytes
+	strip := func(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch) {
+		blocks := len(x) / len(sums)
+		for b := range blocks {
+			format.unpack(s.blocks[:], rows[b*size:], blocks*size)
+			for t := range sums {
 				for r := range s.blocks {
-					out[strip][r] += kquantTerm(&s.blocks[r], &x[i], zero)
+					sums[t][r] += kquantTerm(&s.blocks[r], &x[b*len(sums)+t], zero)
 				}
 			}
 		}
 	}
-	multiply := func(sums []llmSums, panel *kquantPanel, x []kquantInput) {
-		var block kquantBlock
-		words := (*[kquantWords]uint32)(unsafe.Pointer(&block))
-		for r := range llmStrip {
-			for i := range words {
-				words[i] = panel[i][r]
-			}
-			for t := range sums {
-				sums[t][r] += kquantTerm(&block, &x[t], zero)
-			}
-		}
-	}
-	return llmFormatKernels{unpack: unpack, dot: dot, multiply: multiply, cost: llmBatchCost{start: 1.5, token: 0.8}}
+	cost := llmBatchCost{token: 0.8}
+	return llmFormatKernels{unpack: format.unpack, strip: strip, stripTokens: llmBatch, cost: cost}
 }

@@ -76,9 +76,6 @@ func (p llmPass) forward(pool *llmPool[llmPass], scored int, pause func(layers i
 	if scored > 0 {
 		pool.run(p.weights.output.strips(), p, llmPass.score)
 	}
-	if pool.faulted.Load() {
-		return errLLMFileChanged
-	}
 	return nil
 }
 

@@ -59,10 +59,10 @@ func (t *ggufTensor) strips() int { return t.rows / llmStrip }
 // A ggufFile's getters record their first failure in err, so that a caller can
 // read many values and check once.
 type ggufFile struct {
-	header  []byte
-	values  map[string]ggufValue
-	tensors map[string]ggufTensor
-	err     error
+	headerSize int
+	values     map[string]ggufValue
+	tensors    map[string]ggufTensor
+	err        error
 }
 
 func (f *ggufFile) fail(format string, args ...any) {
@@ -279,7 +279,7 @@ func parseGGUFHeader(data []byte) (*ggufFile, []ggufPlacement, error) {
 	for i := 0; i < tensors && f.err == nil; i++ {
 		placements = append(placements, c.placement())
 	}
-	f.header = data[:c.pos]
+	f.headerSize = c.pos
 	return f, placements, f.err
 }
 
@@ -309,7 +309,7 @@ func parseGGUF(data []byte) (*ggufFile, error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	end := len(f.header)
+	end := f.headerSize
 	body := data[min(len(data), end+(-end&(alignment-1))):]
 	for _, p := range placements {
 		size := uint64(p.rows) * uint64(p.format.bytes(p.cols))

@@ -67,9 +67,8 @@ type llmKernels struct {
 func llmPortableKernels() *llmKernels {
 	k := &llmKernels{
 		level: llmPortableLevel, batch: 4 * llmTile,
-		round: kquantRound, interleave: kquantInterleave,
-		dots: floatDots, attend: floatAttend, softmax: floatSoftmax, swiGLU: floatSwiGLU, norm: floatNorm,
-		add: floatAdd,
+		round: kquantRound, dots: floatDots, attend: floatAttend, softmax: floatSoftmax,
+		swiGLU: floatSwiGLU, norm: floatNorm, add: floatAdd,
 	}
 	for _, format := range llmFormats {
 		if format.expand != nil {

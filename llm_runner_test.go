@@ -247,17 +247,6 @@ func TestLLMTokensAllocateNothing(t *testing.T) {
 	}
 }
 
-func TestLLMFileTruncatedInUse(t *testing.T) {
-	path := writeTestModel(t, "qwen2")
-	r := newTestRunner(t, openTestLLM(t, path), llmOptions{window: 64, threads: 2})
-	if err := os.Truncate(path, 300_000); err != nil {
-		t.Skip("this system protects a mapped file:", err)
-	}
-	if _, err := r.generate(t.Context(), llmRequest{prompt: llmTestPrompt(9)}); !errors.Is(err, errLLMFileChanged) {
-		t.Errorf("got %v", err)
-	}
-}
-
 // BenchmarkLLMPass is how .ci/bench times passes of a few tokens, all scored, on DECREE_BENCH_MODEL.
 // The sizes take turns, and each reports its median.
 func BenchmarkLLMPass(b *testing.B) {

@@ -1,16 +1,14 @@
 // What the engine takes from the system: memory, and then threads.
 //
-// Large buffers come from the system and not from Go's heap: a refusal is then
-// an error where make would be a crash, and pages cost nothing until touched.
+// Large buffers come from the system and not from Go's heap: when memory is short, that gives
+// an error where make would crash. Pages cost nothing until they are touched.
 
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,34 +18,8 @@ import (
 // llmHeadroom is the address space that must be left for Go's heap, which grows 64 MiB at a time.
 const llmHeadroom = 160 << 20
 
-var errLLMFileChanged = errors.New("the model file was truncated or became unreadable while in use")
-
 func llmNoMemory(what string, bytes int64) error {
 	return fmt.Errorf("not enough memory for %s (%d MiB)", what, (bytes-1)>>20+1)
-}
-
-func llmHasHeadroom() bool {
-	probe, err := llmAllocate(llmHeadroom)
-	if err == nil {
-		llmFree(probe)
-	}
-	return err == nil
-}
-
-// llmGuard runs f, and turns a fault in the mapped file into an error.
-func llmGuard(f func()) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = errLLMFileChanged
-		default:
-			panic(cause)
-		}
-	}()
-	f()
-	return nil
 }
 
 // llmView reinterprets a slice of plain numbers. Like GGUF, every supported CPU is little-endian.
@@ -90,10 +62,12 @@ func llmReserve(window int, carve func(*llmArena)) ([]byte, error) {
 	if err != nil {
 		return nil, refusal
 	}
-	if !llmHasHeadroom() {
+	probe, err := llmAllocate(llmHeadroom)
+	if err != nil {
 		llmFree(memory)
 		return nil, refusal
 	}
+	llmFree(probe)
 	carve(&llmArena{memory: memory})
 	return memory, nil
 }
@@ -115,11 +89,11 @@ type llmPool[Args any] struct {
 	unfinished atomic.Int64
 	_          [64]byte
 
-	closed, faulted atomic.Bool
-	sleepers        atomic.Int32
-	mutex           sync.Mutex
-	changed         sync.Cond
-	workers         sync.WaitGroup
+	closed   atomic.Bool
+	sleepers atomic.Int32
+	mutex    sync.Mutex
+	changed  sync.Cond
+	workers  sync.WaitGroup
 }
 
 func (p *llmPool[Args]) start(scratch []llmScratch) {
@@ -171,9 +145,7 @@ func (p *llmPool[Args]) work(thread int) {
 		if !p.unclaimed.CompareAndSwap(unclaimed, unclaimed+uint64(n)) {
 			continue
 		}
-		if !p.faulted.Load() && llmGuard(func() { p.step(p.args, &p.scratch[thread], lo, lo+n) }) != nil {
-			p.faulted.Store(true)
-		}
+		p.step(p.args, &p.scratch[thread], lo, lo+n)
 		if p.unfinished.Add(int64(-n)) == 0 && thread > 0 {
 			p.wake()
 		}

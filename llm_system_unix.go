@@ -5,8 +5,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"runtime"
 
@@ -16,19 +14,13 @@ import (
 func llmMapFile(file *os.File, size int) ([]byte, error) {
 	// Private, because some shared folders of virtual machines refuse shared mappings.
 	data, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_PRIVATE)
-	if errors.Is(err, unix.ENOMEM) {
-		return nil, llmNoMemory("the model", int64(size))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot map the file: %w", err)
-	}
-	if runtime.GOOS == "linux" {
+	if err == nil && runtime.GOOS == "linux" {
 		// A cold file is then read into huge pages, where the file system can do that.
 		// Later runs map it in a few hundred faults instead of many thousands.
 		const madviseHugePage = 14 // x/sys/unix has this name only on Linux
 		_ = unix.Madvise(data, madviseHugePage)
 	}
-	return data, nil
+	return data, err
 }
 
 func llmUnmapFile(data []byte) error { return unix.Munmap(data) }

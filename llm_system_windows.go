@@ -3,8 +3,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"unsafe"
 
@@ -19,15 +17,12 @@ func llmBytesAt(address uintptr, size int) []byte {
 func llmMapFile(file *os.File, size int) ([]byte, error) {
 	mapping, err := windows.CreateFileMapping(windows.Handle(file.Fd()), nil, windows.PAGE_READONLY, 0, 0, nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot map the file: %w", err)
+		return nil, err
 	}
 	defer func() { _ = windows.CloseHandle(mapping) }()
 	address, err := windows.MapViewOfFile(mapping, windows.FILE_MAP_READ, 0, 0, uintptr(size))
-	if errors.Is(err, windows.ERROR_NOT_ENOUGH_MEMORY) {
-		return nil, llmNoMemory("the model", int64(size))
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot map the file: %w", err)
+		return nil, err
 	}
 	return llmBytesAt(address, size), nil
 }
