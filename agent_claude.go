@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -25,8 +24,7 @@ type claudeStream struct {
 	cancel    context.CancelFunc
 	lines     *bufio.Scanner
 	writing   sync.Mutex
-	heard     atomic.Bool
-	wantsEOF  atomic.Bool  // the program says nothing until its input is closed
+	silence   *time.Timer  // closes the input of a process that says nothing
 	request   *claudeEvent // the question that waits for an answer
 	answered  []string     // ids of tool calls that were answered live
 	lastNoise string       // the last line that was not JSON
@@ -40,41 +38,29 @@ func (s *claudeStream) start(ctx context.Context, arguments []string, message st
 		cancel()
 		return err
 	}
-	s.child, s.cancel, s.lines, s.request, s.answered, s.lastNoise = c, cancel, newLineScanner(c.output), nil, nil, ""
-	s.heard.Store(false)
-	written := s.write(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": message}})
+	s.child, s.cancel, s.lines = c, cancel, newLineScanner(c.output)
+	s.answered, s.lastNoise = nil, ""
+	s.write(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": message}})
 	// A wrapper may read all its input before it speaks. Closing the input of a Claude
 	// that is merely slow costs little: its questions are then answered by resuming.
-	go func() {
-		<-written
-		if !s.wantsEOF.Load() {
-			select {
-			case <-c.done:
-				return
-			case <-time.After(patience):
-			}
-		}
-		if !s.heard.Load() {
-			s.wantsEOF.Store(true)
-			c.input.Close()
-		}
-	}()
+	s.silence = time.AfterFunc(patience, func() {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		c.input.Close()
+	})
 	return nil
 }
 
 // write sends in the background, since the process may be blocked on its own output.
 // A failure is ignored here: the reader sees the output end.
-func (s *claudeStream) write(value any) (written chan struct{}) {
-	written, input := make(chan struct{}), s.child.input
+func (s *claudeStream) write(value any) {
+	encoder := json.NewEncoder(s.child.input)
+	encoder.SetEscapeHTML(false)
 	go func() {
-		defer close(written)
 		s.writing.Lock()
 		defer s.writing.Unlock()
-		encoder := json.NewEncoder(input)
-		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(value)
 	}()
-	return written
 }
 
 func (s *claudeStream) respond(request *claudeEvent, decision map[string]any) {
@@ -120,7 +106,7 @@ type claudeTurn struct {
 func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 	s := &t.agent.claude
 	for s.lines.Scan() {
-		s.heard.Store(true)
+		s.silence.Stop()
 		var event claudeEvent
 		if decodeLoosely(s.lines.Bytes(), &event) != nil {
 			s.lastNoise = cmp.Or(strings.TrimSpace(fmt.Sprintf("%.300s", s.lines.Bytes())), s.lastNoise)

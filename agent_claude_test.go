@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestToolQuestionShapes(t *testing.T) {
@@ -33,7 +34,7 @@ func readStream(stream io.Reader) (*hostedAgent, agentReply, error) {
 	end.Close()
 	ended := &child{input: discardedInput{Writer: io.Discard}, output: output, done: make(chan struct{})}
 	close(ended.done)
-	a := &hostedAgent{claude: claudeStream{child: ended, cancel: func() {}, lines: newLineScanner(stream)}}
+	a := &hostedAgent{claude: claudeStream{child: ended, cancel: func() {}, silence: time.NewTimer(time.Hour), lines: newLineScanner(stream)}}
 	turn := claudeTurn{agent: a, text: newAgentOutput(), display: agentDisplay{text: io.Discard, stderr: io.Discard, activity: func(string) {}}}
 	reply, err := turn.read(context.Background())
 	return a, reply, err

@@ -102,7 +102,7 @@ func (c *apiClient) models(ctx context.Context) ([]apiModelInfo, error) {
 		return nil, c.explain(ctx, err)
 	}
 	if decodeLoosely(data, &listing) != nil || listing.Data == nil && listing.Object != "list" {
-		return nil, c.explain(ctx, notAnAPI(data))
+		return nil, c.explain(ctx, readAPIProblem(data))
 	}
 	var models []apiModelInfo
 	for _, m := range listing.Data {

@@ -96,7 +96,7 @@ func (p apiProblem) remedy() string {
 // readAPIProblem finds the message in any of the shapes that servers and proxies give an error.
 func readAPIProblem(data []byte) apiProblem {
 	data = bytes.TrimSpace(data)
-	problem := apiProblem{message: string(data), raw: strings.ToLower(string(data))}
+	problem := apiProblem{message: cmp.Or(string(data), "its answer was empty"), raw: strings.ToLower(string(data))}
 	var value any
 	if json.Unmarshal(data, &value) == nil {
 		plain, _ := json.Marshal(value) // undoes escapes, which could disguise the key
@@ -129,11 +129,4 @@ func findMessage(value any) string {
 		}
 	}
 	return ""
-}
-
-// notAnAPI describes an answer with status 200 that is not what was asked for.
-func notAnAPI(data []byte) apiProblem {
-	problem := readAPIProblem(data)
-	problem.message = cmp.Or(problem.message, "its answer was empty")
-	return problem
 }

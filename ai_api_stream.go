@@ -66,23 +66,7 @@ func (m apiMessage) text() string {
 var errReplyEnded = errors.New("the reply has ended")
 
 func (s *apiStream) read(body io.Reader) error {
-	input := bufio.NewReader(body)
-	first, _, err := input.ReadRune()
-	for err == nil && strings.ContainsRune(" \t\r\n\uFEFF", first) {
-		first, _, err = input.ReadRune()
-	}
-	switch {
-	case errors.Is(err, io.EOF):
-		return notAnAPI(nil)
-	case err != nil:
-		return err
-	}
-	_ = input.UnreadRune() // cannot fail after a read
-	if strings.ContainsRune("{[<", first) {
-		err = s.readWhole(input)
-	} else {
-		err = s.readEvents(input)
-	}
+	err := s.readEvents(body)
 	s.show(s.hidden.flush())
 	_, reported := errors.AsType[apiProblem](err)
 	switch {
@@ -104,17 +88,12 @@ func isFilterReason(finish string) bool {
 	return hasPrefixFold(finish, "content_filter") || indexFold(causes, finish) >= 0
 }
 
-func (s *apiStream) readWhole(input io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(input, maxSessionSize))
-	switch {
-	case err != nil:
-		return err
-	case len(data) == maxSessionSize:
-		return errLongAPIReply
-	case !bytes.Contains(data, []byte(`"choices"`)):
-		return notAnAPI(data)
+// handleWhole takes a body that had no events: a whole completion, an error or a web page.
+func (s *apiStream) handleWhole(data []byte) error {
+	if !bytes.Contains(data, []byte(`"choices"`)) {
+		return readAPIProblem(data)
 	}
-	err = s.handle(data)
+	err := s.handle(data)
 	s.ended = err == nil
 	return err
 }
@@ -122,11 +101,12 @@ func (s *apiStream) readWhole(input io.Reader) error {
 func (s *apiStream) readEvents(input io.Reader) error {
 	lines := bufio.NewScanner(input)
 	lines.Buffer(nil, maxSessionSize)
-	var pending, stray []byte // an event of several lines; the first line that is no part of an event
+	var pending, stray []byte // an event of several lines; the lines that are not part of any event
 	events := 0
 	for lines.Scan() {
-		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
-		complete := len(lines.Bytes()) == 0
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		complete := len(line) == 0
 		switch string(field) {
 		case "data":
 			// Some servers leave out the blank line, so a line that is whole counts at once.
@@ -136,11 +116,9 @@ func (s *apiStream) readEvents(input io.Reader) error {
 			return readAPIProblem(value)
 		case "", "event", "id", "retry":
 		default:
-			if stray == nil {
-				stray = bytes.Clone(lines.Bytes())
-			}
+			stray = append(append(stray, line...), '\n')
 		}
-		if len(pending) > maxSessionSize {
+		if len(pending)+len(stray) > maxSessionSize {
 			return errLongAPIReply
 		}
 		if complete && len(bytes.TrimSpace(pending)) > 0 {
@@ -157,7 +135,7 @@ func (s *apiStream) readEvents(input io.Reader) error {
 	case errors.Is(lines.Err(), bufio.ErrTooLong):
 		return errLongAPIReply
 	case lines.Err() == nil && events == 0:
-		return notAnAPI(stray)
+		return s.handleWhole(stray)
 	}
 	return lines.Err()
 }

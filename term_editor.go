@@ -31,23 +31,23 @@ func (f *textField) edit(k key) {
 		typed := []rune(k.text)
 		f.text, f.cursor = slices.Insert(f.text, f.cursor, typed...), f.cursor+len(typed)
 	case keyLeft:
-		f.cursor = f.previousCharacter()
+		f.cursor = f.seek(-1, f.startsCharacter)
 	case keyRight:
-		f.cursor = f.nextCharacter()
+		f.cursor = f.seek(+1, f.startsCharacter)
 	case keyWordLeft:
-		f.cursor = f.wordStart()
+		f.cursor = f.seek(-1, f.startsWord)
 	case keyWordRight:
-		f.cursor = f.wordEnd()
+		f.cursor = f.seek(+1, f.endsWord)
 	case keyHome:
 		f.cursor = 0
 	case keyEnd:
 		f.cursor = len(f.text)
 	case keyBackspace:
-		erase(f.previousCharacter(), f.cursor)
+		erase(f.seek(-1, f.startsCharacter), f.cursor)
 	case keyDelete, keyEndOfInput:
-		erase(f.cursor, f.nextCharacter())
+		erase(f.cursor, f.seek(+1, f.startsCharacter))
 	case keyEraseWord:
-		erase(f.wordStart(), f.cursor)
+		erase(f.seek(-1, f.startsWord), f.cursor)
 	case keyEraseToStart:
 		erase(0, f.cursor)
 	case keyEraseToEnd:
@@ -55,38 +55,21 @@ func (f *textField) edit(k key) {
 	}
 }
 
-// A character takes its combining marks with it.
-func (f *textField) previousCharacter() int {
-	i := max(f.cursor-1, 0)
-	for i > 0 && runeWidth(f.text[i]) == 0 {
-		i--
+// seek steps away from the cursor, until it reaches a place that isStop accepts or an end of the text.
+func (f *textField) seek(step int, isStop func(at int) bool) int {
+	at := f.cursor + step
+	for at > 0 && at < len(f.text) && !isStop(at) {
+		at += step
 	}
-	return i
+	return min(max(at, 0), len(f.text))
 }
 
-func (f *textField) nextCharacter() int {
-	i := min(f.cursor+1, len(f.text))
-	for i < len(f.text) && runeWidth(f.text[i]) == 0 {
-		i++
-	}
-	return i
-}
+func (f *textField) isSpace(at int) bool    { return unicode.IsSpace(f.text[at]) }
+func (f *textField) startsWord(at int) bool { return f.isSpace(at-1) && !f.isSpace(at) }
+func (f *textField) endsWord(at int) bool   { return !f.isSpace(at-1) && f.isSpace(at) }
 
-func (f *textField) wordStart() int {
-	i := max(f.cursor-1, 0)
-	for i > 0 && (unicode.IsSpace(f.text[i]) || !unicode.IsSpace(f.text[i-1])) {
-		i--
-	}
-	return i
-}
-
-func (f *textField) wordEnd() int {
-	i := min(f.cursor+1, len(f.text))
-	for i < len(f.text) && (unicode.IsSpace(f.text[i-1]) || !unicode.IsSpace(f.text[i])) {
-		i++
-	}
-	return i
-}
+// startsCharacter is false at a combining mark, which belongs to the character before it.
+func (f *textField) startsCharacter(at int) bool { return runeWidth(f.text[at]) > 0 }
 
 // layout wraps the text after a prompt, and keeps at most height rows around the cursor.
 func (f *textField) layout(prompt string, width, height int) frame {
