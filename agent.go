@@ -17,11 +17,11 @@ import (
 // "+" one that takes several.
 type agent struct {
 	name, npmPackage string
-	otherNames       string // of its program or package
-	seed, resume     string // the commands used when the config has none
+	otherNames       string // other names of its program or package
+	seed, resume     string // the defaults for commands.planning and commands.planning_continue
 
 	promptFlags string // flags whose value is the prompt
-	oneShot     string // flags and subcommands that an interactive launch must lose
+	oneShot     string // flags and subcommands that are removed to open it interactively
 	direct      string // opens it with the prompt as the first message
 	stdinOnly   bool   // it alters a prompt that comes as an argument
 	addFolder   string // lets it read outside the project; set where it refuses files that git ignores
@@ -31,8 +31,8 @@ type agent struct {
 	newSession string // makes a one-shot take {session} as its id, or print events that give one
 	readEvent  func(line []byte) agentEvent
 	bySession  string // resumes the conversation {session}
-	writable   string // lets the resumed agent write specs, unless one of sandbox is given
-	sandbox    string
+	writable   string // lets the resumed agent write specs
+	sandbox    string // flags with which the user chooses that; writable is then left out
 
 	hosted           string // a one-shot that can read the project and not change it; see also confine
 	toolsFlag, tools string // limit it to the tools that read
@@ -62,10 +62,8 @@ var agents = []*agent{
 		latest:      "--continue --resume? -r?", newSession: "--session-id {session}", bySession: "--resume={session}",
 		hosted: "--silent", toolsFlag: "--available-tools=", tools: "view,grep,rg,glob",
 		hostedKeep: "--model= --reasoning-effort= --context= --auto-tier= --add-dir= --max-ai-credits= --deny-tool+ " +
-			"--deny-url+ --secret-env-vars+ " +
-			"--disallow-temp-dir --disable-mcp-server= --disable-builtin-mcps --disable-client-telemetry " +
-			"--no-custom-instructions " +
-			"--no-auto-update --no-remote --no-remote-export",
+			"--deny-url+ --secret-env-vars+ --disallow-temp-dir --disable-mcp-server= --disable-builtin-mcps " +
+			"--disable-client-telemetry --no-custom-instructions --no-auto-update --no-remote --no-remote-export",
 	},
 	{
 		name: "codex", npmPackage: "@openai/codex",
@@ -80,7 +78,8 @@ var agents = []*agent{
 		hosted: "exec --skip-git-repo-check -s read-only --ignore-rules -c approval_policy=never -c " +
 			"features.apps=false -c features.plugins=false",
 		hostedKeep: "-m= --model= -p= --profile= --oss --local-provider= --disable= --ignore-user-config " +
-			"--strict-config", settingFlags: "-c= --config=",
+			"--strict-config",
+		settingFlags: "-c= --config=",
 	},
 	{
 		name: "gemini", npmPackage: "@google/gemini-cli",
@@ -141,7 +140,7 @@ func readCodexEvent(line []byte) agentEvent {
 		Thread        string `json:"thread_id"`
 		Item          struct{ Type, Text string }
 	}
-	_ = json.Unmarshal(line, &event) // an event of another shape says nothing
+	_ = json.Unmarshal(line, &event) // an event of another shape is ignored
 	switch {
 	case event.Type == "item.completed" && event.Item.Type == "agent_message":
 		return agentEvent{text: event.Item.Text}
@@ -160,7 +159,7 @@ func readOpencodeEvent(line []byte) agentEvent {
 			Data    struct{ Message string }
 		}
 	}
-	_ = json.Unmarshal(line, &event) // an event of another shape says nothing
+	_ = json.Unmarshal(line, &event) // an event of another shape is ignored
 	if event.Type != "text" {
 		event.Part.Text = ""
 	}
@@ -188,7 +187,7 @@ func programName(program string) string {
 	return name
 }
 
-// agentCall is a command cut around the known agent that it runs.
+// agentCall is a command, split into the part that runs a known agent and the parts around it.
 type agentCall struct {
 	*agent
 	before  command // earlier commands of a pipeline or list
@@ -278,8 +277,8 @@ func (a agentCall) take(list string) (rest agentCall, words command, values []st
 	return rest, words, values
 }
 
-// withoutPrompt removes the {prompt} argument and the flag that introduces it: for an
-// unknown program, any flag before it. It returns that argument's text, which may say more.
+// withoutPrompt removes the {prompt} argument and the flag that introduces it: for an unknown
+// program, any flag before it. It returns that argument's text, such as "Be brief. {prompt}".
 func (a agentCall) withoutPrompt() (rest agentCall, text string) {
 	i := slices.IndexFunc(a.flags, commandWord.holdsPrompt)
 	if i < 0 || i == 0 && a.agent == nil { // the first word is the program

@@ -69,7 +69,7 @@ func (s *claudeStream) respond(request *claudeEvent, decision map[string]any) {
 	}})
 }
 
-// finish lets the process save its session and leave, and returns how it ended.
+// finish lets the process save its session and exit, and returns how it ended.
 func (s *claudeStream) finish() error {
 	const patience = 5 * time.Second
 	if s.child == nil {
@@ -89,7 +89,7 @@ func (s *claudeStream) stop() {
 	}
 }
 
-// claudeTurn reads events until Claude asks, finishes or goes away.
+// claudeTurn reads events until Claude asks, finishes or exits.
 type claudeTurn struct {
 	agent   *hostedAgent
 	display agentDisplay
@@ -99,8 +99,8 @@ type claudeTurn struct {
 	streamed bool            // the current block has been shown piece by piece
 	cut      bool            // stays set if Claude goes on by itself, since the parts may not join up
 
-	began, spoke, ended bool // it sent an init event, an assistant event, a result
-	refused             bool // a question that was answered live is listed as denied
+	sawInit, sawAssistant, sawResult bool // kinds of event
+	refused                          bool // a question that was answered live is listed as denied
 }
 
 func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
@@ -108,7 +108,7 @@ func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 	for s.lines.Scan() {
 		s.silence.Stop()
 		var event claudeEvent
-		if decodeLoosely(s.lines.Bytes(), &event) != nil {
+		if err := decodeLoosely(s.lines.Bytes(), &event); err != nil {
 			s.lastNoise = cmp.Or(strings.TrimSpace(fmt.Sprintf("%.300s", s.lines.Bytes())), s.lastNoise)
 			continue
 		}
@@ -151,7 +151,7 @@ func (t *claudeTurn) handle(event *claudeEvent) error {
 	s := &t.agent.claude
 	switch {
 	case event.Type == "system" && event.Subtype == "init":
-		t.began = true
+		t.sawInit = true
 		if isSessionID(event.SessionID) {
 			t.agent.session = event.SessionID
 		}
@@ -168,7 +168,7 @@ func (t *claudeTurn) handle(event *claudeEvent) error {
 		t.streamed = true
 		_, _ = io.WriteString(t.display.text, event.Event.Delta.Text)
 	case event.Type == "assistant" && event.Error == "": // an error is repeated in the result
-		t.spoke = true
+		t.sawAssistant = true
 		for _, block := range slices.Concat(event.Message.Content, event.Content) {
 			if err := t.handleBlock(block); err != nil {
 				return err
@@ -206,7 +206,7 @@ func (t *claudeTurn) handleBlock(block claudeBlock) error {
 }
 
 func (t *claudeTurn) result(event *claudeEvent) (agentReply, error) {
-	t.ended = true
+	t.sawResult = true
 	for _, denial := range event.Denials {
 		if denial.Tool == askTool && slices.Contains(t.agent.claude.answered, denial.ID) {
 			t.refused = true
@@ -287,7 +287,7 @@ type claudeBlocks []claudeBlock
 
 // decodeOrText puts JSON that is a bare string in text, and any other in value.
 func decodeOrText(data []byte, value any, text *string) error {
-	if json.Unmarshal(data, text) == nil {
+	if err := json.Unmarshal(data, text); err == nil {
 		return nil
 	}
 	return decodeLoosely(data, value)

@@ -117,7 +117,7 @@ func scanWord(line string, windows bool) (word commandWord, length int, err erro
 		}
 	}
 	if quote != 0 {
-		return word, 0, errors.New("a " + string(quote) + " is never closed; add the closing quote")
+		return word, 0, errors.New("the closing " + string(quote) + " is missing; add it")
 	}
 	word.text, word.script = text.String(), script.String()
 	return word, i, nil
@@ -140,7 +140,7 @@ func literalWord(text string) commandWord {
 	return commandWord{text: text, script: " " + marks.Replace(quoted)}
 }
 
-// liftPromptOutOfScripts rewrites sh -c 'tool {prompt}', where the argument is itself a script.
+// liftPromptOutOfScripts rewrites sh -c 'tool {prompt}', so that the prompt is a parameter and never code.
 func (c command) liftPromptOutOfScripts() (command, error) {
 	interpreter := ""
 	for i := 0; i < len(c); i++ {
@@ -205,7 +205,7 @@ func (c command) arguments(prompt, session string) []string {
 	return arguments
 }
 
-// checkProgram reports whether a command could start, as far as is known beforehand.
+// checkProgram returns an error if the command's program cannot be found.
 func (c command) checkProgram() error {
 	if call := c.call(); len(call.program) == 1 && !call.program.needsShell() && len(call.before) == 0 {
 		if _, err := findProgram(call.program[0].text); err != nil {

@@ -1,4 +1,4 @@
-// Holding a hosted agent to reading: which of the user's flags it keeps, and what
+// Keeping a hosted agent read-only: which of the user's flags it keeps, and what
 // overrides a user's config that allows writing. .ci/agents tries each case on the real CLI.
 
 package main
@@ -18,7 +18,7 @@ import (
 )
 
 // hostedCall keeps only the flags known to restrict the agent or to choose its model,
-// since any other may allow writing. It names those that it drops.
+// since any other may allow writing. It also returns the names of those that it drops.
 func hostedCall(call agentCall) (hosted agentCall, dropped []string) {
 	rest, kept, _ := call.take(call.hostedKeep)
 	rest, settings := rest.takeEach(call.settingFlags)
@@ -119,7 +119,7 @@ func askAgent(ctx context.Context, call agentCall, flags command, words, environ
 	query := oneShot{arguments: call.with(words).command().arguments("", ""), environment: environment}
 	if _, err := query.run(ctx, stdout, stderr); err != nil {
 		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
-		return nil, fmt.Errorf("%w, running `%s %s` to hold it to reading: %.300s", err, call.name, words,
+		return nil, fmt.Errorf("%w, while running `%s %s` to make it read-only: %.300s", err, call.name, words,
 			strings.TrimSpace(lines[len(lines)-1]))
 	}
 	return []byte(stdout.String()), nil
@@ -147,9 +147,10 @@ func confineCodex(ctx context.Context, call agentCall, stderr io.Writer) (*confi
 		Name      string
 		Transport struct{ Type string }
 	}
-	if !decodeAnswer(output, &servers) {
+	listed := decodeAnswer(output, &servers)
+	if !listed {
 		_, _ = io.WriteString(stderr,
-			"decree: warning: codex did not list its MCP servers, so any that you have stay on\n")
+			"decree: warning: codex did not list its MCP servers, so they stay turned on\n")
 	}
 	var entries []string
 	for _, server := range servers {
@@ -187,7 +188,7 @@ priority = 999
 func confineGemini() (*confinement, error) {
 	folder, path, err := writeTemporary("policy.toml", geminiPolicy)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write the policy that holds gemini to reading: %w", err)
+		return nil, fmt.Errorf("cannot write the policy that makes gemini read-only: %w", err)
 	}
 	return &confinement{flags: []string{"--admin-policy=" + path}, folder: folder}, nil
 }
@@ -215,7 +216,7 @@ func confineOpencode(ctx context.Context, call agentCall) (*confinement, error) 
 		return nil, err
 	}
 	if !bytes.Contains(config, []byte(name)) { // opencode would fall back to an agent that can write
-		return nil, errors.New("cannot hold opencode to reading, since it does not get decree's " + opencodeConfig +
+		return nil, errors.New("cannot make opencode read-only, since it does not get decree's " + opencodeConfig +
 			"; do not set or clear that in commands.planning")
 	}
 	environment, err = opencodeEnvironment(name, opencodeRules(config))
@@ -233,7 +234,8 @@ func opencodeRules(config []byte) (rules []opencodeRule) {
 		Info struct{ Permissions []opencodeRule }
 	}
 	var merged struct{ Permission map[string]json.RawMessage }
-	if !decodeAnswer(config, &merged) { // version 2
+	isVersion1 := decodeAnswer(config, &merged)
+	if !isVersion1 {
 		decodeAnswer(config, &documents)
 	}
 	for _, document := range documents {
@@ -281,11 +283,12 @@ func opencodeEnvironment(name string, rules []opencodeRule) (string, error) {
 		permission += fmt.Sprintf(`,%q:{%s}`, tool, patterns)
 	}
 	var config, defined map[string]json.RawMessage
-	if json.Unmarshal([]byte(cmp.Or(os.Getenv(opencodeConfig), "{}")), &config) != nil || config == nil {
+	err := json.Unmarshal([]byte(cmp.Or(os.Getenv(opencodeConfig), "{}")), &config)
+	if err != nil || config == nil {
 		return "", errors.New("decree must add to " + opencodeConfig +
 			"; make it a plain JSON object, with no comments")
 	}
-	if json.Unmarshal(config["agent"], &defined) != nil || defined == nil {
+	if err := json.Unmarshal(config["agent"], &defined); err != nil || defined == nil {
 		defined = map[string]json.RawMessage{}
 	}
 	defined[name] = json.RawMessage(`{"mode":"primary","permission":{` + permission + `}}`)

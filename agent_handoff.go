@@ -1,5 +1,5 @@
-// Working out the commands of a hand-off: the seed, the command that resumes exactly that
-// conversation, and the direct launch that stands in for both.
+// Working out the commands of a hand-off: the seed, which sends the prompt; the command that resumes
+// exactly that conversation; and the direct launch, which can replace both.
 
 package main
 
@@ -25,7 +25,7 @@ func configuredCommands(c config) (commands agentCommands, err error) {
 		for _, word := range words {
 			if mark := nearestName(word.text, []string{promptMark, sessionMark}); mark != "" && word.text[0] == '{' &&
 				!strings.Contains(word.text, mark) {
-				problem = fmt.Errorf("%s is no placeholder; write %s", word.text, mark)
+				problem = fmt.Errorf("%s is not a placeholder; write %s", word.text, mark)
 			}
 		}
 		if problem != nil {
@@ -109,7 +109,7 @@ func (h *handoff) seedRun(seed command) (run oneShot, err error) {
 }
 
 // directLaunch opens the agent with the prompt as its first message. For an
-// unknown program, that message is returned apart, to be piped to it.
+// unknown program, that message is returned separately, to be piped to it.
 func (h *handoff) directLaunch() (launch command, piped string) {
 	call, text := h.planning.call().withoutPrompt()
 	switch {
@@ -139,7 +139,11 @@ func (h *handoff) arguments(c command) ([]string, error) {
 	outside := call.agent != nil && call.addFolder != ""
 	if !h.dryRun {
 		h.project.removeLeftovers()
-		if outside || h.project.writePrivate(name, h.prompt, true) != nil {
+		var failure error
+		if !outside {
+			failure = h.project.writePrivate(name, h.prompt, true)
+		}
+		if outside || failure != nil {
 			_, temporary, err := writeTemporary(name, h.prompt)
 			if err != nil {
 				return nil, fmt.Errorf("the prompt does not fit in an argument, and cannot be put in a file: %w", err)
@@ -164,7 +168,7 @@ func writeTemporary(name, text string) (folder, path string, err error) {
 	return folder, path, os.WriteFile(path, []byte(text), 0o600)
 }
 
-// open becomes the command, or runs it to its end when a message must be piped to it.
+// open replaces decree with the command. If a message must be piped to it, decree runs it and waits.
 func (h *handoff) open(ctx context.Context, launch command, piped string, stdin *os.File) error {
 	arguments, err := h.arguments(launch)
 	switch {

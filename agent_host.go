@@ -134,7 +134,7 @@ func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers 
 		s.respond(request, map[string]any{"behavior": "allow", "updatedInput": input})
 		turn := claudeTurn{agent: a, text: newAgentOutput(), display: display}
 		reply, err := turn.read(ctx)
-		accepted := !turn.refused && (turn.spoke || turn.ended && err == nil)
+		accepted := !turn.refused && (turn.sawAssistant || turn.sawResult && err == nil)
 		if accepted || ctx.Err() != nil {
 			return reply, err
 		}
@@ -147,7 +147,7 @@ func (a *hostedAgent) sendToClaude(ctx context.Context, message string, answers 
 	}
 	turn := claudeTurn{agent: a, text: newAgentOutput(), display: display}
 	reply, err := turn.read(ctx)
-	if err != nil && ctx.Err() == nil && resuming && !turn.began {
+	if err != nil && ctx.Err() == nil && resuming && !turn.sawInit {
 		err = notResumed{error: err}
 	}
 	return reply, err

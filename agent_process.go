@@ -144,7 +144,7 @@ func startChild(ctx context.Context, arguments []string, environment string, std
 	return c, nil
 }
 
-// wait closes the child's input, passes over what it still prints, and returns how it ended.
+// wait closes the child's input, discards what it still prints, and returns how it ended.
 func (c *child) wait() error {
 	c.input.Close()
 	_, _ = io.Copy(io.Discard, c.output)

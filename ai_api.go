@@ -44,7 +44,7 @@ type apiModelInfo struct {
 type apiReply struct {
 	text                      string
 	cut                       bool   // the server did not say that the reply is whole
-	reason                    string // why it is cut, in the server's words; "" if it is whole, or cut by a limit on its length
+	reason                    string // the server's reason for a cut; "" for a limit on the length
 	promptTokens, replyTokens int    // 0 if unreported, as when emit ends the reply
 }
 
@@ -101,7 +101,7 @@ func (c *apiClient) models(ctx context.Context) ([]apiModelInfo, error) {
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
-	if decodeLoosely(data, &listing) != nil || listing.Data == nil && listing.Object != "list" {
+	if err := decodeLoosely(data, &listing); err != nil || listing.Data == nil && listing.Object != "list" {
 		return nil, c.explain(ctx, readAPIProblem(data))
 	}
 	var models []apiModelInfo

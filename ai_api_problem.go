@@ -98,7 +98,7 @@ func readAPIProblem(data []byte) apiProblem {
 	data = bytes.TrimSpace(data)
 	problem := apiProblem{message: cmp.Or(string(data), "its answer was empty"), raw: strings.ToLower(string(data))}
 	var value any
-	if json.Unmarshal(data, &value) == nil {
+	if err := json.Unmarshal(data, &value); err == nil {
 		plain, _ := json.Marshal(value) // undoes escapes, which could disguise the key
 		problem.message = cmp.Or(findMessage(value), string(plain))
 	} else if bytes.HasPrefix(data, []byte("<")) {

@@ -50,7 +50,7 @@ type apiMessage struct {
 func (m apiMessage) text() string {
 	var text string
 	var parts []struct{ Type, Text string }
-	if json.Unmarshal(m.Content, &text) != nil {
+	if err := json.Unmarshal(m.Content, &text); err != nil {
 		_ = json.Unmarshal(m.Content, &parts) // parts of another shape are not text
 	}
 	var joined strings.Builder
@@ -62,7 +62,7 @@ func (m apiMessage) text() string {
 	return text + joined.String()
 }
 
-// errReplyEnded stops the reading early, and is no failure.
+// errReplyEnded stops the reading early, and is not a failure.
 var errReplyEnded = errors.New("the reply has ended")
 
 func (s *apiStream) read(body io.Reader) error {
@@ -82,7 +82,7 @@ func (s *apiStream) read(body io.Reader) error {
 	return err
 }
 
-// isFilterReason reads "content_filter", alone or with a cause after it, and causes that gateways pass on bare.
+// isFilterReason reads "content_filter", alone or with a cause after it, and a cause that comes without it.
 func isFilterReason(finish string) bool {
 	causes := []string{"safety", "recitation", "blocklist", "prohibited_content", "spii", "refusal"}
 	return hasPrefixFold(finish, "content_filter") || indexFold(causes, finish) >= 0
@@ -156,11 +156,12 @@ func (s *apiStream) handle(data []byte) error {
 		Object, Type string
 		Fingerprint  string `json:"system_fingerprint"`
 	}
+	err := decodeLoosely(data, &event)
 	switch {
 	case isDone(data):
 		s.ended = true
 		return errReplyEnded
-	case decodeLoosely(data, &event) != nil: // passing over it would leave a hole in the text
+	case err != nil: // skipping it would leave a hole in the text
 		return apiProblem{message: "part of its reply is not JSON"}
 	case event.Error != nil && event.Error != "" || event.Object == "error" || event.Type == "error":
 		return readAPIProblem(data)

@@ -121,7 +121,7 @@ func (h *hub) list(ctx context.Context, m remoteModel) ([]string, error) {
 		return nil, err
 	}
 	var listing struct{ Siblings []struct{ Rfilename string } }
-	if json.Unmarshal(body, &listing) != nil {
+	if err := json.Unmarshal(body, &listing); err != nil {
 		return nil, fmt.Errorf("%s does not list its files; name one, as in hf:OWNER/REPO/FILE.gguf", address.Host)
 	}
 	var files []string
@@ -202,7 +202,7 @@ func (h *hub) request(ctx context.Context, method string, address *url.URL, span
 		return nil, temporaryError{error: err, header: response.Header}
 	case !atHub:
 		return nil, err
-	case status == http.StatusUnauthorized && h.token != "": // a token that has expired must not bar a public model
+	case status == http.StatusUnauthorized && h.token != "": // a token that has expired must not block a public model
 		h.token = ""
 		return h.request(ctx, method, address, span)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

@@ -151,7 +151,7 @@ func parseHubName(name string) (m remoteModel, tag string, err error) {
 	m = remoteModel{repository: owner + "/" + repository, revision: cmp.Or(revision, "main"), file: file}
 	if !isHubPath(m.repository+"/"+m.revision) || file != "" && (tag != "" || !isModelFile(file)) {
 		const forms = "OWNER/REPO:Q4_K_M or hf:OWNER/REPO/FILE.gguf, or paste the file's address"
-		return m, "", fmt.Errorf("%q names no model on the hub; write it as %s", name, forms)
+		return m, "", fmt.Errorf("%q is not the name of a model on the hub; write it as %s", name, forms)
 	}
 	return m, strings.TrimSuffix(tag, "latest"), nil
 }
@@ -176,12 +176,12 @@ func isShard(file string) bool {
 	return regexp.MustCompile(`-of-\d{5}\.\w+$`).MatchString(file) && !strings.Contains(file, "-of-00001.")
 }
 
-// pickModel returns the file of a type, preferring a whole one and then the plainest name.
+// pickModel returns the file of a type, preferring one that is not split, then the shortest name.
 // With no tag it takes the usual type, or the only file.
 func pickModel(files []string, tag string) (string, error) {
 	const usualType, mostListed = "Q4_K_M", 12
 	models := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		return !isModelFile(file) || strings.Contains(file, "mmproj") // a projector for images is no model
+		return !isModelFile(file) || strings.Contains(file, "mmproj") // an image projector is not a model
 	})
 	if len(models) == 0 {
 		return "", errors.New(`it holds no GGUF file; look for a repository whose name ends in "-GGUF"`)

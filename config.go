@@ -1,5 +1,5 @@
 // .decree/config.yml. An executor shares the file, so unknown keys are fine
-// unless they look like a slip for one of ours.
+// unless they look like a typo of one of ours.
 
 package main
 
@@ -12,7 +12,7 @@ import (
 	"unicode"
 )
 
-// setting remembers its line, so that a fault found later can point to it.
+// setting remembers its line, so that an error found later can point to it.
 type setting struct {
 	text string
 	line int
@@ -146,7 +146,7 @@ func (c *config) readSection(section *yamlNode, prefix string, warn func(error))
 	return nil
 }
 
-// readExecutorKeys finds no fault, since these keys are another program's to judge.
+// readExecutorKeys reports no errors, since these keys belong to another program.
 func (c *config) readExecutorKeys(root *yamlNode) {
 	c.aiInteractive = root.get("commands").get("ai_interactive").scalar()
 	c.routineSource = root.get("routine_source").scalar()

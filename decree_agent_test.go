@@ -1,6 +1,6 @@
 //go:build linux
 
-// End-to-end tests of how hosted agents are started and held to reading.
+// End-to-end tests of how hosted agents are started and kept read-only.
 
 package main
 
@@ -37,7 +37,7 @@ func TestGeminisPolicyIsRemovedAfterwards(t *testing.T) {
 func TestOpencodeIsNotHostedWithoutItsLimits(t *testing.T) {
 	s := newSandbox(t)
 	s.agent("opencode", agentStep{Stdout: "opencode v2.2.5\n"}, agentStep{Stdout: "[]\n"})
-	s.run("", adaptive("spec", "--yes")...).want(1, "cannot hold opencode to reading")
+	s.run("", adaptive("spec", "--yes")...).want(1, "cannot make opencode read-only")
 	wantEqual(t, s.calls(2)[1].Arguments, []string{"debug", "config", "--standalone"})
 }
 

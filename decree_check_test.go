@@ -29,7 +29,7 @@ func TestCheckCommand(t *testing.T) {
 	s.run("", "check", "missing.md").want(1, "missing.md:1: no such file")
 	var findings []map[string]any
 	must(t, json.Unmarshal([]byte(s.run("", "check", "../plan.md", "--json").want(1).stdout), &findings))
-	wantEqual(t, findings, []map[string]any{{"file": "../plan.md", "line": 12.0, "severity": "error", "message": `this is no task, so it is lost; start it with "- [ ] "`}})
+	wantEqual(t, findings, []map[string]any{{"file": "../plan.md", "line": 12.0, "severity": "error", "message": `this is not a task, so it is lost; start it with "- [ ] "`}})
 }
 
 func asUTF16(order binary.AppendByteOrder, text string) string {

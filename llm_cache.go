@@ -164,14 +164,15 @@ func (f *kvFolder) restore(history, prompt []int32) (extended []int32, stored in
 func (f *kvFolder) save(prompt []int32, count, stored int) {
 	fitting := kvFolderBytes/(f.pageBytes()+4*kvPage)*kvPage - kvPage
 	count = min(count, fitting)
-	if count <= stored || os.MkdirAll(f.path, 0o700) != nil {
+	if count <= stored {
 		return
 	}
+	_ = os.MkdirAll(f.path, 0o700) // a failure shows in the next step
 	file, err := os.OpenFile(f.fileFor(prompt), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return
 	}
-	if errors.Join(f.write(file, prompt[:count]), file.Close()) != nil {
+	if err := errors.Join(f.write(file, prompt[:count]), file.Close()); err != nil {
 		_ = os.Remove(file.Name())
 	}
 	kvTrim(f.path, kvFolderBytes)

@@ -98,7 +98,8 @@ func chatMLFormat(t *bpeTokenizer, template string, start, end int32) llmChatFor
 			format.replyPrefix = t.appendText(append(format.replyPrefix, think[1]), afterThought)
 		}
 	case replyOpening >= 0 && strings.Contains(template[replyOpening:], "<think>"):
-		format.err = fmt.Errorf("%w model: its thinking cannot be turned off (use its Instruct version)", errUnsupported)
+		format.err = fmt.Errorf("%w model: its thinking cannot be turned off (use its Instruct version)",
+			errUnsupported)
 	}
 	return format
 }

@@ -183,7 +183,10 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 		}
 		r.guesser.learn(known, token)
 		result.stopped = r.model.kinds[token] == bpeStop
-		if result.stopped || !req.emit(token) {
+		if result.stopped {
+			break
+		}
+		if wanted := req.emit(token); !wanted {
 			break
 		}
 		result.generated++
@@ -233,7 +236,7 @@ const (
 )
 
 // An llmGuesser proposes what followed the longest earlier match of the text's end.
-// It guesses only as far as the odds repay the cost, and so backs off where guesses fail.
+// It guesses only as many tokens as are likely to save time, so it backs off where guesses fail.
 type llmGuesser struct {
 	limit int // the most tokens in one guess
 	cost  llmBatchCost

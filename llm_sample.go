@@ -110,7 +110,7 @@ func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
 	}
 	kept := s.shortlist(logits)
 	if len(s.ranked) == 0 {
-		return -1, errors.New("corrupt model: its weights give no numbers")
+		return -1, errors.New("corrupt model: its output is not a number")
 	}
 	if len(kept) == 0 {
 		return -1, nil

@@ -33,9 +33,9 @@ func commandNames() string {
 	return strings.Join(names, " ")
 }
 
-// completionCases is the heart of the bash and zsh scripts. Each defines the three functions that it calls.
+// completionCases is the part that the bash and zsh scripts share. Each defines the three functions that it calls.
 func completionCases() string {
-	var cases, opaque strings.Builder
+	var cases, freeText strings.Builder
 	for _, command := range subcommands() {
 		flags, arguments := wordsOf(command)
 		fmt.Fprintf(&cases, "\t%s:*:-*) _decree_words %s ;;\n", command.name, flags)
@@ -44,8 +44,8 @@ func completionCases() string {
 		}
 		for _, f := range command.flags {
 			if pattern := "*:--" + f.name + ":*|" + enclosed("*:-", f.short, ":*|"); f.value != "" &&
-				f.value[0] != '[' && !strings.Contains(opaque.String(), pattern) {
-				opaque.WriteString(pattern)
+				f.value[0] != '[' && !strings.Contains(freeText.String(), pattern) {
+				freeText.WriteString(pattern)
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func completionCases() string {
 	*:--agent:*) _decree_words ` + strings.Join(aiNames(), " ") + ` ;;
 	*:--mode:*) _decree_plans ;;
 	*:--model:*|*:--revise:*) _decree_files ;;
-	` + strings.TrimSuffix(opaque.String(), "|") + `) ;;
+	` + strings.TrimSuffix(freeText.String(), "|") + `) ;;
 ` + cases.String() + `	plan:*|write:*) _decree_plans || _decree_files ;;
 	check:*|map:*|build:*|verify:*|done:*|drop:*|renumber:*) _decree_files ;;
 	esac`

@@ -38,7 +38,7 @@ func checkProgress(_ *checker, r *report, file document) {
 	}
 	for line := range file.lines() {
 		if line.noBreak {
-			r.fail(line.number, "a no-break space (U+00A0) stands in this line's marker, so rslph loses the line; "+
+			r.fail(line.number, "a no-break space (U+00A0) is in this line's marker, so rslph loses the line; "+
 				"retype it as a plain space")
 		}
 		switch {
@@ -128,18 +128,18 @@ func (p *progressReader) readTask(number int, box, task string, nested bool) {
 	}
 }
 
-// readTasksText judges a line under Tasks that is no task.
+// readTasksText checks a line under Tasks that is not a task.
 func (p *progressReader) readTasksText(line markdownLine, nested bool) {
 	number, bullet, text := line.number, line.marker != "", line.content
 	switch {
 	case nested && bullet:
-		p.fail(number, "a nested bullet is glued onto its task's text; make it part of that line, or a task")
+		p.fail(number, "a nested bullet is joined to its task's text; move it onto that line, or make it a task")
 	case nested:
 		p.fail(number, "a wrapped line is joined to its task with no space; keep each task on one line")
 	case bullet || strings.HasPrefix(strings.TrimLeft(text, "-*"), "[ ]"):
-		p.fail(number, "this is no task, so it is lost; start it with \"- [ ] \"")
+		p.fail(number, "this is not a task, so it is lost; start it with \"- [ ] \"")
 	case !line.continues:
-		p.warn(number, "text under Tasks that is no task is dropped; move it into a task or Analysis")
+		p.warn(number, "text under Tasks is dropped unless it is a task; move it into a task or Analysis")
 	}
 }
 

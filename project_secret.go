@@ -208,8 +208,8 @@ func secrecyOf(name string) secrecy {
 
 var (
 	// assignedWord follows a name, which may be in quotes or have a type. It is not fooled by "==" or "::".
-	assignedWord = newSecretPattern(`[ \t"'\]\\]*(?::[ \t]*[[:alnum:]&]* = |(?::=|=>|[=:])[ \t]+|：[ \t]*)([^\x00- ]+)` +
-		`|[ \t"'\]\\]*(?::=|=>|[=:])([^\x00- =:>][^\x00- ]*)`)
+	assignedWord = newSecretPattern(`[ \t"'\]\\]*(?::[ \t]*[[:alnum:]&]* = |(?::=|=>|[=:])[ \t]+|：[ \t]*)` +
+		`([^\x00- ]+)|[ \t"'\]\\]*(?::=|=>|[=:])([^\x00- =:>][^\x00- ]*)`)
 	quotedValue = newSecretPattern(`"(.*?)"|'(.*?)'|\x60(.*?)\x60|\\"(.*?)\\"`)
 )
 

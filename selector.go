@@ -69,13 +69,13 @@ func newSelector(prompt string, choices []choice, start int) *selector {
 
 func (s *selector) handle(k key) (bool, error) {
 	before := s.query.String()
+	moved := s.cursor.move(k, len(s.matches))
 	switch {
 	case k.code == keyEscape, k.code == keyInterrupt, k.code == keyEndOfInput && before == "":
 		return true, context.Canceled
 	case k.code == keyEnter:
 		return len(s.matches) > 0, nil
-	case s.cursor.move(k, len(s.matches)):
-	default:
+	case !moved:
 		k.text = strings.ReplaceAll(k.text, "\n", "")
 		s.query.edit(k)
 		if s.query.String() != before {

@@ -72,7 +72,7 @@ func TestProgressRules(t *testing.T) {
 		"- [\u00a0] a\n":                   {"12: a no-break space"},
 		"-\u00a0[ ]\u00a0a\n":              {"12: a no-break space"},
 		"- [ ] a\u00a0b\n":                 nil,
-		"- plain\n":                        {"12: this is no task"},
+		"- plain\n":                        {"12: this is not a task"},
 		"- [ ]\n":                          {"12: the task has no text"},
 		"```\n- [ ] a\n```\n":              {"13: this task is inside a code fence"},
 		"#### Deep\n":                      {"12: warning: a heading below"},

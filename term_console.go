@@ -97,7 +97,7 @@ func (c *console) print(format string, args ...any) {
 	c.write(c.stdout, printable(fmt.Sprintf(format, args...))+"\n")
 }
 
-// notify writes a line for the user that is no result.
+// notify writes a line to stderr, for anything that is not a result.
 func (c *console) notify(format string, args ...any) {
 	c.mu.Lock()
 	unfinished := c.midLine == c.stderr
@@ -115,7 +115,7 @@ func (c *console) stream(f *os.File) *printableStream {
 	return &printableStream{emit: func(text string) { c.write(f, text) }}
 }
 
-// setStatus shows a passing line on a terminal, until the next write or the next status.
+// setStatus shows a temporary line on a terminal, until the next write or the next status.
 func (c *console) setStatus(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -239,7 +239,7 @@ func (e signalError) Error() string { return e.signal.String() }
 func (e signalError) Unwrap() error { return context.Canceled }
 
 // catchSignals turns signals into the end of c.ctx, so that the terminal is restored and
-// children are stopped on the ordinary way out. If that way is blocked, abort is called.
+// children are stopped on the ordinary way out. If that takes too long, abort is called.
 func (c *console) catchSignals(abort func(signalError)) {
 	const grace = 5 * time.Second
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the write then fails, and ends c.ctx

@@ -382,7 +382,7 @@ class Opencode(HandOff, PlainQuestions, Hosting, AgentCase):
         self.check_not_read("opencode run")
 
     def test_a_command_that_hides_the_limits_is_refused(self):
-        self.assertIn("cannot hold opencode to reading", self.host(planning="env OPENCODE_CONFIG_CONTENT={} opencode run"))
+        self.assertIn("cannot make opencode read-only", self.host(planning="env OPENCODE_CONFIG_CONTENT={} opencode run"))
 
 
 class Opencode2(Opencode):
