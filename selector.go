@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -131,7 +132,7 @@ func (s *selector) askByNumber(c *console) (int, error) {
 		line, err := c.readLine(fmt.Sprintf("%s [%d]: ", s.prompt, s.cursor.at+1))
 		line = strings.TrimSpace(line)
 		number, _ := strconv.Atoi(line)
-		named := indexFold(s.labels, line)
+		named := slices.IndexFunc(s.labels, func(label string) bool { return strings.EqualFold(label, line) })
 		switch {
 		case errors.Is(err, io.EOF):
 			return 0, context.Canceled
