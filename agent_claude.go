@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -25,8 +24,7 @@ type claudeStream struct {
 	cancel    context.CancelFunc
 	lines     *bufio.Scanner
 	writing   sync.Mutex
-	heard     atomic.Bool
-	wantsEOF  atomic.Bool  // the program says nothing until its input is closed
+	silence   *time.Timer  // closes the input of a process that says nothing
 	request   *claudeEvent // the question that waits for an answer
 	answered  []string     // ids of tool calls that were answered live
 	lastNoise string       // the last line that was not JSON
@@ -40,41 +38,29 @@ func (s *claudeStream) start(ctx context.Context, arguments []string, message st
 		cancel()
 		return err
 	}
-	s.child, s.cancel, s.lines, s.request, s.answered, s.lastNoise = c, cancel, newLineScanner(c.output), nil, nil, ""
-	s.heard.Store(false)
-	written := s.write(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": message}})
+	s.child, s.cancel, s.lines = c, cancel, newLineScanner(c.output)
+	s.answered, s.lastNoise = nil, ""
+	s.write(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": message}})
 	// A wrapper may read all its input before it speaks. Closing the input of a Claude
 	// that is merely slow costs little: its questions are then answered by resuming.
-	go func() {
-		<-written
-		if !s.wantsEOF.Load() {
-			select {
-			case <-c.done:
-				return
-			case <-time.After(patience):
-			}
-		}
-		if !s.heard.Load() {
-			s.wantsEOF.Store(true)
-			c.input.Close()
-		}
-	}()
+	s.silence = time.AfterFunc(patience, func() {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		c.input.Close()
+	})
 	return nil
 }
 
 // write sends in the background, since the process may be blocked on its own output.
 // A failure is ignored here: the reader sees the output end.
-func (s *claudeStream) write(value any) (written chan struct{}) {
-	written, input := make(chan struct{}), s.child.input
+func (s *claudeStream) write(value any) {
+	encoder := json.NewEncoder(s.child.input)
+	encoder.SetEscapeHTML(false)
 	go func() {
-		defer close(written)
 		s.writing.Lock()
 		defer s.writing.Unlock()
-		encoder := json.NewEncoder(input)
-		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(value)
 	}()
-	return written
 }
 
 func (s *claudeStream) respond(request *claudeEvent, decision map[string]any) {
@@ -83,7 +69,7 @@ func (s *claudeStream) respond(request *claudeEvent, decision map[string]any) {
 	}})
 }
 
-// finish lets the process save its session and leave, and returns how it ended.
+// finish lets the process save its session and exit, and returns how it ended.
 func (s *claudeStream) finish() error {
 	const patience = 5 * time.Second
 	if s.child == nil {
@@ -103,7 +89,7 @@ func (s *claudeStream) stop() {
 	}
 }
 
-// claudeTurn reads events until Claude asks, finishes or goes away.
+// claudeTurn reads events until Claude asks, finishes or exits.
 type claudeTurn struct {
 	agent   *hostedAgent
 	display agentDisplay
@@ -113,16 +99,16 @@ type claudeTurn struct {
 	streamed bool            // the current block has been shown piece by piece
 	cut      bool            // stays set if Claude goes on by itself, since the parts may not join up
 
-	began, spoke, ended bool // it sent an init event, an assistant event, a result
-	refused             bool // a question that was answered live is listed as denied
+	sawInit, sawAssistant, sawResult bool // kinds of event
+	refused                          bool // a question that was answered live is listed as denied
 }
 
 func (t *claudeTurn) read(ctx context.Context) (agentReply, error) {
 	s := &t.agent.claude
 	for s.lines.Scan() {
-		s.heard.Store(true)
+		s.silence.Stop()
 		var event claudeEvent
-		if decodeLoosely(s.lines.Bytes(), &event) != nil {
+		if err := decodeLoosely(s.lines.Bytes(), &event); err != nil {
 			s.lastNoise = cmp.Or(strings.TrimSpace(fmt.Sprintf("%.300s", s.lines.Bytes())), s.lastNoise)
 			continue
 		}
@@ -165,7 +151,7 @@ func (t *claudeTurn) handle(event *claudeEvent) error {
 	s := &t.agent.claude
 	switch {
 	case event.Type == "system" && event.Subtype == "init":
-		t.began = true
+		t.sawInit = true
 		if isSessionID(event.SessionID) {
 			t.agent.session = event.SessionID
 		}
@@ -182,7 +168,7 @@ func (t *claudeTurn) handle(event *claudeEvent) error {
 		t.streamed = true
 		_, _ = io.WriteString(t.display.text, event.Event.Delta.Text)
 	case event.Type == "assistant" && event.Error == "": // an error is repeated in the result
-		t.spoke = true
+		t.sawAssistant = true
 		for _, block := range slices.Concat(event.Message.Content, event.Content) {
 			if err := t.handleBlock(block); err != nil {
 				return err
@@ -220,7 +206,7 @@ func (t *claudeTurn) handleBlock(block claudeBlock) error {
 }
 
 func (t *claudeTurn) result(event *claudeEvent) (agentReply, error) {
-	t.ended = true
+	t.sawResult = true
 	for _, denial := range event.Denials {
 		if denial.Tool == askTool && slices.Contains(t.agent.claude.answered, denial.ID) {
 			t.refused = true
@@ -301,7 +287,7 @@ type claudeBlocks []claudeBlock
 
 // decodeOrText puts JSON that is a bare string in text, and any other in value.
 func decodeOrText(data []byte, value any, text *string) error {
-	if json.Unmarshal(data, text) == nil {
+	if err := json.Unmarshal(data, text); err == nil {
 		return nil
 	}
 	return decodeLoosely(data, value)

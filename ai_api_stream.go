@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -51,7 +50,7 @@ type apiMessage struct {
 func (m apiMessage) text() string {
 	var text string
 	var parts []struct{ Type, Text string }
-	if json.Unmarshal(m.Content, &text) != nil {
+	if err := json.Unmarshal(m.Content, &text); err != nil {
 		_ = json.Unmarshal(m.Content, &parts) // parts of another shape are not text
 	}
 	var joined strings.Builder
@@ -63,27 +62,11 @@ func (m apiMessage) text() string {
 	return text + joined.String()
 }
 
-// errReplyEnded stops the reading early, and is no failure.
+// errReplyEnded stops the reading early, and is not a failure.
 var errReplyEnded = errors.New("the reply has ended")
 
 func (s *apiStream) read(body io.Reader) error {
-	input := bufio.NewReader(body)
-	first, _, err := input.ReadRune()
-	for err == nil && strings.ContainsRune(" \t\r\n\uFEFF", first) {
-		first, _, err = input.ReadRune()
-	}
-	switch {
-	case errors.Is(err, io.EOF):
-		return notAnAPI(nil)
-	case err != nil:
-		return err
-	}
-	_ = input.UnreadRune() // cannot fail after a read
-	if strings.ContainsRune("{[<", first) {
-		err = s.readWhole(input)
-	} else {
-		err = s.readEvents(input)
-	}
+	err := s.readEvents(body)
 	s.show(s.hidden.flush())
 	_, reported := errors.AsType[apiProblem](err)
 	switch {
@@ -99,23 +82,18 @@ func (s *apiStream) read(body io.Reader) error {
 	return err
 }
 
-// isFilterReason reads "content_filter", alone or with a cause after it, and causes that gateways pass on bare.
+// isFilterReason reads "content_filter", alone or with a cause after it, and a cause that comes without it.
 func isFilterReason(finish string) bool {
 	causes := []string{"safety", "recitation", "blocklist", "prohibited_content", "spii", "refusal"}
-	return strings.HasPrefix(finish, "content_filter") || slices.Contains(causes, finish)
+	return hasPrefixFold(finish, "content_filter") || indexFold(causes, finish) >= 0
 }
 
-func (s *apiStream) readWhole(input io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(input, maxSessionSize))
-	switch {
-	case err != nil:
-		return err
-	case len(data) == maxSessionSize:
-		return errLongAPIReply
-	case !bytes.Contains(data, []byte(`"choices"`)):
-		return notAnAPI(data)
+// handleWhole takes a body that had no events: a whole completion, an error or a web page.
+func (s *apiStream) handleWhole(data []byte) error {
+	if !bytes.Contains(data, []byte(`"choices"`)) {
+		return readAPIProblem(data)
 	}
-	err = s.handle(data)
+	err := s.handle(data)
 	s.ended = err == nil
 	return err
 }
@@ -123,11 +101,12 @@ func (s *apiStream) readWhole(input io.Reader) error {
 func (s *apiStream) readEvents(input io.Reader) error {
 	lines := bufio.NewScanner(input)
 	lines.Buffer(nil, maxSessionSize)
-	var pending, stray []byte // an event of several lines; the first line that is no part of an event
+	var pending, stray []byte // an event of several lines; the lines that are not part of any event
 	events := 0
 	for lines.Scan() {
-		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
-		complete := len(lines.Bytes()) == 0
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		complete := len(line) == 0
 		switch string(field) {
 		case "data":
 			// Some servers leave out the blank line, so a line that is whole counts at once.
@@ -137,11 +116,9 @@ func (s *apiStream) readEvents(input io.Reader) error {
 			return readAPIProblem(value)
 		case "", "event", "id", "retry":
 		default:
-			if stray == nil {
-				stray = bytes.Clone(lines.Bytes())
-			}
+			stray = append(append(stray, line...), '\n')
 		}
-		if len(pending) > maxSessionSize {
+		if len(pending)+len(stray) > maxSessionSize {
 			return errLongAPIReply
 		}
 		if complete && len(bytes.TrimSpace(pending)) > 0 {
@@ -158,7 +135,7 @@ func (s *apiStream) readEvents(input io.Reader) error {
 	case errors.Is(lines.Err(), bufio.ErrTooLong):
 		return errLongAPIReply
 	case lines.Err() == nil && events == 0:
-		return notAnAPI(stray)
+		return s.handleWhole(stray)
 	}
 	return lines.Err()
 }
@@ -179,11 +156,12 @@ func (s *apiStream) handle(data []byte) error {
 		Object, Type string
 		Fingerprint  string `json:"system_fingerprint"`
 	}
+	err := decodeLoosely(data, &event)
 	switch {
 	case isDone(data):
 		s.ended = true
 		return errReplyEnded
-	case decodeLoosely(data, &event) != nil: // passing over it would leave a hole in the text
+	case err != nil: // skipping it would leave a hole in the text
 		return apiProblem{message: "part of its reply is not JSON"}
 	case event.Error != nil && event.Error != "" || event.Object == "error" || event.Type == "error":
 		return readAPIProblem(data)
@@ -199,7 +177,7 @@ func (s *apiStream) handle(data []byte) error {
 		if s.text.Len()+s.refusal.Len()+len(piece)+len(refusal) > maxTextSize {
 			return errLongAPIReply
 		}
-		s.finish = cmp.Or(strings.ToLower(choice.Finish), s.finish)
+		s.finish = cmp.Or(choice.Finish, s.finish)
 		s.refusal.WriteString(refusal)
 		s.show(s.hidden.add(piece))
 	}
@@ -217,10 +195,15 @@ func (s *apiStream) show(piece string) {
 	}
 }
 
+// The finish reasons that servers give for a whole reply, and for one that reached a limit on its length.
+var (
+	wholeReasons  = []string{"stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"}
+	lengthReasons = []string{"length", "max_tokens", "max_output_tokens", "model_length"}
+)
+
 // reply includes the piece at which emit ended it.
 func (s *apiStream) reply() apiReply {
-	complete := []string{"stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"}
-	whole := s.stopped || slices.Contains(complete, s.finish) || s.finish == "" && s.ended
+	whole := s.stopped || indexFold(wholeReasons, s.finish) >= 0 || s.finish == "" && s.ended
 	return apiReply{
 		text: s.text.String(), cut: !whole,
 		promptTokens: max(s.usage.Prompt, 0), replyTokens: max(s.usage.Reply, 0),

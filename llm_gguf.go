@@ -59,10 +59,10 @@ func (t *ggufTensor) strips() int { return t.rows / llmStrip }
 // A ggufFile's getters record their first failure in err, so that a caller can
 // read many values and check once.
 type ggufFile struct {
-	header  []byte
-	values  map[string]ggufValue
-	tensors map[string]ggufTensor
-	err     error
+	headerSize int
+	values     map[string]ggufValue
+	tensors    map[string]ggufTensor
+	err        error
 }
 
 func (f *ggufFile) fail(format string, args ...any) {
@@ -117,14 +117,13 @@ func (f *ggufFile) text(key string) string {
 }
 
 // texts copies an array of strings out of the file.
-func (f *ggufFile) texts(key string) bpeStrings {
+func (f *ggufFile) texts(key string) []string {
 	v, _ := f.lookup(key, true, ggufString)
-	list := bpeStrings{bytes: make([]byte, 0, len(v.data)-8*v.count), ends: make([]int32, 1, v.count+1)}
-	for rest := v.data; len(rest) > 0; {
-		end := 8 + binary.LittleEndian.Uint64(rest)
-		list.bytes = append(list.bytes, rest[8:end]...)
-		list.ends = append(list.ends, int32(len(list.bytes)))
-		rest = rest[end:]
+	list, all := make([]string, 0, v.count), string(v.data)
+	for start := 0; start < len(all); {
+		end := start + 8 + int(binary.LittleEndian.Uint64(v.data[start:]))
+		list = append(list, all[start+8:end])
+		start = end
 	}
 	return list
 }
@@ -147,15 +146,13 @@ func (f *ggufFile) claimVector(name string, n int, required bool) []float32 {
 	}
 	t := f.claim(name, 1, n)
 	if f.err == nil && t.format.id != ggufF32 {
-		f.fail("unsupported tensor type %s in %q (vectors must be F32)", t.format.name, name)
+		f.fail("%w tensor type %s in %q (vectors must be F32)", errUnsupported, t.format.name, name)
 	}
 	if f.err != nil {
 		return nil
 	}
 	return slices.Clone(llmView[float32](t.data))
 }
-
-var errShortHeader = errors.New("truncated GGUF file: it ends inside the header")
 
 // A ggufCursor reads the header. After a failure it yields zeros.
 type ggufCursor struct {
@@ -170,7 +167,7 @@ func (c *ggufCursor) take(n uint64) []byte {
 	case n > uint64(ggufMaxHeader-c.pos):
 		c.fail("corrupt GGUF header: it claims more than %d MiB", ggufMaxHeader>>20)
 	case n > uint64(len(c.data)-c.pos):
-		c.err = errShortHeader
+		c.fail("truncated GGUF file: it ends inside the header")
 	default:
 		c.pos += int(n)
 		return c.data[c.pos-int(n) : c.pos]
@@ -243,7 +240,7 @@ func (c *ggufCursor) placement() ggufPlacement {
 		if i < len(shape) {
 			shape[i] = n
 		} else if n != 1 {
-			c.fail("unsupported tensor %.64q: it has %d dimensions", p.name, dims)
+			c.fail("%w tensor %.64q: it has %d dimensions", errUnsupported, p.name, dims)
 		}
 	}
 	p.cols, p.rows = shape[0], shape[1]
@@ -251,7 +248,7 @@ func (c *ggufCursor) placement() ggufPlacement {
 	p.offset = c.uint64()
 	p.format = llmFormatByID(id)
 	if p.format == nil {
-		c.fail("unsupported tensor type %s in %.64q (supported: %s)", llmForeignFormatName(id), p.name,
+		c.fail("%w tensor type %s in %.64q (supported: %s)", errUnsupported, llmForeignFormatName(id), p.name,
 			llmFormatNames())
 	} else if p.cols%p.format.blockLen != 0 {
 		c.fail("corrupt GGUF header: a row of %d in %.64q is not whole %s blocks", p.cols, p.name, p.format.name)
@@ -267,7 +264,7 @@ func parseGGUFHeader(data []byte) (*ggufFile, []ggufPlacement, error) {
 	f := &ggufFile{values: map[string]ggufValue{}, tensors: map[string]ggufTensor{}}
 	c := ggufCursor{ggufFile: f, data: data, pos: 4}
 	if version := c.uint32(); version != 3 {
-		f.fail("unsupported GGUF version %d (supported: 3)", version)
+		f.fail("%w GGUF version %d (supported: 3)", errUnsupported, version)
 	}
 	tensors, keys := c.count("tensors", ggufMaxEntries), c.count("metadata keys", ggufMaxEntries)
 	for i := 0; i < keys && f.err == nil; i++ {
@@ -282,12 +279,11 @@ func parseGGUFHeader(data []byte) (*ggufFile, []ggufPlacement, error) {
 	for i := 0; i < tensors && f.err == nil; i++ {
 		placements = append(placements, c.placement())
 	}
-	f.header = data[:c.pos]
+	f.headerSize = c.pos
 	return f, placements, f.err
 }
 
 // checkModelStart says why a file that starts with data could not run, as far as its header shows.
-// errShortHeader means that more bytes could show more.
 func checkModelStart(data []byte) error {
 	f, _, err := parseGGUFHeader(data)
 	if err != nil {
@@ -313,7 +309,7 @@ func parseGGUF(data []byte) (*ggufFile, error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	end := len(f.header)
+	end := f.headerSize
 	body := data[min(len(data), end+(-end&(alignment-1))):]
 	for _, p := range placements {
 		size := uint64(p.rows) * uint64(p.format.bytes(p.cols))
