@@ -159,7 +159,8 @@ func (t *chat) send(ctx context.Context, s *session, text string) error {
 		message{llmMessage: llmMessage{role: "assistant", content: reply.text, tokens: reply.tokens}})
 	s.saveOrWarn()
 	if err == nil && reply.cut {
-		c.notify("~ reply stopped at %d tokens (%s)", reply.count, cmp.Or(reply.reason, "see --max-tokens"))
+		why := cmp.Or(enclosed("the server's reason: ", reply.reason, ""), "see --max-tokens")
+		c.notify("~ reply stopped at %d tokens (%s)", reply.count, why)
 	}
 	t.model.reportStats()
 	return err

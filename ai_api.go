@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -34,6 +35,9 @@ type apiClient struct {
 
 	limitField string   // the name under which this server takes maxTokens
 	dropped    []string // those of apiOptions that this server refuses
+
+	lastPrompt []llmMessage // the last prompt that the server counted in full
+	lastCount  int
 }
 
 type apiModelInfo struct {
@@ -258,6 +262,12 @@ func (c *apiClient) checkPrompt(ctx context.Context, r apiRequest, s *apiStream)
 		return nil
 	}
 	least := fewestTokens(r.messages)
+	// A conversation that has grown must count for more than it did.
+	sameText := func(a, b llmMessage) bool { return a.role == b.role && a.content == b.content }
+	if known := len(c.lastPrompt); known > 0 && known < len(r.messages) &&
+		slices.EqualFunc(c.lastPrompt, r.messages[:known], sameText) {
+		least = max(least, c.lastCount+fewestTokens(r.messages[known:]))
+	}
 	// Some servers leave cached tokens out of the prompt's count, and others do not.
 	short := s.usage.Prompt+s.usage.cached() < least
 	window := 0
@@ -272,6 +282,10 @@ func (c *apiClient) checkPrompt(ctx context.Context, r apiRequest, s *apiStream)
 	case short:
 		return fmt.Errorf("%s cut the prompt: it read %d tokens of at least %d; %s", c.host(), s.usage.Prompt, least,
 			raiseWindow)
+	}
+	c.lastPrompt = nil
+	if s.usage.cached() == 0 {
+		c.lastPrompt, c.lastCount = slices.Clone(r.messages), s.usage.Prompt
 	}
 	return nil
 }

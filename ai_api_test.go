@@ -471,3 +471,19 @@ func TestAPIModels(t *testing.T) {
 	_, err = m.models(t.Context())
 	wantContains(t, fmt.Sprint(err), "web page")
 }
+
+func TestAPINoticesADroppedMessage(t *testing.T) {
+	counting := func(tokens int) http.HandlerFunc {
+		return httpAnswer(200, sseText("x")+sseEnd("stop", fmt.Sprint(`"prompt_tokens":`, tokens)))
+	}
+	m := startAPIMock(t, "/v1", counting(100), counting(110), counting(105))
+	thought := "<think>" + strings.Repeat("hm ", 200) + "</think>b"
+	_, err := m.chat("a")
+	must(t, err)
+	_, err = m.chat("a", thought, "c")
+	must(t, err)
+	_, err = m.chat("a", thought, "c", "d", "e")
+	wantContains(t, fmt.Sprint(err), "cut the prompt")
+	_, err = m.chat("c", "d", "e") // decree has dropped the first pair itself
+	must(t, err)
+}

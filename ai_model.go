@@ -235,7 +235,7 @@ func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer,
 	m.spent.prefill += first.Sub(began)
 	m.spent.decode += time.Since(first)
 	cut := reply.cut || limit > 0 && size > bytesPerToken*limit
-	return modelReply{text: reply.text, count: count, cut: cut}, err
+	return modelReply{text: reply.text, count: count, cut: cut, reason: reply.reason}, err
 }
 
 func (m *apiModel) reportStats() {
@@ -250,7 +250,7 @@ func (c *apiClient) listedWindow(ctx context.Context, model string) int {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	once := *c
-	once.notify = func(string, ...any) { cancel() } // it is about to try again
+	once.tries = 1
 	offered, _ := once.models(ctx)
 	for _, info := range offered {
 		if strings.EqualFold(info.id, model) || len(offered) == 1 {

@@ -205,8 +205,3 @@ func pickModel(files []string, tag string) (string, error) {
 	}
 	return best, nil
 }
-
-func modelIsOnDisk(p *project, o modelOptions) bool {
-	chosen := cmp.Or(o.path, os.Getenv("DECREE_MODEL"))
-	return !isAbsent(cmp.Or(chosen, p.resolvePath(cmp.Or(p.config.modelPath.text, modelStore+defaultModel.file))))
-}

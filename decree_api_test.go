@@ -202,3 +202,9 @@ func TestTheListedWindowCountsForANamedModel(t *testing.T) {
 	s.run("", "ai", "--model=large", "-p", strings.Repeat("word ", 400)).want(1, "window of 400")
 	s.run("", "ai", "--model=other", "-p", strings.Repeat("word ", 400)).want(0)
 }
+
+func TestAnUnknownReasonIsNotBlamedOnTheLimit(t *testing.T) {
+	server := startAPIMock(t, "/v1", httpAnswer(200, sseText("Half")+sseEnd("model_overloaded", "")))
+	newSandbox(t).run("", "ai", "-p", "hi", "--agent=api", "--url", server.url, "--model=m", "--ctx=9000").
+		want(0, "model_overloaded").lacks("--max-tokens")
+}

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Starting and stopping other programs on Unix.
+// Starting, stopping and suspending other programs on Unix.
 
 package main
 
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -44,14 +46,65 @@ func prepareProcess(process *exec.Cmd) error {
 	return nil
 }
 
-// startDetached gives the process a session of its own, so that it cannot take keys from the terminal, and can be
-// ended together with its children. Call finish after it has ended; with kill set, that ends the children too.
+// startDetached gives the process a session of its own, so that it can be ended together with all it
+// starts, and cannot take keys from the terminal. Call finish after it has ended; kill ends what it left running.
 func startDetached(process *exec.Cmd) (finish func(kill bool), err error) {
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGTERM) }
+	detached.watch.Do(watchSuspension)
+	detached.mu.Lock()
+	defer detached.mu.Unlock()
+	if err := startProcess(process); err != nil {
+		return nil, err
+	}
+	group := process.Process.Pid
+	detached.groups[group] = true
 	return func(kill bool) {
+		detached.mu.Lock()
+		defer detached.mu.Unlock()
+		delete(detached.groups, group)
 		if kill {
-			_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL)
+			_ = syscall.Kill(-group, syscall.SIGKILL)
 		}
-	}, startProcess(process)
+	}, nil
+}
+
+// detached holds the process groups that are running, which the terminal's Ctrl-Z does not reach.
+var detached = struct {
+	watch  sync.Once
+	mu     sync.Mutex
+	groups map[int]bool
+}{groups: map[int]bool{}}
+
+// watchSuspension makes Ctrl-Z stop the detached groups with decree, and fg continue them.
+func watchSuspension() {
+	// With no shell above decree, nothing could continue it, and the system ignores Ctrl-Z.
+	session, _ := unix.Getsid(0)
+	if group, _ := unix.Getpgid(0); group == session {
+		return
+	}
+	suspended := make(chan os.Signal, 1)
+	signal.Notify(suspended, syscall.SIGTSTP)
+	go func() {
+		for range suspended {
+			suspendWithDetached()
+		}
+	}()
+}
+
+// suspendWithDetached uses SIGSTOP, since Go cannot give a caught SIGTSTP its usual effect back.
+func suspendWithDetached() {
+	detached.mu.Lock()
+	defer detached.mu.Unlock()
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	for group := range detached.groups {
+		_ = syscall.Kill(-group, syscall.SIGSTOP)
+	}
+	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	<-continued
+	for group := range detached.groups {
+		_ = syscall.Kill(-group, syscall.SIGCONT)
+	}
 }

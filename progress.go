@@ -1,5 +1,5 @@
 // The rules for progress.md. rslph build parses the file and writes it back from what it
-// parsed, so whatever it does not understand is lost. A lost task is an error, and lost text a warning.
+// parsed, so whatever it does not understand is lost. A lost or altered task is an error.
 
 package main
 
@@ -29,6 +29,7 @@ type progressReader struct {
 	tasks, openTasks    int
 	unphased            []int // lines of tasks ahead of the first phase
 	preambleSeen        bool
+	inTable             bool
 }
 
 func checkProgress(_ *checker, r *report, file document) {
@@ -67,6 +68,7 @@ func (p *progressReader) readCode(line markdownLine) {
 }
 
 func (p *progressReader) readHeading(line markdownLine) {
+	p.checkInline(line.number, line.heading, false)
 	switch {
 	case line.level == 1 && p.titleLine > 0:
 		p.warn(line.number, "this heading replaces the plan's name from line %d; keep one \"# \" heading", p.titleLine)
@@ -99,11 +101,8 @@ func (p *progressReader) readText(line markdownLine) {
 	case p.section == "" && !p.preambleSeen:
 		p.preambleSeen = true
 		p.warn(line.number, "text outside a \"## \" section is dropped; move it into Analysis")
-	case p.section == "Status":
-		p.hasStatus = true
-		if strings.Contains(line.content, doneMarker) {
-			p.doneLine = line.number
-		}
+	case slices.Contains(proseSections, p.section):
+		p.readProse(line)
 	}
 }
 
@@ -125,6 +124,7 @@ func (p *progressReader) readTask(number int, box, task string, nested bool) {
 		if !p.inPhase {
 			p.unphased = append(p.unphased, number)
 		}
+		p.checkInline(number, task, true)
 	}
 }
 
@@ -140,6 +140,41 @@ func (p *progressReader) readTasksText(line markdownLine, nested bool) {
 		p.fail(number, "this is not a task, so it is lost; start it with \"- [ ] \"")
 	case !line.continues:
 		p.warn(number, "text under Tasks is dropped unless it is a task; move it into a task or Analysis")
+	}
+}
+
+func (p *progressReader) readProse(line markdownLine) {
+	number, text := line.number, line.content
+	if p.section == "Status" {
+		p.hasStatus = true
+		if strings.Contains(text, doneMarker) {
+			p.doneLine = number
+		}
+	}
+	wasTable := p.inTable
+	p.inTable = line.kind == rowBlock
+	if !p.inTable {
+		p.checkInline(number, text, line.depth > 0)
+	} else if !wasTable {
+		p.warn(number, "a table in %s is lost; use bullets", p.section)
+	}
+}
+
+func (p *progressReader) checkInline(number int, text string, inItem bool) {
+	outside := withoutCodeSpans(text)
+	if outside != text && !inItem {
+		p.warn(number, "inline code is deleted outside list items; make this a bullet, or remove the backticks")
+	}
+	if strings.Contains(outside, "](") {
+		p.warn(number, "a link's target is lost; write the address as text")
+	}
+	for _, tag := range strings.Split(outside, "<")[1:] {
+		if end := strings.IndexByte(tag, '>'); end > 0 && isYAMLWord(strings.TrimPrefix(tag, "/")[:1]) &&
+			leadingDigits(tag) == "" {
+			p.warn(number, "%.40q is taken for an HTML tag and lost; put it in backticks within a bullet",
+				"<"+tag[:end+1])
+			return
+		}
 	}
 }
 
