@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -73,23 +72,6 @@ func askGit(ctx context.Context, p *project, command string, arguments ...string
 	defer cancel()
 	output, _ := p.git(ctx, mostOutput, command, arguments...)
 	return output
-}
-
-// gitIgnoreSettings returns core.excludesFile and core.ignoreCase, or what git takes when they are not set.
-func gitIgnoreSettings(ctx context.Context, p *project, top string) (excludes string, foldCase bool) {
-	no := strings.Fields("false no off 0")
-	repository := &project{root: top}
-	excludes = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "ignore")
-	foldCase = repository.exists(".GIT")
-	for setting := range strings.SplitSeq(askGit(ctx, p, "config", "--list", "-z"), "\x00") {
-		switch key, value, _ := strings.Cut(setting, "\n"); key {
-		case "core.excludesfile":
-			excludes = value
-		case "core.ignorecase":
-			foldCase = !slices.Contains(no, strings.ToLower(value))
-		}
-	}
-	return repository.resolvePath(excludes), foldCase
 }
 
 // tracks reports whether git tracks a file, or anything in a folder that ends in "/".
