@@ -109,7 +109,7 @@ func TestASmallOrFailingModelIsLedThroughForms(t *testing.T) {
 		s.write("auth/login.go", "package auth\n\nfunc Login() {}\n")
 		s.withServer([]string{name}, replies...)
 		s.run("", "plan", "spec", "-m", "Add login", "--yes").want(0)
-		wantContains(t, s.read(loginSpec), "- `auth/login.go` (maybe): See line 3.")
+		wantContains(t, s.read(loginSpec), "- `auth/login.go` (maybe): See `Login` (line 3).")
 		s.run("", "check", "--paths").want(0)
 	}
 

@@ -146,11 +146,46 @@ func TestAnAIWithNoToolsGetsTheInstructionFiles(t *testing.T) {
 	s := withShop(t)
 	s.write("CLAUDE.md", strings.Repeat("Keep it short.\n", 1000))
 	s.write("CONTRIBUTING.md", "Sign your commits.\n")
-	s.run("", "plan", "spec", "-m", "login", "--print-prompt").want(0, "test with `go test ./...`").lacks("Run the tests.")
+	s.run("", "plan", "spec", "-m", "login", "--print-prompt").want(0, "test with `go test ./...`").
+		lacks("Run the tests.")
 	prompt := s.run("", "plan", "spec", "-m", "login", "--print-prompt", "--one-shot").want(0).stdout
 	_, section, _ := strings.Cut(prompt, "\n## Project Instructions\n")
 	wantContains(t, section, "AGENTS.md:\n````\nRun the tests.\n", "of 1000 lines", "Sign your commits.")
 	if size := tokensByBytes(section); size > defaultMapSize {
 		t.Errorf("the instructions take %d tokens", size)
 	}
+}
+
+func TestOnlyAnAIWithNoToolsGetsTheCode(t *testing.T) {
+	s := withShop(t)
+	plan := func(flags ...string) outcome {
+		return s.run("", append([]string{"plan", "spec", "-m", "login", "--print-prompt"}, flags...)...).want(0)
+	}
+	plan("--one-shot").want(0, "\n## Code\n", "From user/login.go:\n", "3: func Login(name string) {\n4: }\n")
+	plan().lacks("\n## Code\n")
+	plan("--one-shot", "--map-size=0").lacks("\n## Code\n")
+}
+
+func TestALargeProjectsPromptStaysWithin20kB(t *testing.T) {
+	s := withShop(t)
+	s.write("AGENTS.md", strings.Repeat("Keep it short.\n", 1000))
+	for i := range 50 {
+		s.write(fmt.Sprintf("part%d/cart.go", i), strings.Repeat(cartSource, 20))
+	}
+	prompt := s.run("", "plan", "spec", "-m", "discount", "--print-prompt", "--one-shot").want(0, "\teight()").stdout
+	if len(prompt) > 20_000 || len(prompt) < 18_000 {
+		t.Errorf("the prompt has %d bytes", len(prompt))
+	}
+}
+
+// BenchmarkOneShotBesideTheMap shows what quoting adds, in the repository at $DECREE_BENCH_REPOSITORY.
+func BenchmarkOneShotBesideTheMap(b *testing.B) {
+	s := newSandbox(b)
+	s.dir = os.Getenv("DECREE_BENCH_REPOSITORY")
+	if s.dir == "" {
+		b.Skip("DECREE_BENCH_REPOSITORY names no repository")
+	}
+	const request = "Add an option to print a matrix in a short form"
+	reportRatio(b, "x-map", s.runner("plan", "spec", "--print-prompt", "--one-shot", "-m", request),
+		s.runner("map", "-m", request))
 }

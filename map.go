@@ -3,8 +3,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -15,30 +20,36 @@ const (
 	maxMapSize     = 1 << 20
 )
 
-// farBehind is how many times its score a file would need to match the best, where it is no longer shown.
-const farBehind = 4
+const filesWithLines = 10 // in the plain form; the rest share a line
 
 type codeMap struct {
-	files         []mapFile // best first
-	companions    []companion
-	precedents    []pastCommit // the closest first
-	newFileFolder string       // where each of the precedents added a file, or ""
-	tree          *codeTree
-	query         *mapQuery
-	worth         []float64 // of each of its terms
+	files       []mapFile // best first
+	companions  []companion
+	precedents  []pastCommit // the closest first
+	sibling     newSibling
+	tree        *codeTree
+	query       *mapQuery
+	worth       []float64     // of each term: its weight in the request, times its rarity in the project
+	averageSize float64       // of a file
+	history     commitHistory // with each commit's likeness to the request
 }
 
 type mapFile struct {
-	Path      string    `json:"path"`
-	Score     float64   `json:"score"`
-	Lines     []mapLine `json:"lines"` // best first
-	kind      fileKind
-	chance    float64 // that it is the main file of the change
-	tests     []string
-	uses      []codeUse   // of its place, by other source files
-	twins     []string    // files that the plain form folds into this one, since their place has the same name
-	place     declaration // the one of several lines that matches best, if any
-	nextPlace declaration
+	Path   string    `json:"path"`
+	Score  float64   `json:"score"`
+	Lines  []mapLine `json:"lines"` // best first
+	kind   fileKind
+	chance float64 // that it is the main file of the change
+	tests  []string
+	place  declaration // the one of several lines that matches best, if any
+	study  *fileStudy  // nil for a file that was not read closely
+}
+
+func mapPaths(files []mapFile) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
 }
 
 type mapLine struct {
@@ -55,9 +66,6 @@ func (m codeMap) render(size int, count func(string) int) string {
 	if size <= 0 || m.tree == nil || !m.tree.hasCode() {
 		return ""
 	}
-	if count == nil {
-		count = tokensByBytes
-	}
 	files := m.filesWorthShowing()
 	outlineSize := size
 	if len(files) > 0 {
@@ -66,11 +74,7 @@ func (m codeMap) render(size int, count func(string) int) string {
 	entries := outlineEntries(m.tree)
 	outline := longestWithin(outlineSize, count, len(entries),
 		func(n int) string { return renderOutline(m.tree, entries[:n]) })
-	var commands []string
-	for _, command := range m.tree.commands() {
-		commands = append(commands, command.purpose+" with `"+command.text+"`")
-	}
-	guide, past := listLine("Commands", commands), m.historyLines()
+	guide, past := m.tree.commandsLine(), m.historyLines()
 	return longestWithin(size, count, studiedFiles, func(detail int) string {
 		switch {
 		case detail == 0:
@@ -83,25 +87,21 @@ func (m codeMap) render(size int, count func(string) int) string {
 		if detail > 2 {
 			text += guide
 		}
-		text += "\n" + renderMapFiles(files, detail)
+		text += "\n" + m.sibling.String() + renderMapFiles(files, detail)
 		text += enclosedLines("\n", strings.Join(past[:min(len(past), detail*detail/4)], ""))
 		return strings.TrimPrefix(text, "\n")
 	})
 }
 
-// filesWorthShowing leaves out those far behind the best, and those that are named beside another.
+// filesWorthShowing leaves out those far behind the best, and the tests that are named beside another.
 func (m codeMap) filesWorthShowing() []mapFile {
+	const farBehind = 5 // times its score would not match the best
 	var files []mapFile
-	var tests []string
 	for _, file := range m.files[:min(len(m.files), studiedFiles)] {
-		twin := slices.IndexFunc(files, func(shown mapFile) bool { return shown.place.name == file.place.name })
-		switch {
-		case file.Score < m.files[0].Score/farBehind || slices.Contains(tests, file.Path):
-		case twin >= 0 && len(m.query.termsIn(file.place.name)) > 0:
-			files[twin].twins = append(files[twin].twins, file.Path)
-		default:
+		isNamed := slices.ContainsFunc(files[:min(len(files), filesWithLines)],
+			func(shown mapFile) bool { return slices.Contains(shown.tests, file.Path) })
+		if farBehind*file.Score >= m.files[0].Score && !isNamed {
 			files = append(files, file)
-			tests = append(tests, file.tests...)
 		}
 	}
 	return files
@@ -109,90 +109,100 @@ func (m codeMap) filesWorthShowing() []mapFile {
 
 // longestWithin returns text(n) for the largest n up to most that fits in size, or "" if none does.
 func longestWithin(size int, count func(string) int, most int, text func(n int) string) string {
-	best := ""
-	for low, high := 0, most; low <= high; {
-		middle := (low + high + 1) / 2
-		tried := text(middle)
-		if count(tried) <= size {
-			best, low = tried, middle+1
-		} else {
-			high = middle - 1
-		}
+	if count == nil {
+		count = tokensByBytes
 	}
-	return best
+	tooMany := sort.Search(most+1, func(n int) bool { return count(text(n)) > size })
+	if tooMany == 0 {
+		return ""
+	}
+	return text(tooMany - 1)
 }
 
-// renderMapFiles gives more lines to the files that come first, and only the names of the last.
+// renderMapFiles gives more lines to the files that come first, and folds the names of the last into one line.
 func renderMapFiles(files []mapFile, detail int) string {
-	const filesWithUses = 3
-	var text strings.Builder
-	text.WriteString("Files that match the request, best first:\n")
-	for i, file := range files[:min(len(files), max(detail, 3*detail-6))] {
-		text.WriteString("- " + file.Path + inBrackets("tests: ", strings.Join(file.tests, ", ")) + "\n")
-		lines := slices.Clone(file.Lines[:min(len(file.Lines), max(0, 3*detail/(i+1)-2))])
-		slices.SortFunc(lines, func(a, b mapLine) int { return a.Line - b.Line })
-		for _, line := range lines {
-			fmt.Fprintf(&text, "    %d: %s\n", line.Line, line.Text)
-		}
-		twins := file.twins[:min(len(file.twins), detail)]
-		text.WriteString(listLine("    also declared, as "+file.place.name+", in", twins))
-		if i < min(filesWithUses, detail/3) {
-			var uses []string
-			for _, use := range file.uses {
-				uses = append(uses, fmt.Sprintf("%s:%d%s", use.path, use.line, inBrackets("", use.within)))
-			}
-			text.WriteString(listLine("    uses of "+file.place.name, uses))
+	text := "Files that match the request, best first:\n"
+	var rest []string
+	for i, file := range files[:min(len(files), max(detail, 5*detail-10))] {
+		if i < min(detail, filesWithLines) {
+			text += file.listItem("", max(0, 3*detail/(i+1)-2))
+		} else {
+			rest = append(rest, file.Path)
 		}
 	}
-	return text.String()
-}
-
-func inBrackets(label, text string) string {
-	if text == "" {
-		return ""
+	if rest != nil {
+		text += "Less likely: " + strings.Join(rest, ", ") + "\n"
 	}
-	return " (" + label + text + ")"
+	return text
 }
 
-// historyLines says what the project's commits show: the best file's companions first, and those of the others last.
+// listItem names the file and its tests, and gives its best lines in the file's order.
+func (f mapFile) listItem(note string, mostLines int) string {
+	text := "- " + f.Path + enclosedLines(" ", note)
+	if len(f.tests) > 0 {
+		text += " (tests: " + strings.Join(f.tests, ", ") + ")"
+	}
+	lines := slices.Clone(f.Lines[:min(len(f.Lines), mostLines)])
+	slices.SortFunc(lines, func(a, b mapLine) int { return a.Line - b.Line })
+	for _, line := range lines {
+		text += fmt.Sprintf("\n    %d: %s", line.Line, line.Text)
+	}
+	return text + "\n"
+}
+
+// historyLines says what the project's commits show: the best file's companions, then the commits to follow.
 func (m codeMap) historyLines() []string {
-	var past, lines []string
+	var named []string
+	for _, c := range m.companions {
+		named = append(named, fmt.Sprintf("%s (%d of %d commits)", c.path, c.together, c.outOf))
+	}
+	var lines []string
+	if named != nil {
+		lines = append(lines, listLine("Often changed with "+m.files[0].Path, named))
+	}
+	addingTo := map[string]int{} // such as a folder of release notes
 	for _, commit := range m.precedents {
-		past = append(past, listLine(fmt.Sprintf("Past commit %s %q", commit.hash, commit.subject), commit.files))
-	}
-	if m.newFileFolder != "" {
-		past = append(past, "Such commits also add a file to "+m.newFileFolder+"\n")
-	}
-	for _, file := range m.files[:min(len(m.files), leadingFiles)] {
-		var named []string
-		for _, c := range m.companions {
-			if c.of == file.Path {
-				named = append(named, fmt.Sprintf("%s (%d of %d commits)", c.path, c.together, c.outOf))
-			}
-		}
-		if named != nil {
-			lines = append(lines, listLine("Often changed with "+file.Path, named))
+		lines = append(lines, listLine("Past commit "+commit.title(), commit.files))
+		addingTo[commit.addedTo]++
+		isInFolder := func(f treeFile) bool { return parentFolder(f.path) == commit.addedTo }
+		if addingTo[commit.addedTo] == 2 && slices.ContainsFunc(m.tree.files, isInFolder) {
+			lines = append(lines, "Such commits also add a file to "+commit.addedTo+"\n")
 		}
 	}
-	return slices.Insert(lines, min(len(lines), 1), past...)
+	return lines
 }
 
-// excerpt returns at most maxLines of a file, where it matches the request best, or "" if the map may not read it.
-// A line of "..." stands for code that is left out.
-func (m codeMap) excerpt(path string, maxLines int) string {
-	const widestLine = 160
-	if m.tree == nil || maxLines <= 0 {
-		return ""
+// specCode is the map for a spec's builder, within size tokens: the files that it lists, and what has changed in them.
+func specCode(ctx context.Context, t *codeTree, s *spec, size int) string {
+	const mostDetail = 20
+	m := rankCode(ctx, t, s.title()+"\n"+s.body)
+	var files []mapFile
+	var paths, marks []string
+	for _, named := range newPathChecker(t.project, []*spec{s}).pathsOf(s) {
+		name, mark := named.name(), ""
+		if slices.Contains([]pathMark{newMark, deleteMark, maybeMark}, named.mark) {
+			mark = string(named.mark)
+		}
+		if filepath.IsLocal(name) && isPlainName(name) && !slices.Contains(paths, name) {
+			files = append(files, mapFile{Path: name, Lines: t.study(name, m.query, m.worth).bestLines(m.query)})
+			paths, marks = append(paths, name), append(marks, mark)
+		}
 	}
-	text, err := m.tree.read(path)
-	if err != nil {
-		return ""
+	if paths == nil {
+		return m.render(size, nil)
 	}
-	var excerpt strings.Builder
-	for _, line := range studyFile(path, text, m.query, m.worth).excerpt(maxLines) {
-		excerpt.WriteString(plainCodeLine(line, widestLine) + "\n")
-	}
-	return excerpt.String()
+	commits := t.commitsSince(ctx, s.name, paths)
+	return longestWithin(size, nil, mostDetail, func(detail int) string {
+		text := listLine("Instructions for working here", t.instructions) + t.commandsLine() + "\nThe spec's files:\n"
+		for i, file := range files[:min(len(files), 5*detail)] {
+			text += file.listItem(marks[i], detail/2)
+		}
+		since := ""
+		for _, commit := range commits[:min(len(commits), detail)] {
+			since += listLine("- "+commit.title(), commit.files)
+		}
+		return text + enclosedLines("\nChanged since the spec was committed, so check what it says of them:\n", since)
+	})
 }
 
 // chooseMapSize takes the flag's size, else the config's, else the default.
@@ -204,4 +214,147 @@ func chooseMapSize(flag *int, c config) int {
 		return size
 	}
 	return defaultMapSize
+}
+
+// outlineEntries lists the folders, which end in "/", and the files that an outline may name.
+// The most useful come first, and none before the folder at the top of its path.
+func outlineEntries(t *codeTree) []outlineEntry {
+	const mostEntries, smallProject, mostRootFiles = 80, 40, 12
+	byPath := map[string]*outlineEntry{}
+	var entries []*outlineEntry
+	for _, file := range t.files {
+		var parent *outlineEntry
+		for end := range len(file.path) {
+			isNamedFile := end == len(file.path)-1 && (parent == nil || len(t.files) <= smallProject)
+			if file.path[end] != '/' && !isNamedFile {
+				continue
+			}
+			entry := byPath[file.path[:end+1]]
+			if entry == nil {
+				entry = &outlineEntry{path: file.path[:end+1], parent: parent}
+				byPath[entry.path], entries = entry, append(entries, entry)
+			}
+			entry.count(file)
+			parent = entry
+		}
+	}
+	// Of src/main/java/com/shop, only the last says anything: the others hold almost no source besides it.
+	for _, entry := range entries {
+		parent := entry.parent
+		if parent != nil && parent.parent != nil && entry.isFolder() && 10*entry.sources >= 9*parent.sources {
+			parent.onlyLeadsOn = true
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *outlineEntry) int { return cmp.Compare(b.interest(), a.interest()) })
+	var chosen []outlineEntry
+	rootFiles := 0
+	for _, entry := range entries {
+		if !entry.isFolder() && entry.parent == nil {
+			rootFiles++
+			if rootFiles > mostRootFiles && len(t.files) > smallProject {
+				continue
+			}
+		}
+		if !entry.onlyLeadsOn && entry.interest() > 0 && len(chosen) < mostEntries {
+			chosen = append(chosen, *entry)
+		}
+	}
+	return chosen
+}
+
+// renderOutline writes a line for each top folder, with the entries inside it.
+func renderOutline(t *codeTree, entries []outlineEntry) string {
+	var text strings.Builder
+	if t.packageDir != "" {
+		fmt.Fprintf(&text, "Current package: %s, %s\n", t.packageDir, strings.Join(t.packageStack, ", "))
+	}
+	groups, atRoot := map[string][]string{}, 0
+	for _, entry := range slices.SortedFunc(slices.Values(entries),
+		func(a, b outlineEntry) int { return strings.Compare(a.path, b.path) }) {
+		top := entry.path[:strings.IndexByte(entry.path, '/')+1]
+		groups[top] = append(groups[top], entry.label(top))
+	}
+	for _, file := range t.files {
+		if !strings.Contains(file.path, "/") {
+			atRoot++
+		}
+	}
+	if named := groups[""]; len(named) > 0 {
+		if len(named) < atRoot {
+			named = append(named, "...")
+		}
+		groups[""] = append([]string{fmt.Sprintf("./ (%d)", atRoot)}, named...)
+	}
+	if len(groups) > 0 {
+		text.WriteString("Folders, with their numbers of files:\n")
+	}
+	var bare []string // these share a line
+	for _, top := range slices.Sorted(maps.Keys(groups)) {
+		label, inside := groups[top][0], groups[top][1:]
+		if len(inside) == 0 {
+			bare = append(bare, label)
+		} else {
+			fmt.Fprintf(&text, "- %s: %s\n", label, strings.Join(inside, ", "))
+		}
+	}
+	if len(bare) > 0 {
+		fmt.Fprintf(&text, "- %s\n", strings.Join(bare, ", "))
+	}
+	text.WriteString(listLine("Other repositories, not read", t.submodules))
+	text.WriteString(listLine("Instructions for working here", t.instructions))
+	return text.String()
+}
+
+// listLine names the first few items after a label. With none, there is no line.
+func listLine(label string, items []string) string {
+	const most = 8
+	if len(items) == 0 {
+		return ""
+	}
+	return label + ": " + strings.Join(items[:min(len(items), most)], ", ") + "\n"
+}
+
+// outlineEntry is a folder or a file, with counts of the files at any depth in it.
+type outlineEntry struct {
+	path                  string
+	parent                *outlineEntry
+	files, sources, tests int
+	onlyLeadsOn           bool
+}
+
+func (e *outlineEntry) isFolder() bool { return strings.HasSuffix(e.path, "/") }
+
+func (e *outlineEntry) count(file treeFile) {
+	e.files++
+	switch file.kind {
+	case kindSource:
+		e.sources++
+	case kindTest:
+		e.tests++
+	}
+}
+
+// interest orders the outline: the top folders, then those with the most source. At 0 an entry is left out.
+func (e *outlineEntry) interest() float64 {
+	const topFolder = maxTreeEntries
+	switch {
+	case e.parent == nil && e.isFolder():
+		return topFolder + float64(e.sources)
+	case e.path[0] == '.':
+		return 0
+	case e.parent == nil:
+		return 1 + float64(e.sources)
+	case e.isFolder():
+		return float64(e.sources)
+	}
+	return float64(2*e.sources+e.tests) / 4
+}
+
+// label names the entry within its top folder.
+func (e *outlineEntry) label(top string) string {
+	name := cmp.Or(e.path[len(top):], top)
+	if e.isFolder() {
+		return fmt.Sprintf("%s (%d)", name, e.files)
+	}
+	return name
 }

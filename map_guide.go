@@ -62,19 +62,18 @@ func (t *codeTree) commands() []projectCommand {
 	return chosen
 }
 
+func (t *codeTree) commandsLine() string {
+	var commands []string
+	for _, command := range t.commands() {
+		commands = append(commands, command.purpose+" with `"+command.text+"`")
+	}
+	return listLine("Commands", commands)
+}
+
 // commandsIn lists what the manifests of one folder offer, the likeliest first.
+// package.json is last, since a project in another language may have one for a few scripts.
 func (t *codeTree) commandsIn(dir string) []projectCommand {
 	var found []projectCommand
-	var manifest struct{ Scripts map[string]string }
-	text, _ := t.read(dir + "package.json")
-	_ = json.Unmarshal([]byte(text), &manifest) // a missing or broken manifest has no scripts
-	for _, purpose := range commandPurposes {
-		script := manifest.Scripts[purpose]
-		if script != "" && !strings.Contains(script, "no test specified") {
-			found = append(found, projectCommand{purpose: purpose, text: t.scriptRunner() + " run " + purpose})
-		}
-	}
-	scripts := len(found)
 	for _, row := range commandSigns {
 		text, err := t.read(dir + row.file)
 		if err != nil || !strings.Contains("\n"+text, row.sign) {
@@ -86,26 +85,16 @@ func (t *codeTree) commandsIn(dir string) []projectCommand {
 			}
 		}
 	}
-	// A project in another language may have a package.json for its few scripts.
-	if scripts > 0 && !t.isMostlyNode(dir) {
-		return slices.Concat(found[scripts:], found[:scripts])
+	var manifest struct{ Scripts map[string]string }
+	text, _ := t.read(dir + "package.json")
+	_ = json.Unmarshal([]byte(text), &manifest) // a missing or broken manifest has no scripts
+	for _, purpose := range commandPurposes {
+		script := manifest.Scripts[purpose]
+		if script != "" && !strings.Contains(script, "no test specified") {
+			found = append(found, projectCommand{purpose: purpose, text: t.scriptRunner() + " run " + purpose})
+		}
 	}
 	return found
-}
-
-// isMostlyNode reports whether at least half of the source below a folder is JavaScript or its kin.
-func (t *codeTree) isMostlyNode(dir string) bool {
-	javaScript, node, all := languageOf("a.js"), 0, 0
-	for _, file := range t.files {
-		if file.kind != kindSource || !strings.HasPrefix(file.path, dir) {
-			continue
-		}
-		all++
-		if languageOf(file.path) == javaScript {
-			node++
-		}
-	}
-	return 2*node >= all
 }
 
 // scriptRunner tells Node's package managers apart by their lock files.
@@ -150,22 +139,40 @@ func (t *codeTree) commandsOfCI() []projectCommand {
 
 type instructionFile struct{ path, text string }
 
-// instructionTexts reads AGENTS.md and its kin, and leaves out copies. A guide for contributors comes last,
-// since much of it is about pull requests.
+// isForContributors marks a guide that is mostly about pull requests. It comes last, and gets less room.
+func (f instructionFile) isForContributors() bool {
+	return hasPrefixFold(path.Base(f.path), "contributing")
+}
+
+// instructionTexts reads AGENTS.md and its kin, and leaves out copies.
 func (t *codeTree) instructionTexts() []instructionFile {
 	var first, last []instructionFile
 	seen := map[string]bool{"": true}
 	for _, name := range t.instructions {
 		text, _ := t.read(name) // one that cannot be read says nothing
-		text = strings.TrimSpace(text)
+		file := instructionFile{path: name, text: strings.TrimSpace(text)}
 		switch {
-		case seen[text]:
-		case hasPrefixFold(path.Base(name), "contributing"):
-			last = append(last, instructionFile{path: name, text: text})
+		case seen[file.text]:
+		case file.isForContributors():
+			last = append(last, file)
 		default:
-			first = append(first, instructionFile{path: name, text: text})
+			first = append(first, file)
 		}
-		seen[text] = true
+		seen[file.text] = true
 	}
 	return append(first, last...)
+}
+
+// projectName is what the manifest calls the project, in small letters, or "". A folder's name differs between clones.
+func (t *codeTree) projectName() string {
+	for _, manifest := range []string{"go.mod", "Cargo.toml", "pyproject.toml", "setup.cfg", "package.json"} {
+		text, _ := t.read(manifest) // a missing one has no name
+		for line := range strings.Lines(strings.ToLower(text)) {
+			words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=:,{}", r) })
+			if len(words) >= 2 && (words[0] == "name" || words[0] == "module") {
+				return path.Base(strings.TrimSuffix(strings.TrimRight(words[1], "0123456789"), "/v")) // a/shop/v2
+			}
+		}
+	}
+	return ""
 }

@@ -1,11 +1,12 @@
-// The project's recent commits, and what they say of a request: which did the same kind of thing, and which
-// files change together.
+// The project's recent commits, and what they say of a request: which did the same kind of thing, which
+// files change together, and where a new file goes.
 
 package main
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"path"
@@ -17,48 +18,100 @@ import (
 const (
 	historyCommits = 2000
 	maxCommitFiles = 20 // a larger commit is a move or a reformatting
-	leadingFiles   = 5  // ranked each for itself; those that follow are ranked as their companions
+	widestSubject  = 100
+	leadingFiles   = 5 // ranked each for itself; those that follow are ranked as their companions
 )
 
 type pastCommit struct {
-	hash, subject string
-	files         []string // only those that the map may read today
-	addedTo       []string // the folders of its new files, which may have moved on since
-	likeness      float64  // of its subject to the request, from 0 to 1
+	id, hash  string // in full, and short
+	age       int    // how many commits of the history came after it
+	subject   string
+	files     []string // only those that the map may read today
+	newSource string   // one of them that is source and was new, or ""
+	addedTo   string   // the folder of a new file that is not source, which may have moved on since
+	overlap   float64  // the share of the request that its subject says
+	likeness  float64  // the same, as a share of the closest commit's
+}
+
+func (c pastCommit) relevance() float64 { return c.likeness + recencyWeight(c.age, 60) }
+
+// title gives the short hash, and the subject unless that holds a credential.
+func (c pastCommit) title() string {
+	if len(findCredentials(c.subject)) > 0 {
+		return c.hash
+	}
+	return fmt.Sprintf("%s %q", c.hash, plainCodeLine(strings.ToValidUTF8(c.subject, ""), widestSubject))
 }
 
 // commitHistory has the newest commit first.
 type commitHistory []pastCommit
 
+// changing returns the commits that changed any of the paths.
+func (h commitHistory) changing(paths ...string) commitHistory {
+	var commits commitHistory
+	for _, commit := range h {
+		if slices.ContainsFunc(commit.files, func(file string) bool { return slices.Contains(paths, file) }) {
+			commits = append(commits, commit)
+		}
+	}
+	return commits
+}
+
+// withPaths ends git's arguments with paths that are not taken for patterns.
+func withPaths(arguments, paths []string) []string {
+	arguments = append(arguments, "--")
+	for _, path := range paths {
+		arguments = append(arguments, ":(literal)"+path)
+	}
+	return arguments
+}
+
 // readLog returns less, or nothing, where git is missing, slow or failing.
-func readLog(ctx context.Context, p *project) string {
+func readLog(ctx context.Context, p *project, selection ...string) string {
 	if !p.config.usesHistory() {
 		return ""
 	}
-	return askGit(ctx, p, "log", "-"+strconv.Itoa(historyCommits), "--no-merges", "--no-renames",
-		"--relative", "--name-status", "-z", "--encoding=UTF-8", "--format=%H %s")
+	return askGit(ctx, p, "log", append([]string{"-" + strconv.Itoa(historyCommits), "--no-merges", "--no-renames",
+		"--relative", "--name-status", "-z", "--encoding=UTF-8", "--format=%H %s"}, selection...)...)
+}
+
+// commitsSince returns the commits to some paths that came after the last commit to a spec, the newest first.
+func (t *codeTree) commitsSince(ctx context.Context, spec string, paths []string) commitHistory {
+	last, _, found := strings.Cut(readLog(ctx, t.project, "-1", "--", ":(literal)"+spec), " ")
+	if !found {
+		return nil
+	}
+	// A listed file that is gone is the change that matters most.
+	mayName := func(file string) bool {
+		return t.lists(file) || slices.Contains(paths, file) && !t.project.exists(file)
+	}
+	return parseHistory(readLog(ctx, t.project, withPaths([]string{last + "..HEAD"}, paths)...), math.MaxInt, mayName)
 }
 
 // parseHistory reads fields that end in NUL: "HASH SUBJECT", then a status letter and a path for each file.
-func parseHistory(log string, mayRead func(string) bool) commitHistory {
+// It leaves out the commits of more than mostFiles.
+func parseHistory(log string, mostFiles int, mayRead func(string) bool) commitHistory {
 	const shortHash = 8
 	var commits commitHistory
 	fields := strings.Split(log, "\x00")
 	fields = fields[:len(fields)-1]
 	for len(fields) > 0 {
 		hash, subject, _ := strings.Cut(fields[0], " ")
-		commit := pastCommit{hash: hash[:min(len(hash), shortHash)], subject: subject}
+		commit := pastCommit{age: len(commits), id: hash, hash: hash[:min(len(hash), shortHash)], subject: subject}
 		size := 0
 		for fields = fields[1:]; len(fields) > 1 && len(fields[0]) <= len("\nM"); fields = fields[2:] {
 			size++
-			if mayRead(fields[1]) {
-				commit.files = append(commit.files, fields[1])
+			file, isNew := fields[1], strings.HasSuffix(fields[0], "A")
+			if mayRead(file) {
+				commit.files = append(commit.files, file)
 			}
-			if dir, _ := path.Split(fields[1]); dir != "" && strings.HasSuffix(fields[0], "A") {
-				commit.addedTo = append(commit.addedTo, dir)
+			if isNew && kindOfFile(file) != kindSource {
+				commit.addedTo = parentFolder(file)
+			} else if isNew && mayRead(file) {
+				commit.newSource = file
 			}
 		}
-		if size <= maxCommitFiles && commit.files != nil {
+		if size <= mostFiles && commit.files != nil {
 			commits = append(commits, commit)
 		}
 	}
@@ -69,69 +122,75 @@ func parseHistory(log string, mayRead func(string) bool) commitHistory {
 func (h commitHistory) likenTo(query *mapQuery) {
 	const usualWords = 8
 	terms, commitsWith := make([][]int, len(h)), make([]float64, len(query.terms))
-	for i, commit := range h {
-		terms[i] = query.termsIn(commit.subject)
+	for i := range h {
+		terms[i] = query.termsIn(h[i].subject)
 		for _, term := range terms[i] {
 			commitsWith[term]++
 		}
 	}
+	worth, total := make([]float64, len(query.terms)), math.SmallestNonzeroFloat64
+	for i, term := range query.terms {
+		worth[i] = term.weight() * math.Log(float64(len(h)+1)/(commitsWith[i]+0.5))
+		if term.inTitle && term.stem != "" {
+			total += worth[i]
+		}
+	}
 	best := math.SmallestNonzeroFloat64
 	for i := range h {
-		sum := 0.0
 		for _, term := range terms[i] {
-			sum += query.terms[term].weight() * math.Log(float64(len(h)+1)/(commitsWith[term]+0.5))
+			h[i].overlap += worth[term] / total
 		}
-		h[i].likeness = sum / math.Pow(max(1, float64(1+strings.Count(h[i].subject, " "))/usualWords), 0.25)
-		best = max(best, h[i].likeness)
+		h[i].overlap /= math.Pow(max(1, float64(1+strings.Count(h[i].subject, " "))/usualWords), 0.25)
+		best = max(best, h[i].overlap)
 	}
 	for i := range h {
-		h[i].likeness /= best
+		h[i].likeness = h[i].overlap / best
 	}
 }
 
-// faded is the weight of a commit that has age others after it.
-func faded(age int, halfLife float64) float64 { return math.Exp2(-float64(age) / halfLife) }
+// recencyWeight is the weight of a commit that has age others after it.
+func recencyWeight(age int, halfLife float64) float64 { return math.Exp2(-float64(age) / halfLife) }
 
 // fileRecord is what the commits say of one file.
 type fileRecord struct {
-	busy    float64 // it changed often of late
-	alike   float64 // its share of the commits that are like the request
-	current float64 // it changed in the last few commits that are like the request
-	closest float64 // the likeness of its closest commit
+	latest    float64 // it changed in the last few commits
+	closest   float64 // the likeness of its closest commit
+	sameScope float64 // its share of the commits whose subjects have the request's prefix, such as "api:"
 }
 
-func (h commitHistory) records() map[string]fileRecord {
-	records, total := map[string]fileRecord{}, 0.5 // a lone weak match must not count as all the evidence
-	for age, commit := range h {
-		like := commit.likeness * commit.likeness
-		busy, alike, current := faded(age, 150), like*like*faded(age, 1000), like*faded(age, 30)
-		closest := commit.likeness / math.Sqrt(math.Sqrt(float64(len(commit.files))))
-		total += alike
+func (h commitHistory) records(query *mapQuery) map[string]fileRecord {
+	records, scope := map[string]fileRecord{}, query.title[:scopeEnd(query.title)]
+	allInScope := 1.0 // a lone commit must not count as all the evidence
+	for _, commit := range h {
+		size, inScope := float64(len(commit.files)), 0.0
+		if scope != "" && strings.HasPrefix(commit.subject, scope) {
+			inScope = recencyWeight(commit.age, 500)
+		}
+		allInScope += inScope
 		for _, file := range commit.files {
 			r := records[file]
-			records[file] = fileRecord{
-				busy: r.busy + busy, alike: r.alike + alike, current: r.current + current,
-				closest: max(r.closest, closest),
-			}
+			r.latest += recencyWeight(commit.age, 4) / size
+			r.closest = max(r.closest, commit.likeness/math.Sqrt(math.Sqrt(size)))
+			r.sameScope += inScope
+			records[file] = r
 		}
 	}
 	for file, r := range records {
-		r.busy, r.alike, r.current = math.Log1p(r.busy), math.Log1p(20*r.alike/total), math.Log1p(5*r.current)
+		r.latest, r.sameScope = math.Log1p(3*r.latest), math.Sqrt(r.sameScope/allInScope)
 		records[file] = r
 	}
 	return records
 }
 
-// company returns, for each file, the chance that it changes along with one of the likely ones.
-func (h commitHistory) company(likely []*mapCandidate) map[string]float64 {
+// changedTogether returns, for each file, the chance that it changes along with one of the likely ones.
+func (h commitHistory) changedTogether(likely []*mapCandidate) map[string]float64 {
 	chances := map[string]float64{}
 	for _, c := range likely {
 		together, total := map[string]float64{}, 1.0
-		for age, commit := range h {
-			if !slices.Contains(commit.files, c.path) {
-				continue
-			}
-			weight := faded(age, 500) * (1 + 10*commit.likeness*commit.likeness)
+		for _, commit := range h.changing(c.path) {
+			// A commit to one file says nothing of what a wider change takes along.
+			breadth := min(1, float64(len(commit.files)-1)/2)
+			weight := breadth * recencyWeight(commit.age, 500) * (1 + 10*commit.likeness*commit.likeness)
 			total += weight
 			for _, file := range commit.files {
 				together[file] += weight
@@ -146,48 +205,51 @@ func (h commitHistory) company(likely []*mapCandidate) map[string]float64 {
 }
 
 // rerank orders the candidates with the history's evidence, and adds files that share no word with the request.
-// The weights are those of a logistic regression; docs/map.md has the data.
-func (r *mapRanking) rerank(candidates []*mapCandidate, h commitHistory) []*mapCandidate {
+// The weights are those of two logistic regressions; docs/map.md has the data.
+func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	const wordsForHalf = 30 // a long request says enough itself, and shares some word with most subjects
-	trust := 1 / (1 + float64(len(r.query.words))/wordsForHalf)
-	records := h.records()
-	unmatched := maps.Clone(records)
+	trust := 1 / (1 + float64(len(m.query.words))/wordsForHalf)
+	records := m.history.records(m.query)
+	isCandidate := map[string]bool{}
 	for _, c := range candidates {
-		delete(unmatched, c.path)
+		isCandidate[c.path] = true
 	}
-	for _, file := range r.tree.files {
-		if _, found := unmatched[file.path]; found {
+	for _, file := range m.tree.files {
+		if _, hasChanged := records[file.path]; hasChanged && !isCandidate[file.path] {
 			candidates = append(candidates, &mapCandidate{treeFile: file})
 		}
 	}
 	for _, c := range candidates {
-		record, evidence := records[c.path], 0.0
-		if c.kind == kindSource || r.isAskedFor(c.treeFile) {
-			evidence = 2.7
+		record := records[c.path]
+		evidence := trust * (1.2*record.latest + 2.5*record.closest + 2.7*record.sameScope)
+		if c.kind == kindSource || m.isAskedFor(c.treeFile) {
+			evidence += 3.7
 		}
-		evidence += trust * (0.7*record.busy + 1.2*record.alike + 0.6*record.current)
-		c.score = c.wordScore + r.packageScale(c.path)*evidence
+		if slices.Contains(m.sibling.alsoChanged, c.path) { // these will change, where the siblings only match
+			evidence += 10
+		}
+		c.score = (1.25-0.85*trust)*c.wordScore + m.packageScale(c.path)*evidence
 	}
 	sortByScore(candidates)
-	likely := r.estimateChances(candidates)
+	likely := estimateChances(candidates)
 	if len(candidates) <= leadingFiles {
 		return candidates
 	}
 
-	company, tested := h.company(likely), map[string]float64{}
+	together, tested := m.history.changedTogether(likely), map[string]float64{}
 	for _, c := range likely {
-		for _, test := range c.tests {
+		for _, test := range m.tree.testsNamedAfter(c.treeFile) {
 			tested[test] += c.chance
 		}
 	}
 	last, rest := candidates[leadingFiles-1], candidates[leadingFiles:]
 	for _, c := range rest {
-		record := records[c.path]
-		evidence := trust*(0.5*record.busy+1.8*record.closest) + 3.8*math.Sqrt(company[c.path]) + 1.5*tested[c.path]
+		record, words := records[c.path], c.wordScore
+		evidence := trust*(1.5*record.closest+record.sameScope) + 4.4*math.Sqrt(together[c.path]) + 0.8*tested[c.path]
 		if c.kind != kindSource { // the leading files are source, and a change has more than that
-			evidence += 1.2
+			evidence, words = evidence+1.5, words/asideScale
 		}
-		c.score = 2.1*math.Log1p(c.wordScore) + 2*c.chance + r.packageScale(c.path)*evidence
+		c.score = math.Log1p(words) + 0.25*c.score + m.packageScale(c.path)*evidence
 	}
 	sortByScore(rest)
 	scale := min(1, last.score/max(rest[0].score, 1)) // so that scores still fall down the list
@@ -198,66 +260,144 @@ func (r *mapRanking) rerank(candidates []*mapCandidate, h commitHistory) []*mapC
 }
 
 // precedentsFor returns the commits that are most like the request, and changed one of the best files.
+// It passes over a revert, the commit that it undid, and a second commit of one subject.
 func (h commitHistory) precedentsFor(best []mapFile) []pastCommit {
-	const most, leastLikeness, widest = 3, 0.4, 100
+	const most, leastLikeness = 3, 0.4
 	var alike []pastCommit
-	for _, commit := range h {
-		isNear := slices.ContainsFunc(best, func(f mapFile) bool { return slices.Contains(commit.files, f.Path) })
-		if isNear && commit.likeness >= leastLikeness && len(findCredentials(commit.subject)) == 0 {
-			commit.subject = plainCodeLine(strings.ToValidUTF8(commit.subject, ""), widest)
+	var later []string // subjects
+	for _, commit := range h.changing(mapPaths(best)...) {
+		gist, _, _ := strings.Cut(commit.subject, " (#") // without the number of its pull request
+		isRepeat := func(other string) bool { return other == gist || strings.Contains(other, `"`+gist) }
+		isUsable := commit.likeness >= leastLikeness && !hasPrefixFold(gist, "revert")
+		if isUsable && !slices.ContainsFunc(later, isRepeat) && len(findCredentials(commit.subject)) == 0 {
+			commit.subject = plainCodeLine(strings.ToValidUTF8(commit.subject, ""), widestSubject)
 			alike = append(alike, commit)
 		}
+		later = append(later, gist)
 	}
 	// A commit of several files shows more of the way than a fix to one.
-	worth := func(c pastCommit) float64 { return c.likeness * float64(3+min(len(c.files), 3)) }
+	worth := func(c pastCommit) float64 {
+		if slices.Contains(c.files, best[0].Path) {
+			c.likeness *= 1 + best[0].chance/2
+		}
+		return c.likeness * float64(3+min(len(c.files), 3))
+	}
 	slices.SortStableFunc(alike, func(a, b pastCommit) int { return cmp.Compare(worth(b), worth(a)) })
 	return alike[:min(len(alike), most)]
 }
 
-// companion is a file that often changes with one of the best.
+// companion is a file that often changes with the best one.
 type companion struct {
-	path, of        string
+	path            string
 	together, outOf int // commits to both, and to the best file
 }
 
-// companionsOf returns the files that changed in a quarter or more of the commits to one of the best.
-func (h commitHistory) companionsOf(best []mapFile) []companion {
-	const most, leastCommits = 4, 3
-	var found []companion
-	for _, file := range best {
-		together := map[string]int{}
-		for _, commit := range h {
-			if slices.Contains(commit.files, file.Path) {
-				for _, other := range commit.files {
-					together[other]++
-				}
-			}
-		}
-		others := slices.Sorted(maps.Keys(together))
-		slices.SortStableFunc(others, func(a, b string) int { return together[b] - together[a] })
-		for _, other := range others[:min(len(others), most+1)] {
-			c := companion{path: other, of: file.Path, together: together[other], outOf: together[file.Path]}
-			isNamed := other == file.Path || other == best[0].Path ||
-				slices.ContainsFunc(found, func(earlier companion) bool { return earlier.path == other })
-			if !isNamed && c.together >= leastCommits && 4*c.together >= c.outOf {
-				found = append(found, c)
-			}
+// companionsOf returns the files that changed in a quarter or more of the commits to one file.
+func (h commitHistory) companionsOf(file string) []companion {
+	const most, leastCommits = 5, 3
+	together := map[string]int{}
+	for _, commit := range h.changing(file) {
+		for _, other := range commit.files {
+			together[other]++
 		}
 	}
-	return found
+	var found []companion
+	for _, other := range slices.Sorted(maps.Keys(together)) {
+		if count := together[other]; other != file && count >= leastCommits && 4*count >= together[file] {
+			found = append(found, companion{path: other, together: count, outOf: together[file]})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b companion) int { return b.together - a.together })
+	return found[:min(len(found), most)]
 }
 
-// folderAddedTo returns a folder of the tree to which several of the commits added a file, or "".
-func (t *codeTree) folderAddedTo(commits []pastCommit) string {
-	for i, commit := range commits {
-		for _, dir := range commit.addedTo {
-			isRepeated := slices.ContainsFunc(commits[i+1:],
-				func(c pastCommit) bool { return slices.Contains(c.addedTo, dir) })
-			if isRepeated && slices.ContainsFunc(t.files,
-				func(f treeFile) bool { return strings.HasPrefix(f.path, dir) }) {
-				return dir
+// newSibling answers a request for one more of a kind, such as "Add a rate-limit middleware". No file holds that yet,
+// so the answer is the folder of its siblings, and what else changed when the last of them were added.
+type newSibling struct {
+	folder      string   // ends in "/"; "" if the request asks for no such thing
+	examples    []string // the latest siblings, newest first; a folder ends in "/"
+	alsoChanged []string // by most of the commits that added those
+	commits     []int    // the places of those commits in the history
+}
+
+var (
+	addingWords = strings.Fields("add adds added create implement introduce new")
+	phraseEnds  = strings.Fields("to for in into on of with that which from as by when and so like using via")
+)
+
+// kindAdded returns the stem of what a line asks to add: "flag" in "Add a --dry-run flag to tag". Or it returns "".
+func kindAdded(line string) string {
+	words := strings.Fields(strings.ToLower(line[scopeEnd(line):]))
+	if len(words) < 2 || !slices.Contains(addingWords, words[0]) {
+		return ""
+	}
+	kind := ""
+	for _, word := range words[1:] {
+		if slices.Contains(phraseEnds, word) || word[0] == '(' {
+			break
+		}
+		kind = strings.Trim(word, ".,:`")
+	}
+	return stemOf(kind)
+}
+
+func stemOf(word string) string { return word[:stemLength([]byte(word))] }
+
+// findSibling looks for the folder where commits add this kind: by their subjects, or by the folder's name.
+func (h commitHistory) findSibling(title string) newSibling {
+	const leastCommits, mostExamples = 2, 5
+	s, kind := newSibling{}, kindAdded(title)
+	if kind == "" {
+		return s
+	}
+	additions, byFolder, alike := h.additions(), map[string][]int{}, 0
+	for age, commit := range h {
+		folder, isAlike := parentFolder(additions[age]), kindAdded(commit.subject) == kind
+		if isAlike {
+			alike++
+		}
+		if additions[age] != "" && (isAlike || stemOf(path.Base(folder)) == kind) {
+			byFolder[folder] = append(byFolder[folder], age)
+		}
+		if len(byFolder[folder]) > len(s.commits) {
+			s.folder, s.commits = folder, byFolder[folder]
+		}
+	}
+	if len(s.commits) < leastCommits || 3*len(s.commits) < alike { // most new flags, say, need no new file
+		return newSibling{}
+	}
+	s.commits = s.commits[:min(len(s.commits), mostExamples)]
+	changes := map[string]int{}
+	for _, age := range s.commits {
+		s.examples = append(s.examples, additions[age])
+		for _, file := range h[age].files {
+			changes[file]++
+			if changes[file] == len(s.commits)/2+1 {
+				s.alsoChanged = append(s.alsoChanged, file)
 			}
 		}
 	}
-	return ""
+	return s
+}
+
+// additions gives for each commit a source file that it added, or the folder if that was new too, or "".
+func (h commitHistory) additions() []string {
+	added, isKnown := make([]string, len(h)), map[string]bool{"./": true}
+	for age, commit := range slices.Backward(h) {
+		added[age] = commit.newSource
+		if folder := parentFolder(commit.newSource); !isKnown[folder] {
+			added[age] = folder
+		}
+		for _, file := range commit.files {
+			isKnown[parentFolder(file)] = true
+		}
+	}
+	return added
+}
+
+func parentFolder(name string) string { return path.Dir(strings.TrimSuffix(name, "/")) + "/" }
+
+func (s newSibling) String() string {
+	return listLine("Likely a new file or folder in "+s.folder+", like the latest there", s.examples) +
+		listLine("Adding those also changed", s.alsoChanged)
 }

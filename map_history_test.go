@@ -61,6 +61,62 @@ func TestCompanionsFollowTheLeadingFiles(t *testing.T) {
 	wantEqual(t, []string{paths[0], paths[leadingFiles]}, []string{"options.go", "manual.txt"})
 }
 
+func TestALargeCommitSaysNothing(t *testing.T) {
+	r := repositoryWith(t, map[string]string{"options.go": "// flag\n"})
+	r.commit("Begin", "")
+	files := "options.go"
+	for i := range 19 {
+		files += fmt.Sprintf(" part%d.txt", i)
+	}
+	r.commit("Sort each flag", files)
+	r.commit("Indent each flag", files+" more.txt")
+	paths, plain := mapOf(t, r.project, "flag")
+	wantContains(t, plain, "Sort each flag")
+	wantEqual(t, strings.Contains(plain, "Indent") || slices.Contains(paths, "more.txt"), false)
+}
+
+func TestASimilarCommitOutweighsALaterOne(t *testing.T) {
+	r := repositoryWith(t, map[string]string{"a.go": "// limit\n", "b.go": "// limit\n"})
+	r.commit("Begin", "")
+	r.commit("Lower the upload limit", "b.go")
+	r.commit("Tidy", "a.go")
+	paths, _ := mapOf(t, r.project, "Raise the upload limit")
+	wantEqual(t, paths, []string{"b.go", "a.go"})
+}
+
+func TestARevertedCommitIsNoneToFollow(t *testing.T) {
+	var history commitHistory
+	for _, subject := range []string{
+		"Add a width flag (#9)", `Revert "Add a colour flag"`, "Add a colour flag (#7)", "Add a width flag (#5)",
+		"Add a quiet flag",
+	} {
+		history = append(history, pastCommit{subject: subject, files: []string{"a.go"}, likeness: 1})
+	}
+	wantEqual(t, history.precedentsFor([]mapFile{{Path: "a.go"}}), []pastCommit{history[0], history[4]})
+}
+
+func TestANewSiblingGoesWhereTheLastOnesWent(t *testing.T) {
+	r := repositoryWith(t, map[string]string{"exports.json": "", "main.go": "", "filters/size/size.go": "// limit"})
+	r.commit("Begin", "")
+	r.commit("Compress replies", "filters/gzip/gzip.go exports.json")
+	r.commit("Log requests", "filters/log/log.go exports.json main.go")
+	r.commit("Split the log", "filters/log/format.go")
+	r.commit("Add a prune command", "cli/prune.go main.go")
+	r.commit("Add the tag command", "cli/tag.go main.go")
+	r.commit("New list command", "cli/list.go main.go")
+	paths, plain := mapOf(t, r.project, "Add a rate-limit filter")
+	wantEqual(t, paths[0], "exports.json")
+	wantContains(t, plain, "in filters/, like the latest there: filters/log/, filters/gzip/\n"+
+		"Adding those also changed: exports.json\n")
+	_, plain = mapOf(t, r.project, "Add a size command for large files")
+	wantContains(t, plain, "in cli/, like the latest there: cli/list.go, cli/tag.go\n",
+		"Adding those also changed: main.go\n")
+	for _, request := range []string{"Add a limit to the log filter", "Fix the size filter"} {
+		_, plain = mapOf(t, r.project, request)
+		wantEqual(t, strings.Contains(plain, "Likely a new"), false)
+	}
+}
+
 func TestEveryKindOfCloneGivesAMap(t *testing.T) {
 	r, _ := shopWithHistory(t, "")
 	r.run("config", "uploadpack.allowFilter", "true")
@@ -102,8 +158,8 @@ func TestWithoutHistoryWordsAloneCount(t *testing.T) {
 }
 
 func checkHistory(t *testing.T, log string) {
-	history := parseHistory(log, func(file string) bool { return file != "secret" })
-	history.likenTo(newMapQuery("flag"))
+	history := parseHistory(log, maxCommitFiles, func(file string) bool { return file != "secret" })
+	history.likenTo(newMapQuery("flag", ""))
 	for _, commit := range history {
 		isSound := len(commit.files) > 0 && len(commit.files) <= maxCommitFiles && commit.likeness <= 1
 		if !isSound || slices.Contains(commit.files, "secret") {

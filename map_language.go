@@ -136,19 +136,15 @@ func kindOfFile(file string) fileKind {
 	dir, name := path.Split(file)
 	lower := strings.ToLower(name)
 	extension := path.Ext(lower)
+	folders := strings.Split(strings.ToLower(dir), "/")
 	inFolder := func(names []string) bool {
-		for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
-			if slices.Contains(names, folder) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(names, folder) })
 	}
 	isCode := languageOf(lower) != nil
 	switch {
 	case !isCode && (slices.Contains(proseTypes, extension) || slices.Contains(proseStems, trimExtension(lower))):
 		return kindProse
-	case !isCode && (slices.Contains(dataTypes, extension) || name[0] == '.'):
+	case !isCode && (slices.Contains(dataTypes, extension) || strings.HasPrefix(name, ".")):
 		return kindData
 	case inFolder(testFolders) || isCode && testedStem(name) != "":
 		return kindTest
@@ -251,15 +247,13 @@ func languageOf(file string) *language {
 
 // languageOfScript reads the "#!" line of a script that has no extension.
 func languageOfScript(firstLine string) *language {
-	if !strings.HasPrefix(firstLine, "#!") {
-		return nil
-	}
-	for _, runner := range [][2]string{{"python", ".py"}, {"node", ".js"}, {"ruby", ".rb"}, {"perl", ".pl"}} {
-		if strings.Contains(firstLine, runner[0]) {
+	runners := [][2]string{{"python", ".py"}, {"node", ".js"}, {"ruby", ".rb"}, {"perl", ".pl"}, {"sh", ".sh"}}
+	for _, runner := range runners {
+		if strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, runner[0]) {
 			return languageOf(runner[1])
 		}
 	}
-	return languageOf(".sh")
+	return nil
 }
 
 // declaration is a named stretch of a file. Its lines count from 0.

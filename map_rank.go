@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"path"
 	"slices"
@@ -26,29 +25,28 @@ type mapSignal int
 
 const (
 	// The quick pass gives these.
-	signalTitle    mapSignal = iota // the terms of the request's first line, in the text
-	signalText                      // all its terms, in the text
-	signalPath                      // its terms, in the path
-	signalFileName                  // how much of the file's name it says
-	signalNamed                     // it gives the file's path
+	signalTitle mapSignal = iota // the terms of the request's first line, in the text
+	signalText                   // all its terms, in the text
+	signalPath                   // its terms, in the path
+	signalNamed                  // it gives the file's path
+	signalPart                   // the path has the name that it gives to a command or module
 	// The careful pass adds these.
-	signalCode     // its terms, outside comments and imports
+	signalLine     // its terms, together in one line, as where a message that it quotes is printed
 	signalPassage  // its terms, together in one declaration
 	signalDeclares // the file declares what it writes as code
-	signalPhrases  // the file has three of its words in a row
 	signalCount
 )
 
+// The weights were fitted to real commits; docs/map.md has the data.
 var signalWeights = [signalCount]float64{
-	signalTitle:    3, // the best single guide, and all there is of a short request
-	signalText:     1, // the careful pass measures the same thing better
-	signalPath:     1,
-	signalFileName: 1,
-	signalNamed:    1.5, // no more, since a stack trace names files that are innocent
-	signalCode:     2,
-	signalPassage:  2,
-	signalDeclares: 4, // rare, and seldom wrong
-	signalPhrases:  2,
+	signalTitle:    2.5,
+	signalText:     2.8,
+	signalPath:     2.3,
+	signalNamed:    2, // no more, since a stack trace names files that are innocent
+	signalPart:     2.8,
+	signalLine:     1.8,
+	signalPassage:  2.3,
+	signalDeclares: 4.5, // rare, and seldom wrong
 }
 
 const (
@@ -67,123 +65,102 @@ type mapCandidate struct {
 	score     float64
 	chance    float64    // that it is the main file of the change
 	study     *fileStudy // nil until the careful pass
-	tests     []string
 }
 
 type termCount struct{ term, count uint16 }
 
-// mapRanking is the work of one request.
-type mapRanking struct {
-	tree        *codeTree
-	query       *mapQuery
-	worth       []float64 // of each term: its weight in the request, times its rarity in the project
-	averageSize float64
-	studied     []*mapCandidate // best first, by words
-}
-
 // rankCode finds the files that a request is about. An empty request gives only the outline.
 func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
-	const filesWithHistory = 3
-	r := &mapRanking{tree: t, query: newMapQuery(request)}
-	m := codeMap{tree: t, query: r.query}
-	if len(r.query.terms) == 0 {
+	const filesWithHistory = 3 // a commit to follow must have changed one of these
+	m := codeMap{tree: t, query: newMapQuery(request, t.projectName())}
+	if len(m.query.terms) == 0 {
 		return m
 	}
 	go t.history() // git works while the files are read
-	candidates := r.candidates(ctx)
-	history := slices.Clone(t.history())
-	if len(candidates) > 0 && len(history) > 0 {
-		history.likenTo(r.query)
-		candidates = r.rerank(candidates, history)
+	candidates := m.candidates(ctx)
+	if len(candidates) == 0 {
+		return m
+	}
+	m.history = slices.Clone(t.history())
+	m.history.likenTo(m.query)
+	m.sibling = m.history.findSibling(m.query.title)
+	for _, age := range m.sibling.commits {
+		m.history[age].likeness, m.history[age].overlap = 1, 1
+	}
+	if len(m.history) > 0 {
+		candidates = m.rerank(candidates)
 	} else {
-		r.estimateChances(candidates)
+		estimateChances(candidates)
 	}
-	m.files, m.worth = make([]mapFile, len(candidates)), r.worth
-	for i, c := range candidates {
-		m.files[i] = mapFile{
-			Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{},
-			kind: c.kind, chance: c.chance, tests: c.tests,
+	m.files = make([]mapFile, len(candidates))
+	inParallel(ctx, len(candidates), func(i int) {
+		c := candidates[i]
+		file := mapFile{Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{},
+			kind: c.kind, chance: c.chance, study: c.study}
+		if c.study != nil {
+			file.tests = t.testsNamedAfter(c.treeFile)
+			file.Lines, file.place = c.study.bestLines(m.query), c.study.bestPassage().declaration
 		}
-	}
-	inParallel(ctx, min(len(candidates), studiedFiles), func(i int) {
-		if c := candidates[i]; c.study != nil {
-			if c.chance == 0 { // the likely files have theirs
-				m.files[i].tests = t.testsOf(c, r.studied)
-			}
-			m.files[i].Lines = c.study.bestLines()
-			m.files[i].place, m.files[i].nextPlace = c.study.bestDeclarations()
-			if i < leadingFiles {
-				m.files[i].uses = usesOf(c, r.studied, kindSource)
-			}
-		}
+		m.files[i] = file
 	})
-	best := m.files[:min(len(m.files), filesWithHistory)]
-	m.companions, m.precedents = history.companionsOf(best), history.precedentsFor(best)
-	m.newFileFolder = t.folderAddedTo(m.precedents)
+	m.companions = m.history.companionsOf(m.files[0].Path)
+	m.precedents = m.history.precedentsFor(m.files[:min(len(m.files), filesWithHistory)])
 	return m
 }
 
-// estimateChances shares a chance of 1 among the first few candidates, finds their tests, and returns them.
-func (r *mapRanking) estimateChances(candidates []*mapCandidate) []*mapCandidate {
-	const most, steepness = 8, 0.82
+// estimateChances shares a chance of 1 among the first few candidates, and returns them.
+func estimateChances(candidates []*mapCandidate) []*mapCandidate {
+	const most = 8
 	likely, total := candidates[:min(len(candidates), most)], 0.0
 	for _, c := range likely {
-		c.chance = math.Exp(steepness * (c.score - likely[0].score))
+		c.chance = math.Exp(c.score - likely[0].score)
 		total += c.chance
 	}
 	for _, c := range likely {
 		c.chance /= total
-		if c.study != nil {
-			c.tests = r.tree.testsOf(c, r.studied)
-		}
 	}
 	return likely
 }
 
 // candidates makes both passes, and returns the files best first.
-func (r *mapRanking) candidates(ctx context.Context) []*mapCandidate {
-	all := r.skim(ctx)
-	inParallel(ctx, len(all), func(i int) { r.judgeQuickly(all[i]) })
-	relateToBest(all, signalTitle, signalText, signalPath)
-	r.markNamed(all)
+func (m *codeMap) candidates(ctx context.Context) []*mapCandidate {
+	all := m.skim(ctx)
+	inParallel(ctx, len(all), func(i int) { m.judgeQuickly(all[i]) })
+	relateToBest(all, signalTitle, signalText, signalPath, signalNamed, signalPart)
 	scoreByWords(all)
 
 	best := all[:min(len(all), studiedFiles)]
-	names, phrases := make([]map[string]float64, len(best)), make([]map[uint64]float64, len(best))
 	inParallel(ctx, len(best), func(i int) {
 		c := best[i]
-		text, err := r.tree.read(c.path)
-		if err == nil {
-			c.study = studyFile(c.path, text, r.query, r.worth)
-			r.judgeClosely(c)
-			names[i], phrases[i] = r.namesDeclared(c.study), r.phrasesFound(c.study)
-		}
+		c.study = m.tree.study(c.path, m.query, m.worth)
+		c.signals[signalLine], c.signals[signalPassage] = slices.Max(c.study.lineScores), c.study.bestScore
 	})
-	relateToBest(best, signalCode, signalPassage)
-	shareCredit(best, signalDeclares, names)
-	shareCredit(best, signalPhrases, phrases)
+	if ctx.Err() != nil { // some have no study
+		return nil
+	}
+	relateToBest(best, signalLine, signalPassage)
+	m.markDeclarers(best)
 	scoreByWords(best)
-	r.studied = slices.Clone(best)
 	return all
 }
 
 // skim counts the terms in every file, and learns from that what each is worth.
-func (r *mapRanking) skim(ctx context.Context) []*mapCandidate {
+func (m *codeMap) skim(ctx context.Context) []*mapCandidate {
 	const batchSize = 1024 // the limit is checked between batches, so that it falls at the same file in every run
-	skimmers := sync.Pool{New: func() any { return &fileSkimmer{counts: make([]uint16, len(r.query.terms))} }}
+	skimmers := sync.Pool{New: func() any { return &fileSkimmer{counts: make([]uint16, len(m.query.terms))} }}
 	var candidates []*mapCandidate
-	filesWith := make([]int, len(r.query.terms))
+	filesWith := make([]int, len(m.query.terms))
 	files, size := 0, 0
-	for batch := range slices.Chunk(r.tree.files, batchSize) {
+	for batch := range slices.Chunk(m.tree.files, batchSize) {
 		if size > maxSkimmedBytes {
-			r.tree.warnOfLimit(fmt.Sprint(maxSkimmedBytes>>30, " GiB of text"))
+			m.tree.warnOfLimit(fmt.Sprint(maxSkimmedBytes>>30, " GiB of text"))
 			break
 		}
 		skimmed := make([]*mapCandidate, len(batch))
 		inParallel(ctx, len(batch), func(i int) {
 			skimmer := skimmers.Get().(*fileSkimmer)
 			defer skimmers.Put(skimmer)
-			skimmed[i] = skimmer.skim(r.tree.project, batch[i], r.query)
+			skimmed[i] = skimmer.skim(m.tree.project, batch[i], m.query)
 		})
 		for _, c := range skimmed {
 			if c == nil {
@@ -198,98 +175,67 @@ func (r *mapRanking) skim(ctx context.Context) []*mapCandidate {
 			}
 		}
 	}
-	r.averageSize = float64(size+1) / float64(files+1)
-	for i, term := range r.query.terms {
+	m.averageSize = float64(size+1) / float64(files+1)
+	for i, term := range m.query.terms {
 		rarity := math.Log(1 + (float64(files-filesWith[i])+0.5)/(float64(filesWith[i])+0.5))
-		r.worth = append(r.worth, term.weight()*rarity)
+		m.worth = append(m.worth, term.weight()*rarity)
 	}
 	return candidates
 }
 
-// saturated is BM25's measure of a count: repeats add less and less, and less in a long file.
-func (r *mapRanking) saturated(count float64, size int) float64 {
-	return count / (count + 0.8 + 1.2*float64(size)/r.averageSize)
-}
-
-func (r *mapRanking) judgeQuickly(c *mapCandidate) {
+func (m *codeMap) judgeQuickly(c *mapCandidate) {
 	for _, found := range c.counts {
-		worth, count := r.worth[found.term], float64(found.count)
-		c.signals[signalText] += worth * r.saturated(count, c.size)
-		if r.query.terms[found.term].inTitle {
+		worth, count := m.worth[found.term], float64(found.count)
+		// BM25: repeats add less and less, and less in a long file.
+		c.signals[signalText] += worth * count / (count + 0.8 + 1.2*float64(c.size)/m.averageSize)
+		if m.query.terms[found.term].inTitle {
 			c.signals[signalTitle] += worth * math.Log1p(count)
 		}
 	}
 	// Length counts against a file only a little here, since large files do get most of the changes.
-	c.signals[signalTitle] /= math.Sqrt(math.Sqrt(1 + float64(c.size)/r.averageSize))
+	c.signals[signalTitle] /= math.Sqrt(math.Sqrt(1 + float64(c.size)/m.averageSize))
 
-	stem := trimExtension(c.path)
-	for _, term := range r.query.termsIn(stem) {
-		c.signals[signalPath] += r.worth[term]
-	}
-	name := []byte(path.Base(stem))
-	said, words := 0.0, 0.0
-	r.query.find(name, func(term, _ int) {
-		if r.query.terms[term].stem != "" {
-			said++
+	for _, term := range m.query.termsIn(trimExtension(c.path)) {
+		c.signals[signalPath] += m.worth[term]
+		if m.query.terms[term].isPart {
+			c.signals[signalPart]++
 		}
-	})
-	for range wordsIn(name) {
-		words++
 	}
-	c.signals[signalFileName] = said / max(words, 1)
-
-	c.scale = r.packageScale(c.path)
-	if c.kind != kindSource && !r.isAskedFor(c.treeFile) {
+	if c.signals[signalPath] > 0 {
+		c.signals[signalNamed] = m.namedStrength(c.treeFile)
+	}
+	c.scale = m.packageScale(c.path)
+	if c.kind != kindSource && !m.isAskedFor(c.treeFile) {
 		c.scale *= asideScale
 	}
 }
 
-func (r *mapRanking) packageScale(file string) float64 {
-	if strings.HasPrefix(file, r.tree.packageDir) {
+func (m *codeMap) packageScale(file string) float64 {
+	if strings.HasPrefix(file, m.tree.packageDir) {
 		return 1
 	}
 	return outsideScale
 }
 
 // isAskedFor reports whether the request's first line has a file's name: go.mod, cart_test.go, or README.
-func (r *mapRanking) isAskedFor(file treeFile) bool {
+func (m *codeMap) isAskedFor(file treeFile) bool {
 	name := path.Base(file.path)
 	stem := strings.ToLower(trimExtension(name))
 	if !strings.Contains(file.path, "/") && (stem == "readme" || stem == "changelog") {
-		return lastMention(strings.ToLower(r.query.title), stem) >= 0
+		return lastMention(strings.ToLower(m.query.title), stem) >= 0
 	}
-	return strings.Contains(name, ".") && lastMention(r.query.title, name) >= 0
+	return strings.Contains(name, ".") && lastMention(m.query.title, name) >= 0
 }
 
-// markNamed finds the files whose paths the request gives. Of several, as in a stack trace, the last counts most.
-func (r *mapRanking) markNamed(candidates []*mapCandidate) {
-	request := strings.ReplaceAll(r.query.text, `\`, "/")
-	var last []*mapCandidate
-	lastPlace := 0
-	for _, c := range candidates {
-		if c.signals[signalFileName] == 0 {
-			continue
-		}
-		// One folder tells most files apart, and the rest of a path may be that of another machine.
-		dir, name := path.Split(c.path)
-		place := lastMention(request, path.Join(path.Base(dir), name))
-		if place < 0 && !r.isAskedFor(c.treeFile) {
-			continue
-		}
-		c.signals[signalNamed] = 0.3
-		if r.isAskedFor(c.treeFile) {
-			c.signals[signalNamed] = 1
-		}
-		if place > lastPlace {
-			last, lastPlace = nil, place
-		}
-		if place == lastPlace {
-			last = append(last, c)
-		}
+// namedStrength is above 0 where the request gives a file's path. In a stack trace, the last path counts most.
+func (m *codeMap) namedStrength(file treeFile) float64 {
+	if m.isAskedFor(file) {
+		return 1
 	}
-	for _, c := range last {
-		c.signals[signalNamed] = 1
-	}
+	// One folder tells most files apart, and the rest of a path may be that of another machine.
+	dir, name := path.Split(file.path)
+	place := lastMention(m.query.text, path.Join(path.Base(dir), name))
+	return math.Pow(float64(place+1)/float64(len(m.query.text)), 4)
 }
 
 // lastMention returns the last offset where text has name, and not as part of a longer one, or -1.
@@ -306,45 +252,25 @@ func lastMention(text, name string) int {
 	}
 }
 
-func (r *mapRanking) judgeClosely(c *mapCandidate) {
-	counts := make([]float64, len(r.worth))
-	for i, terms := range c.study.terms {
-		for _, term := range terms {
-			if c.study.roles[i] == lineCode {
-				counts[term]++
+// markDeclarers divides the weight of each name that the request writes as code among the files that declare it.
+func (m *codeMap) markDeclarers(studied []*mapCandidate) {
+	const halfSure = 3 // the credit at which the signal is a half
+	names, declarers := make([][]string, len(studied)), map[string]float64{}
+	for i, c := range studied {
+		for _, d := range c.study.declarations {
+			if m.query.names[d.name] > 0 && !slices.Contains(names[i], d.name) {
+				names[i] = append(names[i], d.name)
+				declarers[d.name]++
 			}
 		}
 	}
-	for term, count := range counts {
-		c.signals[signalCode] += r.worth[term] * r.saturated(count, c.size)
-	}
-	c.signals[signalPassage] = c.study.bestScore
-}
-
-func (r *mapRanking) namesDeclared(s *fileStudy) map[string]float64 {
-	names := map[string]float64{}
-	for _, d := range s.declarations {
-		if weight := r.query.names[d.name]; weight > 0 {
-			names[d.name] = weight
+	for i, c := range studied {
+		credit := 0.0
+		for _, name := range names[i] {
+			credit += m.query.names[name] / declarers[name]
 		}
+		c.signals[signalDeclares] = credit / (credit + halfSure)
 	}
-	return names
-}
-
-func (r *mapRanking) phrasesFound(s *fileStudy) map[uint64]float64 {
-	phrases := map[uint64]float64{}
-	for i, line := range s.lines {
-		// An example in a docstring is like the example in a report, wherever the fault is.
-		if len(s.terms[i]) < 2 || s.roles[i] == lineImport || strings.Contains(line, ">>> ") {
-			continue
-		}
-		for phrase := range phrasesIn([]byte(line)) {
-			if r.query.phrases[phrase] {
-				phrases[phrase] = 1
-			}
-		}
-	}
-	return phrases
 }
 
 // relateToBest makes signals a share of the largest that any candidate has.
@@ -357,24 +283,6 @@ func relateToBest(candidates []*mapCandidate, signals ...mapSignal) {
 		for _, c := range candidates {
 			c.signals[signal] /= best
 		}
-	}
-}
-
-// shareCredit divides the weight of each find among the candidates that have it, so a common one is worth little.
-func shareCredit[K cmp.Ordered](candidates []*mapCandidate, signal mapSignal, finds []map[K]float64) {
-	const halfSure = 3 // the credit at which the signal is a half
-	holders := map[K]float64{}
-	for _, found := range finds {
-		for key := range found {
-			holders[key]++
-		}
-	}
-	for i, found := range finds {
-		credit := 0.0
-		for _, key := range slices.Sorted(maps.Keys(found)) { // a sum in another order could differ in its last bit
-			credit += found[key] / holders[key]
-		}
-		candidates[i].signals[signal] = credit / (credit + halfSure)
 	}
 }
 
@@ -392,10 +300,7 @@ func scoreByWords(candidates []*mapCandidate) {
 
 func sortByScore(candidates []*mapCandidate) {
 	slices.SortFunc(candidates, func(a, b *mapCandidate) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return strings.Compare(a.path, b.path)
+		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.path, b.path))
 	})
 }
 

@@ -27,6 +27,12 @@ type codePassage struct {
 	bestLine    int
 }
 
+// study finds nothing in a file that the map may not read.
+func (t *codeTree) study(path string, query *mapQuery, worth []float64) *fileStudy {
+	text, _ := t.read(path)
+	return studyFile(path, text, query, worth)
+}
+
 func studyFile(path, text string, query *mapQuery, worth []float64) *fileStudy {
 	s := &fileStudy{lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
 	s.roles = make([]lineRole, len(s.lines))
@@ -53,28 +59,24 @@ func studyFile(path, text string, query *mapQuery, worth []float64) *fileStudy {
 }
 
 // divide cuts the file into passages, and says which one owns each line.
-func (s *fileStudy) divide() (passages []codePassage, owners []int) {
+func (s *fileStudy) divide() (parts []declaration, owners []int) {
 	const looseLines = 20
 	for start := 0; start < len(s.lines); start += looseLines {
-		loose := declaration{line: start, start: start, end: min(start+looseLines, len(s.lines))}
-		passages = append(passages, codePassage{declaration: loose})
+		parts = append(parts, declaration{line: start, start: start, end: min(start+looseLines, len(s.lines))})
 	}
-	for _, d := range s.declarations {
-		passages = append(passages, codePassage{declaration: d})
-	}
-	owners = make([]int, len(s.lines))
-	for index, p := range passages {
-		for i := p.start; i < p.end; i++ {
+	parts, owners = append(parts, s.declarations...), make([]int, len(s.lines))
+	for index, part := range parts {
+		for i := part.start; i < part.end; i++ {
 			owners[i] = index
 		}
 	}
-	return passages, owners
+	return parts, owners
 }
 
 // scorePassages is BM25 with a passage for a document, and more for a term in its name.
 func (s *fileStudy) scorePassages(query *mapQuery, worth []float64) {
 	const usualLines, fewLines, nameWeight = 60, 20, 0.5
-	passages, owners := s.divide()
+	parts, owners := s.divide()
 	counts, linesWith := make([]float64, len(worth)), make([]float64, len(worth))
 	for _, terms := range s.terms {
 		for _, term := range terms {
@@ -82,15 +84,15 @@ func (s *fileStudy) scorePassages(query *mapQuery, worth []float64) {
 		}
 	}
 	var terms []int
-	for index, p := range passages {
-		length := 0.0
-		terms, p.bestLine = terms[:0], -1
+	for index, part := range parts {
+		p, length := codePassage{declaration: part, bestLine: -1}, 0.0
+		terms = terms[:0]
 		for i := p.start; i < p.end; i++ {
 			if owners[i] != index {
 				continue
 			}
 			length++
-			if p.bestLine < 0 || s.telling(i) > s.telling(p.bestLine) {
+			if p.bestLine < 0 || s.scoreAlone(i) > s.scoreAlone(p.bestLine) {
 				p.bestLine = i
 			}
 			for _, term := range s.terms[i] {
@@ -126,8 +128,8 @@ func (s *fileStudy) isInTests(line int) bool {
 		func(d declaration) bool { return d.name == "tests" && d.line <= line && line < d.end })
 }
 
-// telling scores a line for being shown alone. A line of a comment counts half, since it is seldom a whole sentence.
-func (s *fileStudy) telling(line int) float64 {
+// scoreAlone scores a line for being shown alone. A comment counts half, since its line is seldom a whole sentence.
+func (s *fileStudy) scoreAlone(line int) float64 {
 	if s.roles[line] != lineCode {
 		return s.lineScores[line] / 2
 	}
@@ -153,45 +155,27 @@ func (s *fileStudy) passagesWorthShowing() []codePassage {
 	return shown
 }
 
-// bestDeclarations passes over those of a line or two, such as constants, where a change seldom lies.
-func (s *fileStudy) bestDeclarations() (best, next declaration) {
-	for _, p := range s.passagesWorthShowing() {
-		switch {
-		case p.name == "" || p.name == best.name || p.end-p.line <= 2:
-		case best.name == "":
-			best = p.declaration
-		default:
-			return best, p.declaration
-		}
-	}
-	return best, declaration{}
+// bestPassage prefers a declaration of more than a line or two, since a change seldom lies in a constant.
+func (s *fileStudy) bestPassage() codePassage {
+	passages := append(s.passagesWorthShowing(), codePassage{}) // the last stands in where nothing matches
+	long := slices.IndexFunc(passages, func(p codePassage) bool { return p.name != "" && p.end-p.line > 2 })
+	return passages[max(0, long)]
 }
 
-// around returns the first lines of the declarations that a line is in, the outermost first.
-func (s *fileStudy) around(line int) []int {
-	var lines []int
-	for _, d := range s.declarations {
-		if d.line < line && line < d.end {
-			lines = append(lines, d.line)
-		}
-	}
-	return lines
-}
-
-// bestLines returns the lines that show why a file was chosen, best first.
-func (s *fileStudy) bestLines() []mapLine {
+// bestLines returns the lines that show why a file was chosen, best first. A common word alone shows nothing.
+func (s *fileStudy) bestLines(query *mapQuery) []mapLine {
 	const most, widest = 8, 120
 	var chosen []int
 	for i, p := range s.passagesWorthShowing() {
-		if p.name == "" {
+		switch {
+		case !slices.ContainsFunc(s.terms[p.bestLine], query.isSpecific):
+		case p.name == "":
 			chosen = append(chosen, p.bestLine)
-			continue
+		case i < 2 && s.scoreAlone(p.bestLine) > s.scoreAlone(p.line):
+			chosen = append(chosen, p.line, p.bestLine)
+		default:
+			chosen = append(chosen, p.line)
 		}
-		chosen = append(chosen, p.line)
-		if i < 2 && s.telling(p.bestLine) > s.telling(p.line) {
-			chosen = append(chosen, p.bestLine)
-		}
-		chosen = append(chosen, s.around(p.line)...)
 	}
 	lines := []mapLine{}
 	for i, line := range chosen {
@@ -201,71 +185,6 @@ func (s *fileStudy) bestLines() []mapLine {
 		}
 	}
 	return lines
-}
-
-// excerpt returns up to maxLines of the best passage, in the file's order. With no match, it has none.
-func (s *fileStudy) excerpt(maxLines int) []string {
-	passages := s.passagesWorthShowing()
-	if len(passages) == 0 {
-		return nil
-	}
-	return s.withGaps(s.fitting(s.linesByInterest(passages[0]), maxLines))
-}
-
-// linesByInterest orders a passage's lines: its first, then the best matches and those near them.
-// Each comes after the declarations that it is in.
-func (s *fileStudy) linesByInterest(p codePassage) []int {
-	const fading = 0.7 // with each line from a match
-	interest := slices.Clone(s.lineScores[p.line:p.end])
-	if p.name != "" {
-		interest[0] = slices.Max(interest) + 1e-9
-	}
-	for i := 1; i < len(interest); i++ {
-		interest[i] = max(interest[i], fading*interest[i-1])
-	}
-	for i := len(interest) - 1; i > 0; i-- {
-		interest[i-1] = max(interest[i-1], fading*interest[i])
-	}
-	var lines []int
-	for i := p.line; i < p.end; i++ {
-		// The start of a loose passage may lie in the declaration before it.
-		if !isBlankLine(s.lines[i]) && (p.name != "" || len(s.around(i)) == 0) {
-			lines = append(lines, i)
-		}
-	}
-	slices.SortStableFunc(lines, func(a, b int) int { return cmp.Compare(interest[b-p.line], interest[a-p.line]) })
-	var ordered []int
-	listed := map[int]bool{}
-	for _, line := range lines {
-		for _, i := range append(s.around(line), line) {
-			if !listed[i] && i >= p.line {
-				ordered, listed[i] = append(ordered, i), true
-			}
-		}
-	}
-	return ordered
-}
-
-// fitting returns as many of the first lines as fit in room, with their gaps.
-func (s *fileStudy) fitting(lines []int, room int) []int {
-	lines = lines[:min(len(lines), room)]
-	for len(s.withGaps(lines)) > room {
-		lines = lines[:len(lines)-1]
-	}
-	return lines
-}
-
-// withGaps returns the text of some lines in the file's order, with "..." where code is left out between them.
-func (s *fileStudy) withGaps(lines []int) []string {
-	var text []string
-	lines = slices.Sorted(slices.Values(lines))
-	for n, i := range lines {
-		if n > 0 && slices.ContainsFunc(s.lines[lines[n-1]+1:i], func(line string) bool { return !isBlankLine(line) }) {
-			text = append(text, "...")
-		}
-		text = append(text, s.lines[i])
-	}
-	return text
 }
 
 func isBlankLine(line string) bool { return strings.TrimSpace(line) == "" }

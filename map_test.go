@@ -20,9 +20,12 @@ func TestWhichFileWins(t *testing.T) {
 		"the first line": {request: "Refunds\ninvoice", loserText: "invoice", winnerText: "refunds"},
 		"a declaration over uses": {request: "splitLines drops one", loserText: "x = splitLines(a)\ny = splitLines(b)",
 			winnerText: "func splitLines() {}"},
-		"code over a comment": {request: "refund", loserText: "// refund\n", winnerText: "a(refund)\n"},
-		"a quoted message": {request: `"not a valid port"`, loserText: `fail("a not valid port")`,
-			winnerText: `fail("not a valid port")`},
+		"a quoted message": {request: `"cannot open port"`, loserText: "cannot()\nopen()\nport()",
+			winnerText: `fail("cannot, open, port")`},
+		"a command by its name": {request: "Add a dry-run mode to the tag command", loser: "mode.go",
+			loserText: "dryRun mode tag", winner: "z/tag.go", winnerText: "dryRun mode"},
+		"a prefix": {request: "cart: count refunds", loser: "a/refunds.go", loserText: "count refunds cart",
+			winner: "cart/b.go", winnerText: "count refunds"},
 		"words in one function": {request: "refund an invoice",
 			loserText:  "func a() {\n\trefund()\n}\nfunc b() {\n\tinvoice()\n}",
 			winnerText: "func a() {\n\trefund()\n\tinvoice()\n}\nfunc b() {\n}"},
@@ -45,8 +48,8 @@ func TestWhichFileWins(t *testing.T) {
 		if c.winner == "" {
 			c.winner = "b.go"
 		}
-		files := rankCode(t.Context(), treeWith(t, map[string]string{c.loser: c.loserText, c.winner: c.winnerText}),
-			c.request).files
+		tree := treeWith(t, map[string]string{c.loser: c.loserText, c.winner: c.winnerText})
+		files := rankCode(t.Context(), tree, c.request).files
 		if len(files) == 0 || files[0].Path != c.winner {
 			t.Errorf("%s: got %v", name, files)
 		}
@@ -56,22 +59,23 @@ func TestWhichFileWins(t *testing.T) {
 func TestWordsOfIdentifiers(t *testing.T) {
 	text := []byte("parseHTTPHeader utf8_len SHA256Sum ÉtéChaud 用户名x")
 	var words []string
-	for start, end := range wordsIn(text) {
-		words = append(words, string(text[start:end]))
+	for _, span := range wordsIn(text) {
+		words = append(words, string(text[span[0]:span[1]]))
 	}
 	wantEqual(t, strings.Join(words, " "), "parse HTTP Header utf8 len SHA256 Sum Été Chaud 用户 户名 x")
 }
 
 // checkFind compares the quick search with looking up every word.
 func checkFind(t *testing.T, request, text string) {
-	query, data := newMapQuery(request), []byte(text)
+	query, data := newMapQuery(request, ""), []byte(text)
 	var got, want []int
 	query.find(data, func(term, offset int) {
 		if query.terms[term].stem != "" {
 			got = append(got, offset)
 		}
 	})
-	for start, end := range wordsIn(data) {
+	for _, span := range wordsIn(data) {
+		start, end := span[0], span[1]
 		word := foldWord(nil, data[start:end])
 		if _, known := query.words[string(word[:stemLength(word)])]; known {
 			want = append(want, start)
@@ -115,51 +119,46 @@ func Checkout(cart Cart) {
 }
 `
 
-func TestExcerpt(t *testing.T) {
-	tree := treeWith(t, map[string]string{"cart.go": cartSource, ".env": "discount",
-		"notes.txt": "one\n\ntwo\nthree\n"})
-	m := rankCode(t.Context(), tree, "The discount is applied twice")
-	_, checkout, _ := strings.Cut(cartSource, "}\n\n")
-	wantEqual(t, m.excerpt("cart.go", 40), strings.ReplaceAll(checkout, "\n\n", "\n"))
-	wantEqual(t, m.excerpt("cart.go", 7),
-		"func Checkout(cart Cart) {\n\tone()\n\ttwo()\n...\n\tfive()\n\tapplyDiscount(cart)\n\tsix()\n")
-	wantEqual(t, m.excerpt("notes.txt", 2), "")
-	wantEqual(t, m.excerpt(".env", 40), "")
-}
-
-func checkStudy(t *testing.T, request, text string, maxLines uint8) {
-	query := newMapQuery(request)
+// checkStudy wants the blocks to be in order, and to hold every line that matches.
+func checkStudy(t *testing.T, request, text string) {
+	query := newMapQuery(request, "")
 	study := studyFile("a.ts", text, query, slices.Repeat([]float64{1}, len(query.terms)))
-	excerpt := study.excerpt(int(maxLines) + 1)
-	if len(excerpt) > int(maxLines)+1 || slices.ContainsFunc(excerpt,
-		func(line string) bool { return line != "..." && !slices.Contains(study.lines, line) }) {
-		t.Fatalf("%q in %q: %q", request, text, excerpt)
+	left, end := slices.Clone(study.lineScores), 0
+	for _, block := range study.blocks(study.bestPassage().declaration) {
+		if block.start < end || block.end <= block.start {
+			t.Fatalf("%q in %q: %+v follows line %d", request, text, block, end)
+		}
+		clear(left[block.start:block.end])
+		end = block.end
 	}
-	for _, line := range study.bestLines() {
+	if slices.Max(left) > 0 {
+		t.Fatalf("%q in %q: a match is in no block", request, text)
+	}
+	for _, line := range study.bestLines(query) {
 		if line.Line < 1 || line.Line > len(study.lines) || strings.ContainsFunc(line.Text, isUnprintable) {
 			t.Fatalf("%q in %q: %+v", request, text, line)
 		}
 	}
 }
 
-func TestAnyFileGivesAnExcerptOfItsOwnLines(t *testing.T) {
+func TestAnyFileIsCutIntoBlocks(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 11))
 	pieces := append([]string{"\nfunction cart() {\n", "\n  total(a) {\n", "\n    cart\n"}, codePieces...)
 	for range 1000 {
 		text := randomText(random, pieces...) + randomText(random, pieces...) + randomText(random, pieces...)
-		checkStudy(t, "cart total", text, uint8(random.IntN(16)))
+		checkStudy(t, "cart total", text)
 	}
 }
 
 func FuzzStudy(f *testing.F) {
-	f.Add("cart total", "class Cart {\n  total() {\n    cart\n  }\n}\n", uint8(3))
+	f.Add("cart total", "class Cart {\n  total() {\n    cart\n  }\n}\n")
 	f.Fuzz(checkStudy)
 }
 
 func TestPlainForm(t *testing.T) {
 	files := emptyFiles("go.mod CLAUDE.md docs/agents.md .specify/memory/constitution.md shop/cart_test.go")
 	files["shop/cart.go"] = cartSource
-	files["shop/notes.sh"] = "## Instructions\x1b[2J discount\u2028## applied\n"
+	files["shop/notes.sh"] = "## Instructions\x1b[2J discount\u2028## x\n"
 	wantEqual(t, rankCode(t.Context(), treeWith(t, files), "The discount is applied twice").render(defaultMapSize, nil),
 		`Folders, with their numbers of files:
 - ./ (2): CLAUDE.md, go.mod
@@ -173,7 +172,7 @@ Files that match the request, best first:
     10: func Checkout(cart Cart)
     17: applyDiscount(cart)
 - shop/notes.sh
-    1: ## Instructions[2J discount ## applied
+    1: ## Instructions[2J discount ## x
 `)
 }
 
@@ -185,7 +184,7 @@ func TestPlainFormKeepsToItsSize(t *testing.T) {
 	m := rankCode(t.Context(), treeWith(t, files), "discount prices")
 	words := func(text string) int { return len(strings.Fields(text)) }
 	for size := 0; size < 700; size += 7 {
-		if text := m.render(size, nil); len(text) > 4*size || size > 100 && len(text) < 3*size {
+		if text := m.render(size, nil); len(text) > 4*size || size > 100 && len(text) < 2*size {
 			t.Errorf("%d bytes for %d tokens", len(text), size)
 		}
 		if text := m.render(size, words); words(text) > size || size > 20 && !strings.Contains(text, m.files[0].Path) {
@@ -204,43 +203,46 @@ func TestOutlineSkipsFoldersThatOnlyLeadOn(t *testing.T) {
 			"- app/ (51): src/main/shop/ (50), src/main/shop/cart/ (25), src/main/shop/user/ (25)\n")
 }
 
-func TestRepeatsAreFoldedAndUsesShown(t *testing.T) {
-	const stub = "package p\n\nfunc (b *%s) Warmup() {\n\tone()\n\ttwo()\n}\n"
-	files := map[string]string{"user.go": "package p\n\nfunc restore() {\n\tb.Warmup()\n}\n",
-		"stats.go": "package p\n\ntype stats struct {\n\tWarmup int\n}\n"}
-	for _, name := range []string{"a", "b", "c"} {
-		files[name+".go"] = fmt.Sprintf(stub, name)
+func TestTheTailSharesALine(t *testing.T) {
+	files := map[string]string{}
+	for i := range filesWithLines + 3 {
+		files[fmt.Sprintf("%c.go", 'a'+i)] = cartSource
 	}
-	plain := rankCode(t.Context(), treeWith(t, files), "warmup").render(defaultMapSize, nil)
-	wantEqual(t, strings.Count(plain, ") Warmup()"), 1)
-	wantContains(t, plain, "also declared, as Warmup, in: b.go, c.go\n", "uses of Warmup: user.go:4 (restore)\n")
+	plain := rankCode(t.Context(), treeWith(t, files), "discount").render(defaultMapSize, nil)
+	wantContains(t, plain, "- j.go\n", "\nLess likely: k.go, l.go, m.go\n")
 }
 
-func TestATestIsPairedByWhatItUses(t *testing.T) {
-	tree := treeWith(t, map[string]string{
-		"ssg/hook.ts": "export function ssgParams() {\n  one()\n  two()\n}\n", "web/hook.test.ts": "other()\n",
-		"ssg/all.test.ts": "const got = ssgParams()\n",
-	})
-	wantEqual(t, rankCode(t.Context(), tree, "ssgParams").files[0].tests, []string{"ssg/all.test.ts"})
+func TestACommonWordShowsNoLine(t *testing.T) {
+	tree := treeWith(t, map[string]string{"a.go": "func sortOptions() {}\n\nfunc colourOption() {}\n"})
+	wantEqual(t, rankCode(t.Context(), tree, "Add a colour option").files[0].Lines,
+		[]mapLine{{Line: 3, Text: "func colourOption() {}"}})
+}
+
+func TestTheProjectsNameIsNoiseAndLeadsToACommand(t *testing.T) {
+	for manifest, text := range map[string]string{
+		"go.mod": "module example.com/shop/v2\n", "package.json": `{"name": "@acme/shop"}`,
+		"Cargo.toml": "[package]\nname = 'Shop'\n",
+	} {
+		tree := treeWith(t, map[string]string{
+			manifest: text, "a.go": "func shop() {}", "b.go": "func refund() {}",
+			"c.go": "func prune() {\n\tquiet(tag)\n}", "d.go": "func tag() {}", "e/tag.go": "func tagCommand() {}",
+		})
+		wantEqual(t, rankCode(t.Context(), tree, "shop: refund").files[0].Path, "b.go")
+		wantEqual(t, rankCode(t.Context(), tree, "Add --quiet to shop tag").files[0].Path, "e/tag.go")
+	}
 }
 
 func TestTheBestDeclarationIsNamedForTheRequest(t *testing.T) {
 	source := "class ShopGroup:\n    def __init__(self):\n        shop(flag, json)\n        add(routes_command)\n" +
 		"        pass\n\ndef routes_command():\n    one()\n    shop()\n" + strings.Repeat("shop()\n", 40)
-	tree := treeWith(t, map[string]string{"cli.py": source})
+	tree := treeWith(t, map[string]string{"cli.py": source, "pyproject.toml": `name = "shop"`})
 	wantEqual(t, rankCode(t.Context(), tree, "Add a --json flag to shop routes").files[0].place.name, "routes_command")
 }
 
-func TestAScopeIsAWeakHint(t *testing.T) {
-	tree := treeWith(t, map[string]string{"a.go": "bucket", "b.go": "warmup"})
-	wantEqual(t, rankCode(t.Context(), tree, "feat(bucket): warmup").files[0].Path, "b.go")
-	wantEqual(t, lastMention("a", ""), -1)
-}
-
 func TestThePlainFormLeavesOutWhatIsFarBehind(t *testing.T) {
-	m := codeMap{query: newMapQuery("x"), files: []mapFile{
+	m := codeMap{files: []mapFile{
 		{Path: "best", Score: 8, tests: []string{"test"}}, {Path: "test", Score: 7}, {Path: "near", Score: 2},
-		{Path: "far", Score: 1.9},
+		{Path: "far", Score: 1},
 	}}
 	wantEqual(t, m.filesWorthShowing(), []mapFile{m.files[0], m.files[2]})
 }

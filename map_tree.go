@@ -47,7 +47,7 @@ func scanTreeUpTo(ctx context.Context, p *project, limit int) *codeTree {
 	const batchSize = 16 // folders listed at once; each may hold up to limit entries
 	t := &codeTree{project: p}
 	t.packageDir, t.packageStack = packageAround(p)
-	t.history = sync.OnceValue(func() commitHistory { return parseHistory(readLog(ctx, p), t.lists) })
+	t.history = sync.OnceValue(func() commitHistory { return parseHistory(readLog(ctx, p), maxCommitFiles, t.lists) })
 	walk := newTreeWalk(ctx, p)
 	// Shallow folders go first, so that the limit leaves the top of every branch. The package's own go before all.
 	near, far := []treeFolder{walk.root}, []treeFolder{}
@@ -230,69 +230,4 @@ func readCode(file string, buffer *[]byte) ([]byte, error) {
 		return nil, fmt.Errorf("is not read: it is larger than %d MiB", maxCodeSize>>20)
 	}
 	return fill(data, int(info.Size()))
-}
-
-// folderNearness is higher the more folder names two paths share, and the fewer they do not.
-func folderNearness(a, b string) int {
-	ours, theirs := strings.Split(path.Dir(a), "/"), strings.Split(path.Dir(b), "/")
-	nearness := -len(ours) - len(theirs)
-	for _, folder := range ours {
-		if slices.Contains(theirs, folder) {
-			nearness += 3
-		}
-	}
-	return nearness
-}
-
-// likeliest returns up to n real paths that a missing one may have meant, best first.
-func (t *codeTree) likeliest(missing string, n int) []string {
-	missing = strings.ToLower(path.Clean(strings.ReplaceAll(missing, `\`, "/")))
-	wanted := path.Base(missing)
-	type guess struct {
-		path               string
-		distance, nearness int
-	}
-	var guesses []guess
-	for _, file := range t.files {
-		dir, name := path.Split(strings.ToLower(file.path))
-		g := guess{path: file.path, distance: fileNameDistance(wanted, name)}
-		if g.distance < 0 {
-			continue
-		}
-		g.nearness = folderNearness(missing, dir+name)
-		// A slip in the right folder is likelier than the right name in an unrelated one.
-		if path.Clean(dir) == path.Dir(missing) {
-			g.distance -= 2
-		}
-		guesses = append(guesses, g)
-	}
-	slices.SortStableFunc(guesses, func(a, b guess) int {
-		return cmp.Or(a.distance-b.distance, b.nearness-a.nearness)
-	})
-	var paths []string
-	for _, g := range guesses[:max(0, min(n, len(guesses)))] {
-		paths = append(paths, g.path)
-	}
-	return paths
-}
-
-// fileNameDistance is 0 for the same name, more for one that is like it, and -1 for any other.
-func fileNameDistance(wanted, name string) int {
-	if wanted == name {
-		return 0
-	}
-	letters := func(name string) string {
-		return strings.ReplaceAll(strings.ReplaceAll(trimExtension(name), "_", ""), "-", "")
-	}
-	a, b := letters(wanted), letters(name)
-	sameType := path.Ext(wanted) == path.Ext(name)
-	switch {
-	case a == b && a != "" && sameType:
-		return 1
-	case a == b && a != "":
-		return 2
-	case sameType && min(len(a), len(b)) >= 4 && nearestName(a, []string{b}) != "":
-		return 2
-	}
-	return -1
 }

@@ -140,7 +140,7 @@ func TestLikeliestPaths(t *testing.T) {
 func TestTestsBesideAFile(t *testing.T) {
 	tree := treeWith(t, emptyFiles("a/util.py a/tests/test_util.py b/util.py web/util.spec.ts "+
 		"src/main/shop/Cart.java src/test/shop/CartTest.java"))
-	for file, want := range map[string][]string{"a/util.py": {"a/tests/test_util.py"}, "b/util.py": nil,
+	for file, want := range map[string][]string{"a/util.py": {"a/tests/test_util.py"}, "b/util.py": {},
 		"src/main/shop/Cart.java": {"src/test/shop/CartTest.java"}} {
 		wantEqual(t, tree.testsNamedAfter(treeFile{path: file, kind: kindSource}), want)
 	}

@@ -7,7 +7,6 @@ package main
 
 import (
 	"encoding/binary"
-	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -25,7 +24,6 @@ const (
 	halvingPlace = 500 // a word this many bytes in counts half: reports end in logs and lists of versions
 	pairWeight   = 0.5 // its two words have counted already
 	fillerWeight = 0.3
-	scopeWeight  = 0.5
 )
 
 // stopWords are dropped, unless they are part of an identifier.
@@ -40,26 +38,31 @@ var fillerStems = strings.Fields("actual add allow avoid behavi behaviour bet bu
 	"feat fix improv incorrect instead issu mak mis new prevent problem proper reproduc seem shouldn step support " +
 	"thank try unnecessar use used using won work wrong")
 
+// commonStems help to find a file, such as options.go, but not a line in it.
+var commonStems = strings.Fields("argument cmd command flag option paramet")
+
 type mapQuery struct {
 	text, title string
-	scopeEnd    int
 	terms       []queryTerm
 	words       map[string]int     // the terms that are words, by stem
 	pairs       map[uint32]int     // the other terms, by pairKey
 	names       map[string]float64 // what the request writes as code, with a weight for each
-	phrases     map[uint64]bool    // as phrasesIn gives them
 	openers     [1 << 16]uint8     // by openerHash: 1 if a term can start with these bytes
 }
 
 type queryTerm struct {
-	stem    string // "" for a pair
-	count   int
-	first   int // the offset of its first mention
-	inTitle bool
-	inScope bool // only in a prefix such as "feat(api):", which says where a change is filed, not what it does
+	stem     string // "" for a pair
+	count    int
+	first    int // the offset of its first mention
+	inTitle  bool
+	isFiller bool // it says little, however rare it is
+	isPart   bool // it names the command or module to change
 }
 
 func (t queryTerm) weight() float64 {
+	if t.count == 0 { // a word that only serves to find a pair
+		return 0
+	}
 	weight := 1 + math.Log(float64(t.count))
 	if t.inTitle {
 		weight += titleWeight - 1
@@ -67,28 +70,23 @@ func (t queryTerm) weight() float64 {
 	switch {
 	case t.stem == "":
 		weight *= pairWeight
-	case slices.Contains(fillerStems, t.stem):
+	case t.isFiller:
 		weight *= fillerWeight
-	}
-	if t.inScope {
-		weight *= scopeWeight
 	}
 	return weight / (1 + float64(t.first)/halvingPlace)
 }
 
-func newMapQuery(request string) *mapQuery {
+// newMapQuery takes the project's name, or "". People say it in a request, and mean no file by it.
+func newMapQuery(request, projectName string) *mapQuery {
 	request = strings.TrimSpace(request)
 	request = request[:min(len(request), maxRequestSize)]
 	title, _, _ := strings.Cut(request, "\n")
-	q := &mapQuery{text: request, title: title, words: map[string]int{}, pairs: map[uint32]int{},
-		phrases: map[uint64]bool{}, scopeEnd: scopeEnd(title)}
-	q.names = codeNamesIn(request, len(title))
+	q := &mapQuery{text: strings.ReplaceAll(request, `\`, "/"), title: title,
+		words: map[string]int{}, pairs: map[uint32]int{}, names: codeNamesIn(request, len(title))}
 	text := []byte(request)
-	for phrase := range phrasesIn(text) {
-		q.phrases[phrase] = true
-	}
 	previous, previousEnd := -1, 0
-	for start, end := range wordsIn(text) {
+	for _, span := range wordsIn(text) {
+		start, end := span[0], span[1]
 		word := foldWord(nil, text[start:end])
 		inName := start > 0 && isNameByte(text[start-1]) || end < len(text) && isNameByte(text[end])
 		if len(word) < 2 || !inName && slices.Contains(stopWords, string(word)) || len(q.terms) >= maxQueryTerms {
@@ -102,7 +100,37 @@ func newMapQuery(request string) *mapQuery {
 		}
 		previous, previousEnd = term, end
 	}
+	if own := q.termsIn(projectName); len(own) == 1 && len(alphanumericRuns(projectName)) == 1 {
+		q.terms[own[0]].isFiller = true
+	}
+	q.markParts(projectName)
 	return q
+}
+
+var partWords = strings.Fields("command subcommand module package crate plugin middleware component")
+
+// markParts finds the title's name for a part of the project: "api: ...", "the tag command", "restic tag".
+func (q *mapQuery) markParts(projectName string) {
+	names := q.title[:scopeEnd(q.title)]
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(q.title, "`", "")))
+	for i := 1; i < len(words); i++ {
+		switch before, terms := words[i-1], q.termsIn(words[i]); {
+		case slices.Contains(partWords, strings.TrimRight(words[i], ".,")):
+			names += " " + before
+		case before == projectName && len(terms) == 1 && isAlphanumeric(words[i][0]):
+			names += " " + words[i]
+			// The code calls a command cmdTag or tag_command.
+			q.mention(q.pairTerm(q.wordTerm("cmd"), terms[0]), 0)
+			q.mention(q.pairTerm(terms[0], q.wordTerm("command")), 0)
+		}
+	}
+	for _, term := range q.termsIn(names) {
+		q.terms[term].isPart = q.terms[term].stem != "" && !q.terms[term].isFiller
+	}
+}
+
+func (q *mapQuery) isSpecific(term int) bool {
+	return !q.terms[term].isFiller && !slices.Contains(commonStems, q.terms[term].stem)
 }
 
 func (q *mapQuery) mention(index, offset int) {
@@ -111,16 +139,15 @@ func (q *mapQuery) mention(index, offset int) {
 		term.first, term.inTitle = offset, offset < len(q.title)
 	}
 	term.count++
-	term.inScope = offset < q.scopeEnd
 }
 
-// scopeEnd returns where a prefix such as "feat(api):" ends, or 0.
+// scopeEnd returns where a prefix such as "api: " or "feat(api): " ends, or 0.
 func scopeEnd(title string) int {
-	prefix, _, found := strings.Cut(title, ": ")
-	if !found || strings.Contains(prefix, " ") || !strings.HasSuffix(strings.TrimSuffix(prefix, "!"), ")") {
+	firstWord, _, _ := strings.Cut(title, " ")
+	if !strings.HasSuffix(firstWord, ":") {
 		return 0
 	}
-	return len(prefix)
+	return len(firstWord)
 }
 
 // wordTerm returns the term of a stem, which it adds if need be.
@@ -129,7 +156,7 @@ func (q *mapQuery) wordTerm(stem string) int {
 		return term
 	}
 	q.words[stem] = len(q.terms)
-	q.terms = append(q.terms, queryTerm{stem: stem})
+	q.terms = append(q.terms, queryTerm{stem: stem, isFiller: slices.Contains(fillerStems, stem)})
 	_, size := utf8.DecodeRuneInString(stem)
 	for _, spelling := range []string{stem, strings.ToUpper(stem), strings.ToUpper(stem[:size]) + stem[size:]} {
 		var opener [8]byte
@@ -240,39 +267,18 @@ func codeNamesIn(request string, titleEnd int) map[string]float64 {
 	return names
 }
 
-// phrasesIn yields a hash of every three words in a row. They find the line that prints a quoted message.
-func phrasesIn(text []byte) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		var first, second uint64
-		for start, end := range wordsIn(text) {
-			third := uint64(1)
-			for _, c := range text[start:end] {
-				third = (third + uint64(c|0x20)) * 0x9E3779B97F4A7C15
-			}
-			if first != 0 && !yield(bits.RotateLeft64(first, 42)^bits.RotateLeft64(second, 21)^third) {
-				return
-			}
-			first, second = second, third
+// wordsIn returns the start and end of each word.
+func wordsIn(text []byte) (words [][2]int) {
+	for start := 0; start < len(text); start++ {
+		end := wordEnd(text, start)
+		if end > start {
+			words = append(words, [2]int{start, end})
+		}
+		if text[start] < utf8.RuneSelf { // only words of an unspaced script overlap
+			start = max(start, end-1)
 		}
 	}
-}
-
-// wordsIn yields the start and end of each word.
-func wordsIn(text []byte) iter.Seq2[int, int] {
-	return func(yield func(start, end int) bool) {
-		for start := 0; start < len(text); start++ {
-			if text[start] < utf8.RuneSelf && !isAlphanumeric(text[start]) {
-				continue
-			}
-			end := wordEnd(text, start)
-			if end > start && !yield(start, end) {
-				return
-			}
-			if text[start] < utf8.RuneSelf { // only words of an unspaced script overlap
-				start = max(start, end-1)
-			}
-		}
-	}
+	return words
 }
 
 type letterClass uint8
@@ -309,24 +315,9 @@ func classAt(text []byte, i int) (class letterClass, size int) {
 	return notLetter, size
 }
 
-// plainWordEnd is wordEnd's quick way for most words: "word" or "Word", with ASCII on both sides.
-func plainWordEnd(text []byte, start int) (end int, isPlain bool) {
-	end = start + 1
-	for end < len(text) && text[end]-'a' < 26 {
-		end++
-	}
-	starts := text[start]-'A' < 26 ||
-		text[start]-'a' < 26 && (start == 0 || text[start-1] < utf8.RuneSelf && !isAlphanumeric(text[start-1]))
-	ends := end == len(text) || text[end] < utf8.RuneSelf && text[end]-'0' >= 10
-	return end, starts && ends && end > start+1
-}
-
 // wordEnd returns the end of the word that starts at an offset, or the offset itself if none does.
 // parseHTTPHeader has three words. In Chinese and its like, any two characters in a row are one.
 func wordEnd(text []byte, start int) int {
-	if end, isPlain := plainWordEnd(text, start); isPlain {
-		return end
-	}
 	first, size := classAt(text, start)
 	if first == notLetter {
 		return start

@@ -38,10 +38,11 @@ type brief struct {
 	revised                         string   // the section that holds a spec under revision
 	notes                           []string
 	code                            codeMap
+	quotes                          codeQuotes
 	codeSize                        int // in tokens
 	codeAdvice                      string
 	guides                          []instructionFile
-	count                           func(string) int // nil where no tokenizer is at hand
+	count                           func(string) int
 }
 
 func newBrief(ctx context.Context, j job, reader audience) brief {
@@ -49,6 +50,7 @@ func newBrief(ctx context.Context, j job, reader audience) brief {
 	b := brief{
 		template: j.template.text, request: j.request, instructions: reader.instructions(j),
 		specs: specLines(j.project.specs()), revised: j.goal.wording(j).section, notes: projectNotes(j, reader),
+		count: tokensByBytes,
 	}
 	if j.mapSize == 0 {
 		return b
@@ -62,7 +64,7 @@ func newBrief(ctx context.Context, j job, reader audience) brief {
 		b.codeAdvice = "Name only paths that exist, or put " + string(newMark) + " after one to create.\n"
 	}
 	if reader.hasNoTools {
-		b.guides = j.tree().instructionTexts()
+		b.guides, b.quotes = j.tree().instructionTexts(), b.code.quotes(ctx)
 	}
 	if reader.writesFiles {
 		b.codeAdvice += "Run `decree check --paths` on what you wrote, and mend each path that it reports.\n"
@@ -147,16 +149,17 @@ func (b brief) String() string {
 	if len(b.notes) > 0 {
 		section("Project Notes", strings.Join(b.notes, "\n"))
 	}
-	count := b.count
-	if count == nil {
-		count = tokensByBytes
+	// The three sections share a size, so that the usual prompt stays within 20 kB.
+	mapSize, guides := b.codeSize, guidesSection(b.guides, b.codeSize, b.count)
+	if b.quotes.places != nil {
+		mapSize /= 2
 	}
-	if size := b.codeSize - count("\n"+codeHeading+"\n"+b.codeAdvice); size > 0 {
-		if code := b.code.render(size, b.count); code != "" {
-			text.WriteString("\n" + codeHeading + code + enclosedLines("\n", b.codeAdvice))
-		}
+	code := b.code.render(mapSize-b.count("\n"+codeHeading+"\n"+b.codeAdvice), b.count)
+	if code != "" {
+		code = "\n" + codeHeading + code + enclosedLines("\n", b.codeAdvice)
 	}
-	return text.String() + guidesSection(b.guides, b.codeSize, count)
+	quotes := b.quotes.render(min(2*b.codeSize, 11*b.codeSize/4-b.count(code+guides)), b.count)
+	return text.String() + code + quotes + guides
 }
 
 // guidesSection quotes the instruction files in order, within size tokens. A long one leaves room for the next.
@@ -166,6 +169,9 @@ func guidesSection(guides []instructionFile, size int, count func(string) int) s
 		room := size
 		if i+1 < len(guides) {
 			room -= (size - count(section)) / 4
+		}
+		if guide.isForContributors() {
+			room = min(room, count(section)+size/3)
 		}
 		lines := splitLines(printable(guide.text))
 		opening := cmp.Or(section, "\n## Project Instructions\n")
@@ -198,12 +204,6 @@ func (b brief) shortened(fits func(prompt string) bool) brief {
 		return fits(b.String())
 	})
 	return b
-}
-
-// fenced encloses text in a fence that nothing in it can close.
-func fenced(language, text string) string {
-	fence := strings.Repeat("`", max(4, longestRun(text, func(c byte) bool { return c == '`' })+1))
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }
 
 // writingInstructions are for an AI that writes the files itself.

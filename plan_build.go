@@ -36,8 +36,7 @@ func buildPrompt(j job, s *spec) string {
 5. When that passes and every acceptance criterion holds, run `+"`decree done %[2]s`"+`.
 `, checks, shellQuote(withoutControls(s.name)))
 	if j.mapSize > 0 {
-		code := rankCode(j.ctx, j.tree(), s.title()+"\n"+s.body).render(j.mapSize, nil)
-		text.WriteString(enclosedLines("\n"+codeHeading, code))
+		text.WriteString(enclosedLines("\n"+codeHeading, specCode(j.ctx, j.tree(), s, j.mapSize)))
 	}
 	return text.String()
 }

@@ -151,7 +151,7 @@ func (d *drafter) spec() (string, error) {
 	} else {
 		put([]string{d.facts.whereabouts()}, roleCurrent, roleOverview)
 	}
-	put([]string{d.facts.excerpt(excerptLines), d.facts.users(), d.facts.precedentLine()}, roleCurrent, roleOverview)
+	put([]string{d.facts.excerpt(excerptLines), d.facts.precedentLine()}, roleCurrent, roleOverview)
 	criteria := slices.IndexFunc(form, func(s formSection) bool { return s.role() == roleCriteria })
 	if criteria >= 0 && bodies[criteria] == nil && !d.subject.isLong() {
 		put([]string{"- Open question: which result shows that this is done? Settle that before building."},

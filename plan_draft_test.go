@@ -38,7 +38,7 @@ func TestAFileIsRequiredOnlyWhereTheMapIsSure(t *testing.T) {
 func TestADraftHasTheCompanionsAndThePrecedent(t *testing.T) {
 	r, precedent := shopWithHistory(t, "")
 	wantContains(t, draftIn(t, r.project, "Add a quiet colour width flag", "."), precedent, "“Add a width flag”",
-		"- `manual.txt` (maybe): Changed in 3 of the last 4 commits to `options.go`.", "- `notes/` (maybe)")
+		"- `manual.txt` (maybe): Changed in 3 of the last 4 commits to `options.go`.")
 }
 
 func TestOnlyASupportedCriterionIsKept(t *testing.T) {

@@ -64,10 +64,12 @@ func (f changeFacts) isSure() bool { return f.main.Path != "" }
 
 // excerpt quotes the main file where it matches the request best, in at most that many lines.
 func (f changeFacts) excerpt(lines int) string {
-	code := dedented(f.code.excerpt(f.main.Path, lines))
-	if code == "" {
+	places := f.code.quotes(context.Background()).places
+	places = slices.DeleteFunc(places, func(p codePlace) bool { return p.path != f.main.Path })
+	if len(places) == 0 {
 		return ""
 	}
+	code := dedented(strings.Join(places[0].lines[:min(lines, len(places[0].lines))], "\n"))
 	return "From `" + f.main.Path + "`, as it is today:\n\n" + fenced("", code)
 }
 
@@ -122,13 +124,13 @@ func (f changeFacts) fileItems() []string {
 			list(file.tests[0], maybeMark, "Has tests of `"+path.Base(file.Path)+"`")
 		}
 	}
-	if f.code.newFileFolder != "" {
-		list(f.code.newFileFolder, maybeMark, "Similar commits added a file here")
+	if f.code.sibling.folder != "" {
+		list(f.code.sibling.folder, maybeMark, "Similar commits added a file here")
 	}
 	for _, c := range f.code.companions {
-		if isFair && c.of == likely[0].Path && 3*c.together >= c.outOf {
+		if isFair && 3*c.together >= c.outOf {
 			list(c.path, maybeMark, fmt.Sprintf("Changed in %d of the last %d commits to `%s`",
-				c.together, c.outOf, path.Base(c.of)))
+				c.together, c.outOf, path.Base(f.code.files[0].Path)))
 		}
 	}
 	precedent, _ := f.precedent()
@@ -151,7 +153,7 @@ func (f changeFacts) fileItems() []string {
 // placeIn names the passages of a file that match best, or is "" if none does.
 func placeIn(file mapFile) string {
 	var places []string
-	for _, d := range []declaration{file.place, file.nextPlace} {
+	for _, d := range []declaration{file.place} {
 		if d.name != "" {
 			places = append(places, fmt.Sprintf("`%s` (line %d)", d.name, d.line+1))
 		}
@@ -172,15 +174,6 @@ func (f changeFacts) whereabouts() string {
 		return "The code is in `" + f.main.Path + "`" + enclosed(", at ", placeIn(f.main), "") + "."
 	}
 	return enclosed("The code is likeliest to be in `", strings.Join(paths, "` or `"), "`.")
-}
-
-// users says who uses the main declaration.
-func (f changeFacts) users() string {
-	var places []string
-	for _, use := range f.main.uses {
-		places = append(places, fmt.Sprintf("`%s` (line %d)", use.path, use.line))
-	}
-	return enclosed("The name `"+f.main.place.name+"` also occurs in ", strings.Join(places, ", "), ".")
 }
 
 // precedent finds a past commit whose subject has half of the request's telling words.
