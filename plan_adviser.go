@@ -39,14 +39,6 @@ func (a *adviser) close() {
 	}
 }
 
-// allowance is small because the model reads slowly. Until the prompt is made, that brings the code.
-func (a *adviser) allowance() int {
-	if a == nil || a.chat == nil {
-		return 0
-	}
-	return min(500, a.chat.model.window()/8)
-}
-
 func (a *adviser) inputPrompt(c *conversation) string {
 	switch {
 	case a == nil:
@@ -84,6 +76,9 @@ func (a *adviser) complete(ctx context.Context, c *conversation, request complet
 			return modelReply{}, err
 		}
 	}
+	if c.Phase == phaseMessage && more == "" {
+		a.quoteNewCode(c)
+	}
 	asked := *c.session
 	asked.history = slices.Clone(c.history)
 	if more != "" {
@@ -94,6 +89,24 @@ func (a *adviser) complete(ctx context.Context, c *conversation, request complet
 	defer a.chat.model.reportStats()
 	request.messages, request.cached = talkOf(&conversation{session: &asked}), 1
 	return a.chat.complete(ctx, request)
+}
+
+// quoteNewCode puts ahead of the user's last message the best places for it that the model has not been shown.
+func (a *adviser) quoteNewCode(c *conversation) {
+	const mostPlaces = 6
+	said, code := transcript(talkOf(c)), a.job.codeFor(c.last().content)
+	if len(code.files) == 0 {
+		return
+	}
+	places := code.quotes(a.job.ctx).places
+	places = slices.DeleteFunc(places[:min(len(places), mostPlaces)], func(place codePlace) bool {
+		return strings.Contains(said, strings.Join(place.lines, "\n"))
+	})
+	size := min(a.job.mapSize/2, a.chat.model.window()/12)
+	if quoted := (codeQuotes{places: places}).render(size, tokensByBytes); quoted != "" {
+		note := message{llmMessage: llmMessage{role: "user", content: strings.TrimSpace(quoted)}, kind: kindNote}
+		c.history = slices.Insert(c.history, len(c.history)-1, note)
+	}
 }
 
 // reply streams the answer to the user's last message. One that is stopped part way is kept.

@@ -28,16 +28,20 @@ func buildPrompt(j job, s *spec) string {
 ## Instructions
 1. Read the files that the spec names. Where it is wrong about the code, or leaves a
    decision open, tell the user before you go on.
-2. Make the whole change, and no other. A file marked (new) is to be created, one marked
-   (delete) removed, and one marked (maybe) changed only if need be.
+2. Make the whole change, and no other. Create a file marked (new), remove one marked
+   (delete), and change one marked (maybe) only if you need to.
 3. %s
-4. Run `+"`decree verify %s`"+`. It holds your change against the spec's files.
+`, checks)
+	if isOtherPlan(s.name) {
+		text.WriteString("4. If the file has tasks to tick, do them in order, and tick each one that is done.\n")
+	} else {
+		fmt.Fprintf(&text, `4. Run `+"`decree verify %s`"+`, which checks your change against the spec's files.
    Finish what it reports as missing. Correct the spec's list only where it was wrong, and say so.
-5. When that passes and every acceptance criterion holds, run `+"`decree done %[2]s`"+`.
-`, checks, shellQuote(withoutControls(s.name)))
+5. When that passes and every acceptance criterion holds, run `+"`decree done %[1]s`"+`.
+`, shellQuote(withoutControls(s.name)))
+	}
 	if j.mapSize > 0 {
-		code := rankCode(j.ctx, j.tree(), s.title()+"\n"+s.body).render(j.mapSize, nil)
-		text.WriteString(enclosedLines("\n"+codeHeading, code))
+		text.WriteString(enclosedLines("\n"+codeHeading, specCode(j.ctx, j.tree(), s, j.mapSize)))
 	}
 	return text.String()
 }

@@ -84,6 +84,12 @@ func likelyFiles(j job, part planPart) (files []likelyFile) {
 			files = append(files, likelyFile{path: name, reason: reason})
 		}
 	}
+	if code.sibling.folder != "" {
+		add(code.sibling.folder, "The latest of its kind were added here.")
+	}
+	for _, name := range code.sibling.alsoChanged {
+		add(name, "It changed when those were added.")
+	}
 	for i, file := range code.files[:min(len(code.files), leadingFiles)] {
 		if i > 0 && file.chance < leastChance {
 			continue
@@ -94,9 +100,9 @@ func likelyFiles(j job, part planPart) (files []likelyFile) {
 		}
 	}
 	for _, c := range code.companions {
-		if c.of == code.files[0].Path && 3*c.together >= c.outOf {
+		if 3*c.together >= c.outOf {
 			add(c.path, fmt.Sprintf("It changed in %d of the last %d commits to `%s`.", c.together, c.outOf,
-				path.Base(c.of)))
+				path.Base(code.files[0].Path)))
 		}
 	}
 	return files
@@ -140,17 +146,30 @@ func fileItems(j job, part planPart) (items []string) {
 	return items
 }
 
-// todaysCode quotes the place that is likeliest to change, and names the commit to follow.
+// todaysCode quotes the place that is likeliest to change, if its file is sure, and names the commit to follow.
 func todaysCode(j job, part planPart) (paragraphs []string) {
-	const sureChance, mostLines = 0.9, 30
+	const sureChance, mostLines = 0.9, 40
 	code := j.codeFor(part.text())
-	if len(code.files) > 0 && (code.files[0].chance >= sureChance || slices.Contains(part.Required, code.files[0].Path)) {
-		paragraphs = append(paragraphs, "From `"+code.files[0].Path+"`:", fenced("", code.excerpt(code.files[0].Path, mostLines)))
+	if len(code.files) == 0 {
+		return nil
+	}
+	sure := part.Required
+	if sure == nil && code.files[0].chance >= sureChance {
+		sure = []string{code.files[0].Path}
+	}
+	if sure != nil {
+		places := slices.DeleteFunc(code.quotes(j.ctx).places, func(place codePlace) bool {
+			return !slices.Contains(sure, place.path) || len(place.lines) > mostLines
+		})
+		for _, place := range places[:min(len(places), 1)] {
+			paragraphs = append(paragraphs, fmt.Sprintf("From `%s`, line %d:", place.path, place.firstLine),
+				fenced("", strings.Join(place.lines, "\n")))
+		}
 	}
 	words := contentWords(part.title())
 	for _, commit := range code.precedents {
 		if shared := sharedWords(commit.subject, words); shared >= 2 && 2*shared >= len(words) {
-			return append(paragraphs, fmt.Sprintf("The closest past commit is `%s`, “%s”.", commit.hash, commit.subject))
+			return append(paragraphs, "The closest past commit is "+commit.title()+".")
 		}
 	}
 	return paragraphs

@@ -71,7 +71,9 @@ type guidedPlanner struct {
 	yes     bool
 }
 
-func (g *guidedPlanner) allowance() int                     { return g.adviser.allowance() }
+// allowance is none, since the adviser brings its own code.
+func (g *guidedPlanner) allowance() int { return 0 }
+
 func (g *guidedPlanner) inputPrompt(c *conversation) string { return g.adviser.inputPrompt(c) }
 func (g *guidedPlanner) close()                             { g.adviser.close() }
 
