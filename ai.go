@@ -149,7 +149,7 @@ func (t *chat) send(ctx context.Context, s *session, text string) error {
 	out.flush()
 	c.endLine()
 	if err == nil && strings.TrimSpace(reply.text) == "" {
-		err = failedReply{error: errors.New("the model's reply was empty; try again, or raise --max-tokens if it thinks first")}
+		err = errEmptyReply
 	}
 	if err != nil && strings.TrimSpace(reply.text) == "" {
 		s.history = s.history[:len(s.history)-1]
@@ -182,6 +182,8 @@ func (t *chat) complete(ctx context.Context, request completion) (modelReply, er
 
 // failedReply is a fault of one reply. The conversation can go on after it.
 type failedReply struct{ error }
+
+var errEmptyReply = failedReply{error: errors.New("the model's reply was empty; try again, or raise --max-tokens")}
 
 func (e failedReply) Unwrap() error { return e.error }
 

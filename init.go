@@ -10,8 +10,8 @@ import (
 func initCommand() subcommand {
 	return subcommand{
 		name: "init", summary: "write a config and the plan templates, if you want to edit them",
-		details: "decree works without this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ and specs/, " +
-			"and replaces nothing.",
+		details: "decree works without this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ " +
+			"and specs/, and replaces nothing.",
 		flags: []commandFlag{
 			agentFlag("the AI to name in the config", append(agentNames(), embeddedAgent)),
 			switchFlag("skill", "also write a skill that teaches an agent decree's commands",

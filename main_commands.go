@@ -151,7 +151,7 @@ func modelFlags() []commandFlag {
 			func(o *options) *int { return &o.model.window }),
 		countFlag("max-tokens", "the longest reply (default a quarter of the context)", 1, mostTokens,
 			func(o *options) *int { return &o.model.maxTokens }),
-		{name: "temp", value: "X", help: "the model's temperature; 0 always takes the likeliest word", set: setTemperature},
+		{name: "temp", value: "X", help: "the model's temperature; 0 is never random", set: setTemperature},
 		{name: "seed", value: "N", help: "the model's random seed, to repeat a run", set: setSeed},
 		countFlag("threads", "the model's threads (default the CPUs that decree may use)", 1, mostThreads,
 			func(o *options) *int { return &o.model.threads }),

@@ -49,7 +49,7 @@ type job struct {
 	tree       func() *codeTree
 	mapSize    int
 	first      int64              // the number that the prompt gave as the next free one
-	isReplayed bool               // the reply was made from a prompt that this run has not seen, so first may be too high
+	isReplayed bool               // this run has not seen the prompt, so first may be too high
 	ranked     map[string]codeMap // by request
 }
 

@@ -6,23 +6,25 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 )
 
-// What the model is asked for after the user's sentences. Each asks for a list.
+// What the model is asked. Left to itself, it lists steps and tests, and invents names for them.
 const (
-	askForRequirements = "List 3 requirements for this change. Each is one sentence that says what must be true " +
-		"afterwards. Use the names in the code above."
-	askForCriteria = "List 3 acceptance criteria for this change. Each is one sentence that a test can check: " +
-		"\"Given ..., when ..., then ...\"."
+	askForAnswer       = "Answer this question about the code as it is today, in one or two sentences:"
+	askForRequirements = "List 2 requirements: first how the program must behave after this change, then what " +
+		"related behavior of today must stay the same. One short sentence each. Name no file, test or document."
+	askForCriteria = "List 2 acceptance criteria: one for the new behavior, and one for a case that must work as it " +
+		"does today. Write each as one short sentence: \"Given ..., when ..., then ...\". Say what a user of " +
+		"the program sees, in the words of the change. Name no function."
 	askForTasks   = "List 4 small tasks that build this change, in order. Each is one sentence, and names its file."
 	askForSection = "List 2 lines for the section %q of its spec. Each is one sentence."
 )
 
 func guidedInstructions(job) string {
-	return "Answer a request with a short numbered plan of 3 to 5 steps, one sentence each, that names the files and " +
-		"functions to change. Answer a question in one to three sentences, from the code below. Write no code."
+	return "Reply to a request with only a numbered plan of 2 to 4 steps, one short sentence each. Name the " +
+		"functions to change, from the code below. Write no spec and no code."
 }
 
 type adviser struct {
@@ -64,7 +66,7 @@ func (a *adviser) load() error {
 	return err
 }
 
-// complete continues the conversation, and more after it.
+// complete continues the conversation, or else answers more after the planning prompt alone.
 func (a *adviser) complete(ctx context.Context, c *conversation, request completion, more string) (modelReply, error) {
 	if err := a.load(); err != nil {
 		return modelReply{}, err
@@ -77,35 +79,43 @@ func (a *adviser) complete(ctx context.Context, c *conversation, request complet
 		}
 	}
 	if c.Phase == phaseMessage && more == "" {
-		a.quoteNewCode(c)
+		a.quoteCode(c)
 	}
-	asked := *c.session
-	asked.history = slices.Clone(c.history)
-	if more != "" {
-		asked.add("user", "", more)
+	talk := a.chat
+	request.messages, request.cached = talkOf(c), 1
+	if more != "" { // without the model's own plan, whose guesses it would repeat
+		talk = &chat{model: talk.model, console: a.console, maxTokens: a.maxTokens}
+		request.messages = []llmMessage{request.messages[0], {role: "user", content: more}}
 	}
 	ctx, release := stoppable(ctx, a.console)
 	defer release()
-	defer a.chat.model.reportStats()
-	request.messages, request.cached = talkOf(&conversation{session: &asked}), 1
-	return a.chat.complete(ctx, request)
+	reply, err := talk.complete(ctx, request)
+	a.console.endLine()
+	talk.model.reportStats()
+	return reply, err
 }
 
-// quoteNewCode puts ahead of the user's last message the best places for it that the model has not been shown.
-func (a *adviser) quoteNewCode(c *conversation) {
-	const mostPlaces = 6
-	said, code := transcript(talkOf(c)), a.job.codeFor(c.last().content)
-	if len(code.files) == 0 {
-		return
+// quoteCode puts the best code for the user's last message ahead of it. A small model attends to what it read last,
+// so for a question the very best place is repeated.
+func (a *adviser) quoteCode(c *conversation) {
+	const mostPlaces = 3
+	said, last := transcript(talkOf(c)), c.last().content
+	places := a.job.codeFor(last).declarations().places
+	var quotes codeQuotes
+	for i, place := range places[:min(len(places), mostPlaces)] {
+		isNew := !strings.Contains(said, fmt.Sprintf("%d: %s", place.firstLine, place.lines[0]))
+		if isNew || i == 0 && isQuestion(last) {
+			quotes.places = append(quotes.places, place)
+		}
 	}
-	places := code.quotes(a.job.ctx).places
-	places = slices.DeleteFunc(places[:min(len(places), mostPlaces)], func(place codePlace) bool {
-		return strings.Contains(said, strings.Join(place.lines, "\n"))
-	})
-	size := min(a.job.mapSize/2, a.chat.model.window()/12)
-	if quoted := (codeQuotes{places: places}).render(size, tokensByBytes); quoted != "" {
-		note := message{llmMessage: llmMessage{role: "user", content: strings.TrimSpace(quoted)}, kind: kindNote}
-		c.history = slices.Insert(c.history, len(c.history)-1, note)
+	note := quotes.render(min(a.job.mapSize*2/3, a.chat.model.window()/8), tokensByBytes)
+	if isQuestion(last) {
+		note += "\n" + askForAnswer
+	}
+	if note != "" {
+		c.add("user", kindNote, strings.TrimSpace(note))
+		end := len(c.history)
+		c.history[end-2], c.history[end-1] = c.history[end-1], c.history[end-2]
 	}
 }
 
@@ -115,7 +125,6 @@ func (a *adviser) reply(ctx context.Context, c *conversation) (string, error) {
 	out := a.console.stream(a.console.stdout)
 	reply, err := a.complete(ctx, c, completion{show: out, limit: mostTokens}, "")
 	out.flush()
-	a.console.endLine()
 	if errors.Is(err, context.Canceled) && a.console.ctx.Err() == nil {
 		a.console.notify("~ stopped")
 		err = nil

@@ -208,7 +208,8 @@ func newPlanner(c *console, j job, ai chosenAI, s *session, o modelOptions) (pla
 			return nil, err
 		}
 		if !isSmallModel(m.name()) {
-			free := &apiPlanner{chat: &chat{model: m, console: c, maxTokens: o.maxTokens}, job: j, reader: toollessReader}
+			talk := &chat{model: m, console: c, maxTokens: o.maxTokens}
+			free := &apiPlanner{chat: talk, job: j, reader: toollessReader}
 			if o.yes && !s.adaptive {
 				free.reader = unattendedReader
 			}

@@ -63,10 +63,10 @@ func newBrief(j job, reader audience) brief {
 		b.codeAdvice = "Name only paths that exist, or put " + string(newMark) + " after one to create.\n"
 	}
 	if reader.hasNoTools {
-		b.guides = j.tree().instructionTexts()
+		b.guides, b.quotes = j.tree().instructionTexts(), b.code.quotes(j.ctx)
 	}
-	if reader.hasNoTools || reader.isGuided {
-		b.quotes = b.code.quotes(j.ctx)
+	if reader.isGuided {
+		b.code, b.quotes = codeMap{}, b.code.declarations()
 	}
 	if reader.writesFiles {
 		b.codeAdvice += "Run `decree check --paths` on what you wrote, and fix each path that it reports.\n"

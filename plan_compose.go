@@ -148,7 +148,7 @@ func fileItems(j job, part planPart) (items []string) {
 
 // todaysCode quotes the place that is likeliest to change, if its file is sure, and names the commit to follow.
 func todaysCode(j job, part planPart) (paragraphs []string) {
-	const sureChance, mostLines = 0.9, 40
+	const sureChance = 0.9
 	code := j.codeFor(part.text())
 	if len(code.files) == 0 {
 		return nil
@@ -157,13 +157,10 @@ func todaysCode(j job, part planPart) (paragraphs []string) {
 	if sure == nil && code.files[0].chance >= sureChance {
 		sure = []string{code.files[0].Path}
 	}
-	if sure != nil {
-		places := slices.DeleteFunc(code.quotes(j.ctx).places, func(place codePlace) bool {
-			return !slices.Contains(sure, place.path) || len(place.lines) > mostLines
-		})
-		for _, place := range places[:min(len(places), 1)] {
-			paragraphs = append(paragraphs, fmt.Sprintf("From `%s`, line %d:", place.path, place.firstLine),
-				fenced("", strings.Join(place.lines, "\n")))
+	for _, place := range code.declarations().places {
+		if paragraphs == nil && slices.Contains(sure, place.path) {
+			paragraphs = []string{fmt.Sprintf("From `%s`, line %d:", place.path, place.firstLine),
+				fenced("", strings.Join(place.lines, "\n"))}
 		}
 	}
 	words := contentWords(part.title())
@@ -219,7 +216,8 @@ func composeSpec(j job, part planPart, form []formSection) string {
 			bodies[i] += form[i].list(items)
 		}
 	}
-	if !slices.ContainsFunc(form, func(s formSection) bool { return s.role == roleRequirements || s.role == roleOverview }) {
+	takesSentences := func(s formSection) bool { return s.role == roleRequirements || s.role == roleOverview }
+	if !slices.ContainsFunc(form, takesSentences) {
 		form = slices.Insert(form, 0, formSection{heading: "Requirements", level: 2, role: roleRequirements})
 	}
 	addItems(part.Sentences, "Requirements", roleRequirements, roleOverview)
@@ -235,7 +233,8 @@ func composeSpec(j job, part planPart, form []formSection) string {
 			bodies[i] = cmp.Or(section.list(part.Sections[section.heading]), "The request does not settle this.\n")
 		}
 		if bodies[i] != "" || section.hasParts {
-			text += "\n" + strings.Repeat("#", section.level) + " " + section.heading + "\n" + enclosedLines("\n", bodies[i])
+			text += "\n" + strings.Repeat("#", section.level) + " " + section.heading + "\n"
+			text += enclosedLines("\n", bodies[i])
 		}
 	}
 	return printable(text)
@@ -270,6 +269,7 @@ func composeProgress(j job, parts []planPart, tasks [][]string) string {
 		testing += enclosed("- ", done, "\n")
 	}
 	testing += enclosed("- Run ", strings.Join(commands, ", "), ".\n")
-	return printable("# Progress: " + strings.ReplaceAll(parts[0].title(), "`", "") + "\n\n## Status\n\nIn Progress\n\n" +
-		"## Analysis\n\n" + analysis + "\n## Tasks\n" + phases + enclosedLines("\n## Testing Strategy\n\n", testing))
+	title := strings.ReplaceAll(parts[0].title(), "`", "")
+	return printable("# Progress: " + title + "\n\n## Status\n\nIn Progress\n\n## Analysis\n\n" + analysis +
+		"\n## Tasks\n" + phases + enclosedLines("\n## Testing Strategy\n\n", testing))
 }

@@ -133,7 +133,7 @@ func (c *conversation) upgradeFormat1(st *stage) {
 		c.request = typed[0]
 	}
 	for i, m := range c.history {
-		_, isOurs := cutOpening(m.content, "Here are my answers.\n", "decree cannot use that", planTheRequest, finishNow)
+		_, isOurs := cutOpening(m.content, "Here are my answers.\n", "decree cannot use", planTheRequest, finishNow)
 		if isOurs && m.role == "user" {
 			c.history[i].kind = kindNote
 		}

@@ -44,7 +44,7 @@ func (g *guidedPlanner) editedByModel(ctx context.Context, d document, request s
 	release()
 	own.model.reportStats()
 	edits = withRenames(d, edits)
-	question := formQuestion{text: "Which of the model's edits do you want?", ticked: inUsersWords(edits, near, request)}
+	question := formQuestion{text: "Which edits do you want?", ticked: inUsersWords(edits, near, request)}
 	for _, e := range edits {
 		question.options = append(question.options, e.choice())
 	}

@@ -107,7 +107,8 @@ func nameMeant(j job, drafts []draft, own int, written string) (string, error) {
 	for i, d := range drafts {
 		isCounted := !isLabelled && number.exists() && (number.value == j.first+int64(i) || isBare &&
 			number.value == int64(i+1) && number.value < j.first)
-		isNamed := words == specName(d.title()) || isCounted && (isBare || sharedWords(d.title(), contentWords(words)) > 0)
+		isAlike := isBare || sharedWords(d.title(), contentWords(words)) > 0
+		isNamed := words == specName(d.title()) || isCounted && isAlike
 		if i != own && (slices.Contains(keysOf(d.label), referenceKey(written)) || known == nil && isNamed) {
 			return siblingLabel(i), nil
 		}
@@ -152,12 +153,10 @@ func (newFiles) place(j job, drafts []draft) []stagedFile {
 	dir, nextName := kind.folder(p), kind.namer(p)
 	existing := p.listByExtension(dir, ".md")
 	names := map[string]string{} // by label
-	withNames := func(d draft) string {
-		return d.withReferences(func(written string) string { return cmp.Or(names[referenceKey(written)], written) }).text
-	}
+	nameFor := func(written string) string { return cmp.Or(names[referenceKey(written)], written) }
 	files := make([]stagedFile, len(drafts))
 	for i, d := range drafts {
-		text := withNames(d)
+		text := d.withReferences(nameFor).text
 		same := slices.IndexFunc(existing, func(name string) bool { return holds(p, path.Join(dir, name), text) })
 		files[i].done = same >= 0 && (!kind.single || strings.EqualFold(existing[same], progressFile))
 		if files[i].done {
@@ -168,7 +167,7 @@ func (newFiles) place(j job, drafts []draft) []stagedFile {
 		names[referenceKey(d.label)] = path.Base(files[i].name)
 	}
 	for i, d := range drafts {
-		files[i].text = withNames(d)
+		files[i].text = d.withReferences(nameFor).text
 	}
 	return files
 }

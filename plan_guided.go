@@ -340,10 +340,9 @@ func (g *guidedPlanner) settle(ctx context.Context, c *conversation, part *planP
 		part.Sections = map[string][]string{}
 	}
 	for _, section := range form {
-		if section.role == roleOwn && !section.hasParts {
-			ask := fmt.Sprintf(askForSection, section.heading)
-			lists = append(lists, newTickList("What goes under \""+section.heading+"\"?", part.Sections[section.heading],
-				propose(ask), func(lines []string) { part.Sections[section.heading] = lines }))
+		if heading := section.heading; section.role == roleOwn && !section.hasParts {
+			lists = append(lists, newTickList("What goes under \""+heading+"\"?", part.Sections[heading],
+				propose(fmt.Sprintf(askForSection, heading)), func(lines []string) { part.Sections[heading] = lines }))
 		}
 	}
 	if err := g.withoutProposals(failure); err != nil {
@@ -379,7 +378,8 @@ func (g *guidedPlanner) draftProgress(ctx context.Context, c *conversation) (tur
 			continue
 		}
 		err = g.askToTick(
-			newTickList("Which tasks does \""+part.title()+"\" have?", tasks[i], nil, func(lines []string) { tasks[i] = lines }),
+			newTickList("Which tasks does \""+part.title()+"\" have?", tasks[i], nil,
+				func(lines []string) { tasks[i] = lines }),
 			newTickList("How will you know that it is done?", part.Criteria, nil,
 				func(lines []string) { c.Parts[i].Criteria = lines }))
 		if err != nil {

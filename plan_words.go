@@ -79,7 +79,9 @@ func sentences(line string) []string {
 	for i, r := range line {
 		end := i + utf8.RuneLen(r)
 		inCode = inCode != (r == '`')
-		if inCode || !strings.ContainsRune(".!?。！？", r) || r < utf8.RuneSelf && !strings.HasPrefix(line[end:], " ") {
+		isStop := strings.ContainsRune("。！？", r) ||
+			strings.ContainsRune(".!?", r) && strings.HasPrefix(line[end:], " ")
+		if inCode || !isStop {
 			continue
 		}
 		word := line[strings.LastIndexByte(line[:i], ' ')+1 : i]

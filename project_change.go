@@ -268,7 +268,7 @@ func (c *change) whyNotCompared(name string) string {
 	}
 	index := p.index()
 	for _, submodule := range index.submodules {
-		if strings.HasPrefix(name, submodule+"/") && (len(c.within(submodule)) > 0 || !c.isDiff && p.isFolder(submodule)) {
+		if strings.HasPrefix(name, submodule+"/") && (c.file(submodule) != nil || !c.isDiff) {
 			return "it is in the submodule " + submodule + "; verify it there"
 		}
 	}

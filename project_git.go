@@ -159,8 +159,9 @@ func (p *project) index() *gitIndex {
 // isOutsideCheckout reports whether a path is in a part of the project that is not on disk here.
 func (p *project) isOutsideCheckout(name string) bool {
 	index := p.index()
+	hidesIt := func(submodule string) bool { return covers(submodule, name) && !p.exists(submodule+"/.git") }
 	return slices.ContainsFunc(index.unwatched, func(file string) bool { return covers(name, file) }) ||
-		slices.ContainsFunc(index.submodules, func(dir string) bool { return covers(dir, name) && !p.exists(dir+"/.git") })
+		slices.ContainsFunc(index.submodules, hidesIt)
 }
 
 // gitEnvironment drops what would point git at another repository, as in a hook, and forbids the network.

@@ -111,11 +111,11 @@ func withoutStruckText(text string) string {
 			if !closed || strings.Count(before, "`")%2 == 1 {
 				break
 			}
-			if marks[0] == "~~" && kept.Len()+len(before) == 0 && !strings.HasPrefix(strings.TrimLeft(after, ", "), "`") {
-				return ""
-			}
 			kept.WriteString(before)
 			text = strings.TrimLeft(after, ", ")
+			if marks[0] == "~~" && kept.Len() == 0 && !strings.HasPrefix(text, "`") {
+				return ""
+			}
 		}
 		text = strings.TrimSpace(kept.String() + text)
 	}

@@ -272,10 +272,10 @@ func withoutSides(old, new string) (string, string) {
 func fromProjectRoot(p *project, files []changedFile) []changedFile {
 	top := &project{root: repositoryAround(p.root)}
 	below, isBelow := top.nameOf(p.root)
-	startsHere := slices.ContainsFunc(files, func(f changedFile) bool { return p.exists(f.name) && !top.exists(f.name) })
+	isOnlyHere := func(f changedFile) bool { return p.exists(f.name) && !top.exists(f.name) }
 	isOutside := func(f changedFile) bool { return !covers(below, f.name) }
 	inside := slices.DeleteFunc(slices.Clone(files), isOutside)
-	if top.root == "" || !isBelow || below == "." || startsHere && len(inside) == 0 {
+	if top.root == "" || !isBelow || below == "." || len(inside) == 0 && slices.ContainsFunc(files, isOnlyHere) {
 		return files
 	}
 	for i := range inside {

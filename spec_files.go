@@ -29,7 +29,7 @@ type listEntry struct {
 type listEvidence int
 
 const (
-	byContent listEvidence = iota // counts if two of its items, or all, are paths, and the plan has no other list
+	byContent listEvidence = iota // counts if it has two paths, or only paths, and the plan has no other list
 	byHint                        // counts if it holds such paths: a table, or a label that mentions files
 	byName                        // counts, whatever it holds
 )
@@ -186,7 +186,8 @@ func (r *listReader) readHeading(b block) {
 	outer := r.section()
 	scope := outer.titled(b.content)
 	paths, rest := readItem(strings.TrimLeft(b.content, "0123456789.) "))
-	isPath := paths != nil && !paths[0].isDoubtful && (rest == "" || isSetApart(rest) && strings.Contains(b.content, "`"))
+	standsAlone := rest == "" || isSetApart(rest) && strings.Contains(b.content, "`")
+	isPath := paths != nil && !paths[0].isDoubtful && standsAlone
 	switch {
 	case b.first.level == 1 && b.section == "": // the title
 		scope = outer.inner()
@@ -233,7 +234,7 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 	switch {
 	case inner.isExcluded:
 		r.exclude(b)
-	case opensList && isPlain && rest != "":
+	case opensList && paths != nil && (isPlain || !paths[0].isDoubtful) && rest != "":
 		r.addPaths(inner, b, paths, description)
 		if !isItem {
 			return inner
@@ -278,7 +279,7 @@ func (r *listReader) add(scope *listScope, entry listEntry) int {
 	r.markTitle(scope)
 	scope.items++
 	if entry.isPlain {
-		scope.plainItems++
+		scope.plainItems += len(entry.paths)
 	}
 	entry.list = scope
 	r.entries = append(r.entries, entry)

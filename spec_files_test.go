@@ -54,7 +54,9 @@ func TestItemsOfAFileList(t *testing.T) {
 		"Create: a/b.go": "a/b.go+", "**Create:** `a.go`": "a.go+", "**Create**: `a.go`, `b.go`": "a.go+ b.go+",
 		"`a.go` - NEW": "a.go+", "`a.go` NEW: x": "a.go+", "NEW `a.go`": "a.go+", "Modify `a/b.go`": "a/b.go",
 		"`a.go` (delete)": "a.go-", "Delete: `a.go`": "a.go-", "Delete `a.go`": "a.go-", "`a.go` → `b.go`": "a.go- b.go+",
-		"Rename: `a.go` to `b.go`": "a.go- b.go+", "`a.go` (maybe): x": "a.go?", "`a.go` (if needed)": "a.go?",
+		"Rename: `a.go` to `b.go`":                      "a.go- b.go+",
+		"Move: `a.go` + `b.go` → `c/`, `d.go` → `e.go`": "a.go- b.go- c/+ d.go- e.go+",
+		"`a.go` (maybe): x":                             "a.go?", "`a.go` (if needed)": "a.go?",
 		"`a.go` (reference only)": "a.go?", "**No changes:** `a.go`": "a.go?", "Test: `a_test.go`": "a_test.go~", "Create/Modify: `a.go`": "a.go~",
 
 		// A description is never a mark.
@@ -102,6 +104,8 @@ func TestFormsOfAFileList(t *testing.T) {
 		"## Plan\n| File | How |\n|---|---|\n| `a.go` | Create |\n| b.go | Remove it |\n| all | y |":           "a.go+ b.go!",
 		"## Wo\nOrt | Wie\n--- | ---\n`a.go` | x":                                                              "a.go",
 		"## Plan\n| Action | Path |\n|-|-|\n| Delete | `a.go` |":                                               "a.go-",
+		"## Impact\n- Specs: cli\n- Code: `a.go`, `b.go`":                                                      "a.go b.go!",
+		"**Files:** `a.go`, `b.go` or another":                                                                 "a.go b.go",
 		"## Filesystem layout\n- `a.db` has it\n- and more":                                                    "",
 		"## Files are kept for a week\n- `a.log` too\n- and more":                                              "",
 		"## Files\n```\n- a.go\n```":                                                                           "!",

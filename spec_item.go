@@ -65,12 +65,13 @@ func readItem(text string) (paths []namedPath, rest string) {
 // isSetApart reports whether what follows a path is nothing, or is divided from it by punctuation.
 func isSetApart(rest string) bool {
 	rest = strings.TrimLeft(rest, "*_ ")
-	return rest == "" || strings.IndexAny(rest, ":：—–.,;(（→") == 0 || strings.HasPrefix(strings.TrimLeft(rest, "-"), " ")
+	_, isDivided := cutOpening(rest, ":", "：", "—", "–", "- ", "-- ", ".", ",", ";", "(", "（", "→")
+	return rest == "" || isDivided
 }
 
-// readPaths reads paths with commas, "and" or an arrow between them. An arrow means that a file is renamed.
+// readPaths reads paths with commas, "and" or an arrow between them. An arrow means that files are moved.
 func readPaths(text string) (paths []namedPath, rest string) {
-	rest, isRenamed := text, false
+	rest, isRenamed, moved := text, false, 0 // moved counts the paths of earlier arrows
 	for {
 		named, after := cutPath(strings.TrimLeft(text, "* "))
 		if named.written == "" || paths != nil && named.isDoubtful && !strings.HasPrefix(text, "`") {
@@ -84,7 +85,10 @@ func readPaths(text string) (paths []namedPath, rest string) {
 			named.near = path.Dir(paths[0].name())
 		}
 		if isRenamed {
-			paths[len(paths)-1].mark, named.mark = deleteMark, newMark
+			for i := range paths[moved:] {
+				paths[moved+i].mark = deleteMark
+			}
+			named.mark, moved = newMark, len(paths)+1
 		}
 		for _, each := range spelledOut(named.written) {
 			named.written = each
@@ -222,11 +226,12 @@ func isCommand(written string) bool {
 
 // pathsMentioned returns each code span of a text, and each other word that has a folder or an extension.
 func pathsMentioned(text string) (paths []namedPath) {
+	isBetweenWords := func(r rune) bool { return strings.ContainsRune(" ,;()[]\"（）、，。", r) }
 	for i, part := range strings.Split(text, "`") {
 		isCode := i%2 == 1
 		words := []string{part}
 		if !isCode {
-			words = strings.FieldsFunc(part, func(r rune) bool { return strings.ContainsRune(" ,;()[]\"（）、，。", r) })
+			words = strings.FieldsFunc(part, isBetweenWords)
 		}
 		for _, word := range words {
 			if !isCode {

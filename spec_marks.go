@@ -32,7 +32,7 @@ func markOfPhrase(phrase string) pathMark {
 	case "delete", "deleted", "remove", "removed":
 		return deleteMark
 	case "maybe", "optional", "if needed", "unchanged", "untouched", "reference", "references", "read only",
-		"reference only", "no change", "no changes":
+		"reference only", "no change", "no changes", "verify":
 		return maybeMark
 	}
 	if rest, isDenied := strings.CutPrefix(strings.TrimPrefix(phrase, "do "), "not "); isDenied {
@@ -93,8 +93,8 @@ func isFilesHeading(heading string) bool {
 	isOther := func(word string) bool {
 		return !isFilesWord(word) && !slices.Contains(listWords, word) && markOfPhrase(word) == noMark
 	}
-	return slices.ContainsFunc(words, isFilesWord) && (markOf(name) != noMark || !slices.ContainsFunc(words, isOther)) ||
-		slices.Equal(words, []string{"affected", "code"})
+	saysNoMore := markOf(name) != noMark || !slices.ContainsFunc(words, isOther)
+	return slices.ContainsFunc(words, isFilesWord) && saysNoMore || slices.Equal(words, []string{"affected", "code"})
 }
 
 // cutLabel splits "**Files:** rest" or "Create: rest". A line with no label gives "".

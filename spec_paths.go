@@ -217,7 +217,8 @@ func (c *pathChecker) check(r *report, plan *spec) {
 			r.fail(named.line, "%.200q is deleted by %s, which comes first; name another file, or change their order",
 				named.written, c.plans[deleter].base)
 		case isDeleted:
-		case named.mark == newMark && c.change.has(name, created), c.change.has(name, deleted) && !c.project.exists(name):
+		case named.mark == newMark && c.change.has(name, created),
+			c.change.has(name, deleted) && !c.project.exists(name):
 			c.overtaken = append(c.overtaken, errorAt(r.file, named.line, "this branch %s %.200q, and this spec is "+
 				"still pending", c.change.within(name)[0].kind, named.written))
 		case named.mark == newMark && c.project.exists(name) && !c.project.isFolder(name):

@@ -95,7 +95,7 @@ func (v *verifier) judgePlan(r *report, plan *spec, listed map[*changedFile]bool
 			listed[f] = true
 			hasChanged = hasChanged || f.name != plan.name
 		}
-		for folder := path.Dir(name); strings.Contains(name, "/") && folder != path.Dir(folder); folder = path.Dir(folder) {
+		for folder := path.Dir(name); folder != path.Dir(folder); folder = path.Dir(folder) {
 			if f := v.change.file(folder); f != nil { // a submodule has moved on
 				listed[f], hasChanged = true, true
 			}
@@ -190,7 +190,7 @@ func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFil
 			})
 			isWord := excluded.isDoubtful && f.name != name // `config` need not mean the folder
 			if !isAllowed && !isWord && !reported[f] && !v.isPlanFile(f.name) {
-				r.fail(excluded.line, "%.200q is changed, and the spec puts it out of scope; leave it as it was", f.name)
+				r.fail(excluded.line, "%.200q is changed, and the spec puts it out of scope; undo that", f.name)
 				listed[f], reported[f] = true, true
 			}
 		}
@@ -247,7 +247,7 @@ func (v *verifier) judgeStrangers(r *report, listed map[*changedFile]bool) {
 		}
 		count++
 		if count <= most {
-			r.warn(line, "%.200q is %s, and the spec does not name it; add it here, or leave it as it was", f.name, f.kind)
+			r.warn(line, "%.200q is %s, and the spec does not name it; list it here, or undo that", f.name, f.kind)
 		}
 	}
 	if count > most {

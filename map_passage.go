@@ -1,0 +1,44 @@
+// Code for a small model. It reads little, and is misled by scraps, so it gets a few whole declarations.
+
+package main
+
+import (
+	"cmp"
+	"slices"
+)
+
+// declarations returns the best of the first few source files. One that the request calls by its name comes first.
+func (m codeMap) declarations() codeQuotes {
+	const mostFiles, mostLines, namedWeight = 4, 50, 3
+	var q codeQuotes
+	files := slices.DeleteFunc(slices.Clone(m.files[:min(len(m.files), 3*mostFiles)]),
+		func(f mapFile) bool { return f.kind != kindSource })
+	for rank, file := range files[:min(len(files), mostFiles)] {
+		s, covered := m.tree.study(file.Path, m.query, m.worth), map[int]bool{}
+		for place, p := range s.passages {
+			value := 1 / float64((1+rank)*(1+place))
+			if m.query.names[p.name] > 0 {
+				value += namedWeight / float64(1+rank)
+			}
+			start := max(p.line, min(p.bestLine-mostLines/2, p.end-mostLines))
+			if start < p.line+mostLines/2 {
+				start = p.line
+			}
+			end := min(p.end, start+mostLines)
+			isScrap := p.name == "" && s.roles[p.bestLine] != lineCode || s.isInTests(p.line)
+			if isScrap || covered[start] || covered[end-1] {
+				continue
+			}
+			for line := start; line < end; line++ {
+				covered[line] = true
+			}
+			q.places = append(q.places, codePlace{path: file.Path, firstLine: start + 1, value: value,
+				lines: plainCodeLines(s.lines[start:end])})
+			if start > p.line {
+				q.places[len(q.places)-1].within = p.name
+			}
+		}
+	}
+	slices.SortStableFunc(q.places, func(a, b codePlace) int { return cmp.Compare(b.value, a.value) })
+	return q
+}
