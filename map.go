@@ -42,7 +42,6 @@ type mapFile struct {
 	chance float64 // that it is the main file of the change
 	tests  []string
 	place  declaration // the one of several lines that matches best, if any
-	study  *fileStudy  // nil for a file that was not read closely
 }
 
 func mapPaths(files []mapFile) (paths []string) {
@@ -122,23 +121,19 @@ func longestWithin(size int, count func(string) int, most int, text func(n int) 
 // renderMapFiles gives more lines to the files that come first, and folds the names of the last into one line.
 func renderMapFiles(files []mapFile, detail int) string {
 	text := "Files that match the request, best first:\n"
-	var rest []string
-	for i, file := range files[:min(len(files), max(detail, 5*detail-10))] {
-		if i < min(detail, filesWithLines) {
-			text += file.listItem("", max(0, 3*detail/(i+1)-2))
-		} else {
-			rest = append(rest, file.Path)
-		}
+	shown := min(len(files), detail, filesWithLines)
+	for i, file := range files[:shown] {
+		text += file.listItem(max(0, 3*detail/(i+1)-2))
 	}
-	if rest != nil {
+	if rest := mapPaths(files[shown:min(len(files), max(shown, 5*detail-10))]); rest != nil {
 		text += "Less likely: " + strings.Join(rest, ", ") + "\n"
 	}
 	return text
 }
 
 // listItem names the file and its tests, and gives its best lines in the file's order.
-func (f mapFile) listItem(note string, mostLines int) string {
-	text := "- " + f.Path + enclosedLines(" ", note)
+func (f mapFile) listItem(mostLines int) string {
+	text := "- " + f.Path
 	if len(f.tests) > 0 {
 		text += " (tests: " + strings.Join(f.tests, ", ") + ")"
 	}
@@ -177,25 +172,20 @@ func specCode(ctx context.Context, t *codeTree, s *spec, size int) string {
 	const mostDetail = 20
 	m := rankCode(ctx, t, s.title()+"\n"+s.body)
 	var files []mapFile
-	var paths, marks []string
 	for _, named := range newPathChecker(t.project, []*spec{s}).pathsOf(s) {
-		name, mark := named.name(), ""
-		if slices.Contains([]pathMark{newMark, deleteMark, maybeMark}, named.mark) {
-			mark = string(named.mark)
-		}
-		if filepath.IsLocal(name) && isPlainName(name) && !slices.Contains(paths, name) {
-			files = append(files, mapFile{Path: name, Lines: t.study(name, m.query, m.worth).bestLines(m.query)})
-			paths, marks = append(paths, name), append(marks, mark)
+		name := named.name()
+		if filepath.IsLocal(name) && isPlainName(name) && !slices.Contains(mapPaths(files), name) {
+			files = append(files, mapFile{Path: name, Lines: m.study(name).bestLines(m.query)})
 		}
 	}
-	if paths == nil {
+	if files == nil {
 		return m.render(size, nil)
 	}
-	commits := t.commitsSince(ctx, s.name, paths)
+	commits := t.commitsSince(ctx, s.name, mapPaths(files))
 	return longestWithin(size, nil, mostDetail, func(detail int) string {
 		text := listLine("Instructions for working here", t.instructions) + t.commandsLine() + "\nThe spec's files:\n"
-		for i, file := range files[:min(len(files), 5*detail)] {
-			text += file.listItem(marks[i], detail/2)
+		for _, file := range files[:min(len(files), 5*detail)] {
+			text += file.listItem(detail / 2)
 		}
 		since := ""
 		for _, commit := range commits[:min(len(commits), detail)] {
@@ -234,14 +224,15 @@ func outlineEntries(t *codeTree) []outlineEntry {
 				entry = &outlineEntry{path: file.path[:end+1], parent: parent}
 				byPath[entry.path], entries = entry, append(entries, entry)
 			}
-			entry.count(file)
+			entry.files++
+			entry.byKind[file.kind]++
 			parent = entry
 		}
 	}
 	// Of src/main/java/com/shop, only the last says anything: the others hold almost no source besides it.
 	for _, entry := range entries {
 		parent := entry.parent
-		if parent != nil && parent.parent != nil && entry.isFolder() && 10*entry.sources >= 9*parent.sources {
+		if parent != nil && parent.parent != nil && entry.isFolder() && entry.sources() >= 0.9*parent.sources() {
 			parent.onlyLeadsOn = true
 		}
 	}
@@ -316,38 +307,31 @@ func listLine(label string, items []string) string {
 
 // outlineEntry is a folder or a file, with counts of the files at any depth in it.
 type outlineEntry struct {
-	path                  string
-	parent                *outlineEntry
-	files, sources, tests int
-	onlyLeadsOn           bool
+	path        string
+	parent      *outlineEntry
+	files       int
+	byKind      [kindOther + 1]int
+	onlyLeadsOn bool
 }
 
 func (e *outlineEntry) isFolder() bool { return strings.HasSuffix(e.path, "/") }
 
-func (e *outlineEntry) count(file treeFile) {
-	e.files++
-	switch file.kind {
-	case kindSource:
-		e.sources++
-	case kindTest:
-		e.tests++
-	}
-}
+func (e *outlineEntry) sources() float64 { return float64(e.byKind[kindSource]) }
 
 // interest orders the outline: the top folders, then those with the most source. At 0 an entry is left out.
 func (e *outlineEntry) interest() float64 {
 	const topFolder = maxTreeEntries
 	switch {
 	case e.parent == nil && e.isFolder():
-		return topFolder + float64(e.sources)
+		return topFolder + e.sources()
 	case e.path[0] == '.':
 		return 0
 	case e.parent == nil:
-		return 1 + float64(e.sources)
+		return 1 + e.sources()
 	case e.isFolder():
-		return float64(e.sources)
+		return e.sources()
 	}
-	return float64(2*e.sources+e.tests) / 4
+	return e.sources()/2 + float64(e.byKind[kindTest])/4
 }
 
 // label names the entry within its top folder.

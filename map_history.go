@@ -18,6 +18,7 @@ import (
 const (
 	historyCommits = 2000
 	maxCommitFiles = 20 // a larger commit is a move or a reformatting
+	hunkContext    = 3  // lines around a change
 	widestSubject  = 100
 	leadingFiles   = 5 // ranked each for itself; those that follow are ranked as their companions
 )
@@ -154,29 +155,35 @@ func recencyWeight(age int, halfLife float64) float64 { return math.Exp2(-float6
 // fileRecord is what the commits say of one file.
 type fileRecord struct {
 	latest    float64 // it changed in the last few commits
+	busy      float64 // it changed often of late
+	alike     float64 // its share of the commits that are like the request
 	closest   float64 // the likeness of its closest commit
 	sameScope float64 // its share of the commits whose subjects have the request's prefix, such as "api:"
 }
 
 func (h commitHistory) records(query *mapQuery) map[string]fileRecord {
 	records, scope := map[string]fileRecord{}, query.title[:scopeEnd(query.title)]
-	allInScope := 1.0 // a lone commit must not count as all the evidence
+	allAlike, allInScope := 0.5, 1.0 // a lone commit must not count as all the evidence
 	for _, commit := range h {
 		size, inScope := float64(len(commit.files)), 0.0
 		if scope != "" && strings.HasPrefix(commit.subject, scope) {
 			inScope = recencyWeight(commit.age, 500)
 		}
-		allInScope += inScope
+		alike := math.Pow(commit.likeness, 4) * recencyWeight(commit.age, 1000)
+		allAlike, allInScope = allAlike+alike, allInScope+inScope
 		for _, file := range commit.files {
 			r := records[file]
 			r.latest += recencyWeight(commit.age, 4) / size
+			r.busy += recencyWeight(commit.age, 50) / math.Sqrt(size)
+			r.alike += alike / math.Sqrt(size)
 			r.closest = max(r.closest, commit.likeness/math.Sqrt(math.Sqrt(size)))
 			r.sameScope += inScope
 			records[file] = r
 		}
 	}
 	for file, r := range records {
-		r.latest, r.sameScope = math.Log1p(3*r.latest), math.Sqrt(r.sameScope/allInScope)
+		r.latest, r.busy, r.alike = math.Log1p(3*r.latest), math.Log1p(r.busy), math.Log1p(20*r.alike/allAlike)
+		r.sameScope = math.Sqrt(r.sameScope / allInScope)
 		records[file] = r
 	}
 	return records
@@ -221,9 +228,9 @@ func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	}
 	for _, c := range candidates {
 		record := records[c.path]
-		evidence := trust * (1.2*record.latest + 2.5*record.closest + 2.7*record.sameScope)
+		evidence := trust * (0.9*record.latest + 0.3*record.busy + 2.4*record.closest + 2*record.sameScope)
 		if c.kind == kindSource || m.isAskedFor(c.treeFile) {
-			evidence += 3.7
+			evidence += 3.4
 		}
 		if slices.Contains(m.sibling.alsoChanged, c.path) { // these will change, where the siblings only match
 			evidence += 10
@@ -245,11 +252,12 @@ func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	last, rest := candidates[leadingFiles-1], candidates[leadingFiles:]
 	for _, c := range rest {
 		record, words := records[c.path], c.wordScore
-		evidence := trust*(1.5*record.closest+record.sameScope) + 4.4*math.Sqrt(together[c.path]) + 0.8*tested[c.path]
+		evidence := trust*(0.5*record.busy+0.7*record.alike+record.sameScope) +
+			3.8*math.Sqrt(together[c.path]) + 1.2*tested[c.path]
 		if c.kind != kindSource { // the leading files are source, and a change has more than that
-			evidence, words = evidence+1.5, words/asideScale
+			evidence, words = evidence+1.3, words/asideScale
 		}
-		c.score = math.Log1p(words) + 0.25*c.score + m.packageScale(c.path)*evidence
+		c.score = math.Log1p(words) + 0.2*c.score + m.packageScale(c.path)*evidence
 	}
 	sortByScore(rest)
 	scale := min(1, last.score/max(rest[0].score, 1)) // so that scores still fall down the list

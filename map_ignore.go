@@ -97,63 +97,45 @@ func (r *ignoreRules) ignores(path string, isFolder bool) bool {
 }
 
 // gitIgnoreSettings returns core.excludesFile and core.ignoreCase, or what git takes when they are not set.
-func gitIgnoreSettings(ctx context.Context, p *project, top string) (excludes string, foldCase bool) {
+// Without git it is not known which includes count, so it returns every excludes file that the configs name.
+func gitIgnoreSettings(ctx context.Context, p *project, top string) (excludes []string, foldCase bool) {
 	repository := &project{root: top}
 	userFolder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git")
 	settings := strings.Split(askGit(ctx, p, "config", "--list", "-z"), "\x00")
-	if len(settings) == 1 { // git is missing or failed, and the user's files must stay hidden all the same
-		files := []string{filepath.Join(userFolder, "config"), "~/.gitconfig"}
-		if global := os.Getenv("GIT_CONFIG_GLOBAL"); global != "" {
-			files = []string{global}
-		}
-		if os.Getenv("GIT_CONFIG_NOSYSTEM") == "" {
-			files = slices.Insert(files, 0, cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"))
-		}
-		for _, file := range append(files, filepath.Join(gitFolder(top), "config")) {
-			settings = appendGitConfig(settings, repository.resolvePath(file), gitFolder(top), nil)
+	hasGit := len(settings) > 1
+	if !hasGit {
+		for _, file := range []string{"/etc/gitconfig", filepath.Join(userFolder, "config"),
+			cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), "~/.gitconfig"), filepath.Join(gitFolder(top), "config")} {
+			settings = appendGitConfig(settings, repository.resolvePath(file))
 		}
 	}
-	excludes, foldCase = filepath.Join(userFolder, "ignore"), repository.exists(".GIT")
+	excludes, foldCase = []string{repository.resolvePath(userFolder + "/ignore")}, repository.exists(".GIT")
 	for _, setting := range settings {
 		switch key, value, _ := strings.Cut(setting, "\n"); key {
 		case "core.excludesfile":
-			excludes = value
+			excludes = append(excludes, repository.resolvePath(value))
 		case "core.ignorecase":
 			foldCase = !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
 		}
 	}
-	return repository.resolvePath(excludes), foldCase
+	if hasGit {
+		excludes = excludes[len(excludes)-1:]
+	}
+	return excludes, foldCase
 }
 
-// appendGitConfig adds a file's settings, with those of an included file in its place. Files can include each other.
-func appendGitConfig(settings []string, file, gitDir string, includers []string) []string {
+// appendGitConfig adds the settings of a file and of those that it includes, which may include each other.
+func appendGitConfig(settings []string, file string) []string {
 	text, _ := readText(file, file, maxConfigSize) // a missing file sets nothing
-	folder := &project{root: filepath.Dir(file)}
 	for _, setting := range parseGitConfig(text) {
-		settings = append(settings, setting)
 		key, value, _ := strings.Cut(setting, "\n")
-		if isGitInclude(key, folder, gitDir) && !slices.Contains(includers, file) {
-			settings = appendGitConfig(settings, folder.resolvePath(value), gitDir, append(includers, file))
+		isNew := !slices.Contains(settings, setting)
+		settings = append(settings, setting)
+		if isNew && strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path") {
+			settings = appendGitConfig(settings, (&project{root: filepath.Dir(file)}).resolvePath(value))
 		}
 	}
 	return settings
-}
-
-// isGitInclude reports whether a key includes a file. Of git's conditions, it knows only gitdir.
-func isGitInclude(key string, configFolder *project, gitDir string) bool {
-	condition, isPath := strings.CutSuffix(key, ".path")
-	pattern, isGitDir := cutOpening(condition, "includeif.gitdir:", "includeif.gitdir/i:")
-	if !isPath || !isGitDir {
-		return key == "include.path"
-	}
-	if strings.HasSuffix(pattern, "/") {
-		pattern += "**"
-	}
-	if _, isRooted := cutOpening(pattern, "~/", "./"); isRooted {
-		pattern = filepath.ToSlash(configFolder.resolvePath(pattern))
-	}
-	parts := splitIgnorePattern("**/" + strings.ToLower(strings.TrimPrefix(pattern, "/")))
-	return matchGlobPath(parts, strings.ToLower(filepath.ToSlash(gitDir)))
 }
 
 // parseGitConfig returns each setting as "section.key\nvalue", as git config --list -z prints it.

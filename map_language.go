@@ -245,17 +245,6 @@ func languageOf(file string) *language {
 	return languagesByType()[name]
 }
 
-// languageOfScript reads the "#!" line of a script that has no extension.
-func languageOfScript(firstLine string) *language {
-	runners := [][2]string{{"python", ".py"}, {"node", ".js"}, {"ruby", ".rb"}, {"perl", ".pl"}, {"sh", ".sh"}}
-	for _, runner := range runners {
-		if strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, runner[0]) {
-			return languageOf(runner[1])
-		}
-	}
-	return nil
-}
-
 // declaration is a named stretch of a file. Its lines count from 0.
 type declaration struct {
 	name       string

@@ -13,8 +13,6 @@ import (
 	"unicode/utf8"
 )
 
-const hunkContext = 3 // lines
-
 // codePlace is one whole declaration, or one unbroken run of lines.
 type codePlace struct {
 	path      string
@@ -55,10 +53,7 @@ func (m codeMap) quotes(ctx context.Context) codeQuotes {
 func (m codeMap) placesIn(file mapFile, isMain bool, past []pastHunk) []codePlace {
 	const leastWeight = 0.5 // a file that is not the main one may change along with it
 	const placeCost = 150   // bytes added to each, so that a few long places win over many scraps
-	s := file.study
-	if s == nil {
-		s = m.tree.study(file.Path, m.query, m.worth)
-	}
+	s := m.study(file.Path)
 	chances := s.lineChances(past)
 	var main codePassage
 	if isMain && len(s.passages) > 0 {
@@ -80,8 +75,7 @@ func (m codeMap) placesIn(file mapFile, isMain bool, past []pastHunk) []codePlac
 	return places
 }
 
-// lineChances shares the chance of a change among the lines that match the request,
-// and those that similar or recent commits wrote. Those are found again by their text.
+// lineChances shares the chance of a change among the lines that match, and those whose text is in a past hunk.
 func (s *fileStudy) lineChances(past []pastHunk) []float64 {
 	linesWith, chances := map[string][]int{}, make([]float64, len(s.lines))
 	allMatches, allTraces := math.SmallestNonzeroFloat64, 1.0 // one faint trace must not take the whole share

@@ -143,7 +143,7 @@ func TestABuilderGetsTheSpecsFilesAndTheirNewCommits(t *testing.T) {
 	text := specCode(t.Context(), scanTree(t.Context(), r.project), r.specs().specs[0], defaultMapSize)
 	wantEqual(t, slices.DeleteFunc(splitLines(text), isBlankLine), []string{
 		"The spec's files:", "- cart.go", "    10: func Checkout(cart Cart)", "    17: applyDiscount(cart)",
-		"- gone.go (maybe)", "- once.go (new)", "- .env",
+		"- gone.go", "- once.go", "- .env",
 		"Changed since the spec was committed, so check what it says of them:",
 		"- " + hashes[0] + ": gone.go", "- " + hashes[1] + ` "Round the total": cart.go`,
 	})

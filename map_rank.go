@@ -25,28 +25,31 @@ type mapSignal int
 
 const (
 	// The quick pass gives these.
-	signalTitle mapSignal = iota // the terms of the request's first line, in the text
-	signalText                   // all its terms, in the text
-	signalPath                   // its terms, in the path
-	signalNamed                  // it gives the file's path
-	signalPart                   // the path has the name that it gives to a command or module
+	signalTitle    mapSignal = iota // the terms of the request's first line, in the text
+	signalText                      // all its terms, in the text
+	signalPath                      // its terms, in the path
+	signalFileName                  // how much of the file's name it says
+	signalNamed                     // it gives the file's path
+	signalPart                      // the path has the name that it gives to a command or module
 	// The careful pass adds these.
-	signalLine     // its terms, together in one line, as where a message that it quotes is printed
+	signalCode     // its terms, outside comments and imports
 	signalPassage  // its terms, together in one declaration
 	signalDeclares // the file declares what it writes as code
+	signalPhrases  // the file has three of its words in a row
 	signalCount
 )
 
-// The weights were fitted to real commits; docs/map.md has the data.
 var signalWeights = [signalCount]float64{
-	signalTitle:    2.5,
-	signalText:     2.8,
-	signalPath:     2.3,
-	signalNamed:    2, // no more, since a stack trace names files that are innocent
-	signalPart:     2.8,
-	signalLine:     1.8,
-	signalPassage:  2.3,
-	signalDeclares: 4.5, // rare, and seldom wrong
+	signalTitle:    3, // the best single guide, and all there is of a short request
+	signalText:     1, // the careful pass measures the same thing better
+	signalPath:     1,
+	signalFileName: 1,
+	signalNamed:    1.5, // no more, since a stack trace names files that are innocent
+	signalPart:     2.5,
+	signalCode:     2,
+	signalPassage:  2,
+	signalDeclares: 4, // rare, and seldom wrong
+	signalPhrases:  2,
 }
 
 const (
@@ -67,7 +70,7 @@ type mapCandidate struct {
 	study     *fileStudy // nil until the careful pass
 }
 
-type termCount struct{ term, count uint16 }
+type termCount struct{ term, count int }
 
 // rankCode finds the files that a request is about. An empty request gives only the outline.
 func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
@@ -96,7 +99,7 @@ func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
 	inParallel(ctx, len(candidates), func(i int) {
 		c := candidates[i]
 		file := mapFile{Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{},
-			kind: c.kind, chance: c.chance, study: c.study}
+			kind: c.kind, chance: c.chance}
 		if c.study != nil {
 			file.tests = t.testsNamedAfter(c.treeFile)
 			file.Lines, file.place = c.study.bestLines(m.query), c.study.bestPassage().declaration
@@ -130,16 +133,11 @@ func (m *codeMap) candidates(ctx context.Context) []*mapCandidate {
 	scoreByWords(all)
 
 	best := all[:min(len(all), studiedFiles)]
-	inParallel(ctx, len(best), func(i int) {
-		c := best[i]
-		c.study = m.tree.study(c.path, m.query, m.worth)
-		c.signals[signalLine], c.signals[signalPassage] = slices.Max(c.study.lineScores), c.study.bestScore
-	})
-	if ctx.Err() != nil { // some have no study
-		return nil
-	}
-	relateToBest(best, signalLine, signalPassage)
-	m.markDeclarers(best)
+	names, phrases := make([][]string, len(best)), make([][]uint64, len(best))
+	inParallel(ctx, len(best), func(i int) { names[i], phrases[i] = m.judgeClosely(best[i]) })
+	relateToBest(best, signalCode, signalPassage)
+	shareCredit(best, signalDeclares, names, m.query.names)
+	shareCredit(best, signalPhrases, phrases, m.query.phrases)
 	scoreByWords(best)
 	return all
 }
@@ -147,7 +145,7 @@ func (m *codeMap) candidates(ctx context.Context) []*mapCandidate {
 // skim counts the terms in every file, and learns from that what each is worth.
 func (m *codeMap) skim(ctx context.Context) []*mapCandidate {
 	const batchSize = 1024 // the limit is checked between batches, so that it falls at the same file in every run
-	skimmers := sync.Pool{New: func() any { return &fileSkimmer{counts: make([]uint16, len(m.query.terms))} }}
+	skimmers := sync.Pool{New: func() any { return &fileSkimmer{counts: make([]int, len(m.query.terms))} }}
 	var candidates []*mapCandidate
 	filesWith := make([]int, len(m.query.terms))
 	files, size := 0, 0
@@ -183,11 +181,15 @@ func (m *codeMap) skim(ctx context.Context) []*mapCandidate {
 	return candidates
 }
 
+// saturated is BM25's measure of a count: repeats add less and less, and less in a long file.
+func (m *codeMap) saturated(count float64, size int) float64 {
+	return count / (count + 0.8 + 1.2*float64(size)/m.averageSize)
+}
+
 func (m *codeMap) judgeQuickly(c *mapCandidate) {
 	for _, found := range c.counts {
 		worth, count := m.worth[found.term], float64(found.count)
-		// BM25: repeats add less and less, and less in a long file.
-		c.signals[signalText] += worth * count / (count + 0.8 + 1.2*float64(c.size)/m.averageSize)
+		c.signals[signalText] += worth * m.saturated(count, c.size)
 		if m.query.terms[found.term].inTitle {
 			c.signals[signalTitle] += worth * math.Log1p(count)
 		}
@@ -202,6 +204,9 @@ func (m *codeMap) judgeQuickly(c *mapCandidate) {
 		}
 	}
 	if c.signals[signalPath] > 0 {
+		name := trimExtension(path.Base(c.path))
+		said := slices.DeleteFunc(m.query.termsIn(name), func(term int) bool { return m.query.terms[term].stem == "" })
+		c.signals[signalFileName] = float64(len(said)) / float64(max(1, len(wordsIn([]byte(name)))))
 		c.signals[signalNamed] = m.namedStrength(c.treeFile)
 	}
 	c.scale = m.packageScale(c.path)
@@ -252,24 +257,47 @@ func lastMention(text, name string) int {
 	}
 }
 
-// markDeclarers divides the weight of each name that the request writes as code among the files that declare it.
-func (m *codeMap) markDeclarers(studied []*mapCandidate) {
-	const halfSure = 3 // the credit at which the signal is a half
-	names, declarers := make([][]string, len(studied)), map[string]float64{}
-	for i, c := range studied {
-		for _, d := range c.study.declarations {
-			if m.query.names[d.name] > 0 && !slices.Contains(names[i], d.name) {
-				names[i] = append(names[i], d.name)
-				declarers[d.name]++
+// judgeClosely studies a file, and returns the names that it declares and the phrases of its matching lines.
+func (m *codeMap) judgeClosely(c *mapCandidate) (names []string, phrases []uint64) {
+	s, counts := m.study(c.path), make([]float64, len(m.worth))
+	for i, terms := range s.terms {
+		for _, term := range terms {
+			if s.roles[i] == lineCode {
+				counts[term]++
 			}
 		}
-	}
-	for i, c := range studied {
-		credit := 0.0
-		for _, name := range names[i] {
-			credit += m.query.names[name] / declarers[name]
+		// An example in a docstring is like the example in a report, wherever the fault is.
+		if len(terms) >= 2 && s.roles[i] != lineImport && !strings.Contains(s.lines[i], ">>> ") {
+			phrases = append(phrases, phrasesIn([]byte(s.lines[i]))...)
 		}
-		c.signals[signalDeclares] = credit / (credit + halfSure)
+	}
+	for term, count := range counts {
+		c.signals[signalCode] += m.worth[term] * m.saturated(count, c.size)
+	}
+	for _, d := range s.declarations {
+		names = append(names, d.name)
+	}
+	c.study, c.signals[signalPassage] = s, s.bestScore
+	return names, phrases
+}
+
+// shareCredit divides the weight of each find among the candidates that have it, so a common one is worth little.
+func shareCredit[K cmp.Ordered](candidates []*mapCandidate, signal mapSignal, finds [][]K, weights map[K]float64) {
+	const halfSure = 3 // the credit at which the signal is a half
+	holders := map[K]float64{}
+	for i, found := range finds {
+		found = slices.DeleteFunc(found, func(key K) bool { return weights[key] == 0 })
+		finds[i] = slices.Compact(slices.Sorted(slices.Values(found)))
+		for _, key := range finds[i] {
+			holders[key]++
+		}
+	}
+	for i, found := range finds {
+		credit := 0.0
+		for _, key := range found {
+			credit += weights[key] / holders[key]
+		}
+		candidates[i].signals[signal] = credit / (credit + halfSure)
 	}
 }
 
@@ -307,8 +335,7 @@ func sortByScore(candidates []*mapCandidate) {
 // fileSkimmer holds the scratch space for counting terms, which serves one file after another.
 type fileSkimmer struct {
 	buffer []byte
-	counts []uint16 // by term; all 0 between files
-	found  []termCount
+	counts []int // by term
 }
 
 // skim returns nil for a file that cannot be read.
@@ -323,17 +350,15 @@ func (s *fileSkimmer) skim(p *project, file treeFile, query *mapQuery) *mapCandi
 		text, _ := decodeText(file.path, data)
 		data = []byte(text)
 	}
-	s.found = s.found[:0]
-	count := func(term, _ int) {
-		if s.counts[term] == 0 {
-			s.found = append(s.found, termCount{term: uint16(term)})
-		}
-		s.counts[term] = min(s.counts[term], math.MaxUint16-1) + 1
-	}
+	clear(s.counts)
+	count := func(term, _ int) { s.counts[term]++ }
 	query.find(data, count)
 	query.find([]byte(file.path), count)
-	for i, found := range s.found {
-		s.found[i].count, s.counts[found.term] = s.counts[found.term], 0
+	c := &mapCandidate{treeFile: file, size: len(data)}
+	for term, count := range s.counts {
+		if count > 0 {
+			c.counts = append(c.counts, termCount{term: term, count: count})
+		}
 	}
-	return &mapCandidate{treeFile: file, size: len(data), counts: slices.Clone(s.found)}
+	return c
 }

@@ -28,15 +28,15 @@ type codePassage struct {
 }
 
 // study finds nothing in a file that the map may not read.
-func (t *codeTree) study(path string, query *mapQuery, worth []float64) *fileStudy {
-	text, _ := t.read(path)
-	return studyFile(path, text, query, worth)
+func (m *codeMap) study(path string) *fileStudy {
+	text, _ := m.tree.read(path)
+	return studyFile(path, text, m.query, m.worth)
 }
 
 func studyFile(path, text string, query *mapQuery, worth []float64) *fileStudy {
 	s := &fileStudy{lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
 	s.roles = make([]lineRole, len(s.lines))
-	if l := cmp.Or(languageOf(path), languageOfScript(s.lines[0])); l != nil {
+	if l := languageOf(path); l != nil {
 		s.roles = l.lineRoles(s.lines)
 		s.declarations = l.declarations(s.lines, s.roles)
 	}

@@ -47,8 +47,10 @@ func newTreeWalk(ctx context.Context, p *project) *treeWalk {
 	go w.tracked()
 	excludes, foldCase := gitIgnoreSettings(ctx, p, top)
 	w.inGit, w.foldCase = true, foldCase
-	rules, _ := w.withRules(nil, "", excludes)
-	rules, _ = w.withRules(rules, "", filepath.Join(gitFolder(top), "info", "exclude"))
+	var rules *ignoreRules
+	for _, file := range append(excludes, filepath.Join(gitFolder(top), "info", "exclude")) {
+		rules, _ = w.withRules(rules, "", file)
+	}
 	way, _ := filepath.Rel(top, p.root)
 	for step := range strings.SplitSeq(filepath.ToSlash(way), "/") {
 		if step == "." {

@@ -47,6 +47,7 @@ type mapQuery struct {
 	words       map[string]int     // the terms that are words, by stem
 	pairs       map[uint32]int     // the other terms, by pairKey
 	names       map[string]float64 // what the request writes as code, with a weight for each
+	phrases     map[uint64]float64 // 1 for each that phrasesIn gives
 	openers     [1 << 16]uint8     // by openerHash: 1 if a term can start with these bytes
 }
 
@@ -60,10 +61,7 @@ type queryTerm struct {
 }
 
 func (t queryTerm) weight() float64 {
-	if t.count == 0 { // a word that only serves to find a pair
-		return 0
-	}
-	weight := 1 + math.Log(float64(t.count))
+	weight := max(0, 1+math.Log(float64(t.count))) // 0 for a word that only serves to find a pair
 	if t.inTitle {
 		weight += titleWeight - 1
 	}
@@ -81,9 +79,12 @@ func newMapQuery(request, projectName string) *mapQuery {
 	request = strings.TrimSpace(request)
 	request = request[:min(len(request), maxRequestSize)]
 	title, _, _ := strings.Cut(request, "\n")
-	q := &mapQuery{text: strings.ReplaceAll(request, `\`, "/"), title: title,
+	q := &mapQuery{text: strings.ReplaceAll(request, `\`, "/"), title: title, phrases: map[uint64]float64{},
 		words: map[string]int{}, pairs: map[uint32]int{}, names: codeNamesIn(request, len(title))}
 	text := []byte(request)
+	for _, phrase := range phrasesIn(text) {
+		q.phrases[phrase] = 1
+	}
 	previous, previousEnd := -1, 0
 	for _, span := range wordsIn(text) {
 		start, end := span[0], span[1]
@@ -265,6 +266,22 @@ func codeNamesIn(request string, titleEnd int) map[string]float64 {
 		i += len(name)
 	}
 	return names
+}
+
+// phrasesIn returns a hash of every three words in a row. They find the line that prints a quoted message.
+func phrasesIn(text []byte) (phrases []uint64) {
+	var first, second uint64
+	for _, span := range wordsIn(text) {
+		third := uint64(1)
+		for _, c := range text[span[0]:span[1]] {
+			third = (third + uint64(c|0x20)) * 0x9E3779B97F4A7C15
+		}
+		if first != 0 {
+			phrases = append(phrases, bits.RotateLeft64(first, 42)^bits.RotateLeft64(second, 21)^third)
+		}
+		first, second = second, third
+	}
+	return phrases
 }
 
 // wordsIn returns the start and end of each word.
