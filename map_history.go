@@ -212,7 +212,7 @@ func (h commitHistory) changedTogether(likely []*mapCandidate) map[string]float6
 }
 
 // rerank orders the candidates with the history's evidence, and adds files that share no word with the request.
-// The weights are those of two logistic regressions; docs/map.md has the data.
+// The weights were fitted to real commits; docs/map.md has the data.
 func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	const wordsForHalf = 30 // a long request says enough itself, and shares some word with most subjects
 	trust := 1 / (1 + float64(len(m.query.words))/wordsForHalf)
