@@ -200,7 +200,7 @@ func TestEmbeddedPlanOnATerminal(t *testing.T) {
 	terminal.expect("wrote specs/10-sign-in.spec.md", "Next:")
 	terminal.wait(0)
 	written := s.read("specs/10-sign-in.spec.md")
-	wantContains(t, written, "- Keep sessions.\n", "- `sessions.go`\n", "- It survives a restart.\n")
+	wantContains(t, written, "- Keep sessions.\n", "- `sessions.go`: See `keepSessions`", "- It survives a restart.\n")
 	wantEqual(t, strings.Contains(written, "Guesswork") || strings.Contains(written, "retries"), false)
 	s.run("", "check", "--paths", "--strict", "specs/10-sign-in.spec.md").want(0)
 }

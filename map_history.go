@@ -20,7 +20,8 @@ const (
 	maxCommitFiles = 20 // a larger commit is a move or a reformatting
 	hunkContext    = 3  // lines around a change
 	widestSubject  = 100
-	leadingFiles   = 5 // ranked each for itself; those that follow are ranked as their companions
+	leastOverlap   = 0.3 // of a commit that is close enough to follow
+	leadingFiles   = 5   // ranked each for itself; those that follow are ranked as their companions
 )
 
 type pastCommit struct {

@@ -14,7 +14,7 @@ func (m codeMap) declarations() codeQuotes {
 	files := slices.DeleteFunc(slices.Clone(m.files[:min(len(m.files), 3*mostFiles)]),
 		func(f mapFile) bool { return f.kind != kindSource })
 	for rank, file := range files[:min(len(files), mostFiles)] {
-		s, covered := m.tree.study(file.Path, m.query, m.worth), map[int]bool{}
+		s, covered := m.study(file.Path), map[int]bool{}
 		for place, p := range s.passages {
 			value := 1 / float64((1+rank)*(1+place))
 			if m.query.names[p.name] > 0 {

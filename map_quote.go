@@ -30,7 +30,7 @@ type codeQuotes struct {
 
 // quotes reads the likeliest files, and asks git what past commits did in them.
 func (m codeMap) quotes(ctx context.Context) codeQuotes {
-	const mostFiles, mostCommits, leastOverlap = 10, 12, 0.3
+	const mostFiles, mostCommits = 10, 12
 	var q codeQuotes
 	var group sync.WaitGroup
 	if len(m.precedents) > 0 && m.precedents[0].overlap >= leastOverlap {

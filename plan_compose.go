@@ -163,11 +163,8 @@ func todaysCode(j job, part planPart) (paragraphs []string) {
 				fenced("", strings.Join(place.lines, "\n"))}
 		}
 	}
-	words := contentWords(part.title())
-	for _, commit := range code.precedents {
-		if shared := sharedWords(commit.subject, words); shared >= 2 && 2*shared >= len(words) {
-			return append(paragraphs, "The closest past commit is "+commit.title()+".")
-		}
+	if len(code.precedents) > 0 && code.precedents[0].overlap >= leastOverlap {
+		paragraphs = append(paragraphs, "The closest past commit is "+code.precedents[0].title()+".")
 	}
 	return paragraphs
 }
