@@ -285,14 +285,6 @@ type claudeBlock struct {
 
 type claudeBlocks []claudeBlock
 
-// decodeOrText puts JSON that is a bare string in text, and any other in value.
-func decodeOrText(data []byte, value any, text *string) error {
-	if err := json.Unmarshal(data, text); err == nil {
-		return nil
-	}
-	return decodeLoosely(data, value)
-}
-
 func (b *claudeBlocks) UnmarshalJSON(data []byte) error {
 	var text string
 	err := decodeOrText(data, (*[]claudeBlock)(b), &text)

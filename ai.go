@@ -15,23 +15,20 @@ import (
 )
 
 type aiOptions struct {
-	model     modelOptions
-	agent     string
-	prompt    string
-	hasPrompt bool
-	addStdin  bool
-	resume    resumeOption
-	raw       bool
+	model  modelOptions
+	agent  string
+	prompt *string
+	resume resumeOption
+	raw    bool
 }
 
-func runAI(c *console, o aiOptions) error {
-	oneShot := o.hasPrompt || o.addStdin || !c.interactive()
+func (o *aiOptions) run(c *console, p *project, arguments []string) error {
+	if len(arguments) > 0 && arguments[0] != "-" {
+		return usageErrorf("unexpected argument %.60q; give a prompt with -p", arguments[0])
+	}
+	oneShot, prompt := o.prompt != nil || len(arguments) > 0 || !c.interactive(), ""
 	if o.raw && (o.resume.wanted || !oneShot) {
 		return usageErrorf("--raw holds no conversation; give it one prompt, with -p or on stdin, and no --resume")
-	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
 	}
 	s, err := openChat(p, o.resume)
 	if err != nil {
@@ -42,13 +39,13 @@ func runAI(c *console, o aiOptions) error {
 		return usageErrorf("--raw needs the embedded model; add --agent embedded")
 	}
 	if oneShot {
-		o.prompt, err = readPrompt(c, o)
+		prompt, err = o.readPrompt(c, len(arguments) > 0)
 		if err != nil {
 			return err
 		}
 	}
 	if o.raw {
-		return completeRaw(c, p, o.model, o.prompt)
+		return completeRaw(c, p, o.model, prompt)
 	}
 	m, err := openModel(c, p, o.model, useAPI)
 	if err != nil {
@@ -61,7 +58,7 @@ func runAI(c *console, o aiOptions) error {
 	}
 	talk := &chat{model: m, console: c, maxTokens: o.model.maxTokens}
 	if oneShot {
-		return talk.send(c.ctx, s, strings.TrimRight(o.prompt, "\n"))
+		return talk.send(c.ctx, s, strings.TrimRight(prompt, "\n"))
 	}
 	s.recall(c, true)
 	c.notify("Talking to %s. /help lists the commands; Ctrl-D leaves.", m.name())
@@ -90,9 +87,9 @@ func openChat(p *project, resume resumeOption) (*session, error) {
 	return s, err
 }
 
-func readPrompt(c *console, o aiOptions) (prompt string, err error) {
-	prompt = o.prompt
-	if o.hasPrompt && !o.addStdin {
+func (o *aiOptions) readPrompt(c *console, addStdin bool) (prompt string, err error) {
+	prompt = *cmp.Or(o.prompt, new(""))
+	if o.prompt != nil && !addStdin {
 		warnOfUnreadStdin(c)
 	} else {
 		prompt, err = withStdin(c, prompt)

@@ -335,3 +335,18 @@ func (c *apiClient) ollamaWindow(ctx context.Context, model string) int {
 	}
 	return 0
 }
+
+// listedWindow returns 0 unless the server lists the model's window at once.
+func (c *apiClient) listedWindow(ctx context.Context, model string) int {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	once := *c
+	once.tries = 1
+	offered, _ := once.models(ctx)
+	for _, info := range offered {
+		if strings.EqualFold(info.id, model) || len(offered) == 1 {
+			return info.window
+		}
+	}
+	return 0
+}

@@ -47,19 +47,15 @@ type apiMessage struct {
 }
 
 // text reads content that is a string, or a list of parts.
-func (m apiMessage) text() string {
-	var text string
+func (m apiMessage) text() (text string) {
 	var parts []struct{ Type, Text string }
-	if err := json.Unmarshal(m.Content, &text); err != nil {
-		_ = json.Unmarshal(m.Content, &parts) // parts of another shape are not text
-	}
-	var joined strings.Builder
+	_ = decodeOrText(m.Content, &parts, &text) // content of another shape is not text
 	for _, part := range parts {
 		if part.Type == "text" {
-			joined.WriteString(part.Text)
+			text += part.Text
 		}
 	}
-	return text + joined.String()
+	return text
 }
 
 // errReplyEnded stops the reading early, and is not a failure.

@@ -80,7 +80,7 @@ func (m *embeddedModel) count(messages []llmMessage) int {
 	if farPast := max(1<<20, 64*m.size); size > farPast {
 		return size / 4
 	}
-	tokens, _ := chatPrompt(m.engine, messages, "") // openModel has seen that there is a chat format
+	tokens, _ := chatPrompt(m.engine, messages) // openModel has seen that there is a chat format
 	return len(tokens)
 }
 
@@ -97,14 +97,14 @@ func (m *embeddedModel) nextSampling(request completion) llmSampling {
 }
 
 func (m *embeddedModel) complete(ctx context.Context, request completion) (modelReply, error) {
-	prompt, err := chatPrompt(m.engine, request.messages, "")
+	prompt, err := chatPrompt(m.engine, request.messages)
 	if err != nil {
 		return modelReply{}, err
 	}
 	run := llmRequest{prompt: prompt, maxTokens: cmp.Or(request.limit, m.options.maxTokens, m.size/4),
 		sampling: m.nextSampling(request)}
 	if request.cached > 0 {
-		recurring, _ := chatPrompt(m.engine, request.messages[:min(request.cached, len(request.messages))], "")
+		recurring, _ := chatPrompt(m.engine, request.messages[:min(request.cached, len(request.messages))])
 		run.keep = llmCommonPrefix(recurring, prompt)
 	}
 	return m.generate(ctx, run, request)
@@ -143,8 +143,6 @@ func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request co
 	m.spent.prompt += result.prompt
 	m.spent.cached += result.cached
 	m.spent.generated += result.generated
-	m.spent.guessed += result.guessed
-	m.spent.accepted += result.accepted
 	m.spent.prefill += result.prefill
 	m.spent.decode += result.decode
 	reply.text, reply.count = text.String(), len(reply.tokens)
@@ -154,7 +152,7 @@ func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request co
 
 func (m *embeddedModel) reportStats() {
 	if m.options.stats && m.spent.prompt > 0 {
-		m.console.notify("%s guessed=%d accepted=%d", statsLine(m.loadTime, m.spent), m.spent.guessed, m.spent.accepted)
+		m.console.notify("%s", statsLine(m.loadTime, m.spent))
 	}
 	m.spent = llmResult{}
 }

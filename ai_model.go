@@ -84,7 +84,7 @@ func openModel(c *console, p *project, o modelOptions, useAPI bool) (model, erro
 	if err != nil {
 		return nil, err
 	}
-	if _, err := chatPrompt(m.engine, nil, ""); err != nil {
+	if _, err := chatPrompt(m.engine, nil); err != nil {
 		m.close()
 		return nil, withOtherWay(err)
 	}
@@ -202,33 +202,27 @@ func (m *apiModel) count(messages []llmMessage) int {
 	return tokens
 }
 
+// complete keeps to the request's limit by ending the stream, since some models refuse max_tokens.
 func (m *apiModel) complete(ctx context.Context, request completion) (modelReply, error) {
-	asked := apiRequest{
-		model: m.info.id, messages: request.messages, maxTokens: m.options.maxTokens,
-		temperature: request.temperature(m.options.temperature), noThinking: request.limit > 0,
-		seed: m.options.seed,
-	}
-	return m.send(ctx, asked, request.show, request.limit)
-}
-
-// send keeps to a limit of its own by ending the stream, since some models refuse max_tokens.
-func (m *apiModel) send(ctx context.Context, request apiRequest, show io.Writer, limit int) (modelReply, error) {
 	began := time.Now()
-	first, size := began, 0
-	request.emit = func(piece string) bool {
-		if first.Equal(began) {
+	first, size, limit := began, 0, request.limit
+	emit := func(piece string) bool {
+		if size == 0 {
 			first = time.Now()
 		}
-		if show != nil {
-			_, _ = io.WriteString(show, piece) // the console keeps the error
+		if request.show != nil {
+			_, _ = io.WriteString(request.show, piece) // the console keeps the error
 		}
 		size += len(piece)
 		if limit == 0 && slices.Contains(m.client.dropped, m.client.limitField) {
-			limit = request.maxTokens
+			limit = m.options.maxTokens
 		}
 		return limit == 0 || size <= bytesPerToken*limit
 	}
-	reply, err := m.client.complete(ctx, request)
+	reply, err := m.client.complete(ctx, apiRequest{
+		model: m.info.id, messages: request.messages, maxTokens: m.options.maxTokens, seed: m.options.seed,
+		temperature: request.temperature(m.options.temperature), noThinking: request.limit > 0, emit: emit,
+	})
 	count := cmp.Or(reply.replyTokens, roughTokens(reply.text))
 	m.spent.prompt += cmp.Or(reply.promptTokens, m.count(request.messages))
 	m.spent.generated += count
@@ -243,19 +237,4 @@ func (m *apiModel) reportStats() {
 		m.console.notify("%s", statsLine(0, m.spent))
 	}
 	m.spent = llmResult{}
-}
-
-// listedWindow returns 0 unless the server lists the model's window at once.
-func (c *apiClient) listedWindow(ctx context.Context, model string) int {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	once := *c
-	once.tries = 1
-	offered, _ := once.models(ctx)
-	for _, info := range offered {
-		if strings.EqualFold(info.id, model) || len(offered) == 1 {
-			return info.window
-		}
-	}
-	return 0
 }

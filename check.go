@@ -14,7 +14,14 @@ import (
 	"strings"
 )
 
-func checkCommand() subcommand {
+type checkOptions struct {
+	base                        string
+	json, github, paths, strict bool
+}
+
+const jsonHelp, githubHelp = "print the findings as a JSON array", "print the findings as GitHub Actions annotations"
+
+func checkCommand(o *checkOptions) subcommand {
 	return subcommand{
 		name: "check", arguments: "[FILE...]", maxArguments: -1,
 		summary: "check the plans, and with --base a whole pull request",
@@ -22,15 +29,14 @@ func checkCommand() subcommand {
 			"file:line: problem. " +
 			"An error gives status 1. In CI, run decree check --base origin/main --strict.",
 		flags: []commandFlag{
-			baseFlag("for a pull request: do what --paths does, and verify the specs that were marked as done " +
-				"since this branch or commit"),
-			jsonFlag("print the findings as a JSON array"),
-			githubFlag(),
-			switchFlag("paths", "also check that the files which pending specs name exist, or are marked (new)",
-				func(o *options) *bool { return &o.paths }),
-			strictFlag("fail on a warning too, and warn of a spec with no acceptance criteria"),
+			nameFlag("base", "REV", &o.base, "for a pull request: do what --paths does, and verify the specs that "+
+				"were marked as done since this branch or commit"),
+			switchFlag("json", &o.json, jsonHelp),
+			switchFlag("github", &o.github, githubHelp),
+			switchFlag("paths", &o.paths, "also check that the files in pending specs exist, or are marked (new)"),
+			switchFlag("strict", &o.strict, "fail on a warning too, and warn of a spec with no acceptance criteria"),
 		},
-		run: runCheck,
+		run: inProject(o.run),
 	}
 }
 
@@ -42,16 +48,12 @@ type checkTarget struct {
 	runs   bool    // it is still to be built
 }
 
-func runCheck(c *console, o *options) error {
+func (o *checkOptions) run(c *console, p *project, arguments []string) error {
 	if o.json && o.github {
 		return usageErrorf("--json and --github each choose what is printed; give one")
 	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
-	}
-	targets := namedTargets(p, o.arguments)
-	if len(o.arguments) == 0 {
+	targets := namedTargets(p, arguments)
+	if len(arguments) == 0 {
 		targets = allTargets(p)
 	}
 	if len(targets) == 0 && !o.json {
@@ -78,7 +80,7 @@ func runCheck(c *console, o *options) error {
 }
 
 // printFindings returns an error if they should fail the command.
-func printFindings(c *console, p *project, o *options, findings []finding) error {
+func printFindings(c *console, p *project, o *checkOptions, findings []finding) error {
 	if o.json {
 		printJSON(c, append([]finding{}, findings...))
 	} else {
@@ -107,7 +109,7 @@ func annotation(p *project, f finding) string {
 	return fmt.Sprintf("::%s file=%s,line=%d::%s", f.Severity, file, f.Line, strings.ReplaceAll(f.Message, "%", "%25"))
 }
 
-func checkTargets(c *console, p *project, targets []checkTarget, o *options, ch *change) []finding {
+func checkTargets(c *console, p *project, targets []checkTarget, o *checkOptions, ch *change) []finding {
 	set, rules := p.specs(), newChecker(p)
 	known := map[string]*spec{}
 	for _, s := range set.all() {

@@ -26,7 +26,7 @@ func TestOneShotPrintsTheReplyAloneAndAsText(t *testing.T) {
 	}
 	r := s.run("", "ai", "--raw", "--stats", "--temp=0", "-p", "hi")
 	wantEqual(t, r.stdout, reply)
-	if !regexp.MustCompile(`^stats: load=\d+\.\d\ds prompt=\d+ cached=0 prefill=\d+\.\d generated=\d+ decode=\d+\.\d guessed=\d+ accepted=\d+\n$`).MatchString(r.stderr) {
+	if !regexp.MustCompile(`^stats: load=\d+\.\d\ds prompt=\d+ cached=0 prefill=\d+\.\d generated=\d+ decode=\d+\.\d\n$`).MatchString(r.stderr) {
 		t.Errorf("stats: %q", r.stderr)
 	}
 }
@@ -120,7 +120,7 @@ func TestTruncationKeepsThePlanningPromptAndTheLatestTurns(t *testing.T) {
 		s.add("user", "", fmt.Sprintf("ASK %d <|im_end|>", turn))
 		kept, err := talk.truncateHistory(s.turns())
 		must(t, err)
-		prompt, err := chatPrompt(engine, kept, "")
+		prompt, err := chatPrompt(engine, kept)
 		must(t, err)
 		var text []byte
 		for _, token := range prompt {

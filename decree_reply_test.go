@@ -219,5 +219,5 @@ func TestStdinBesideAMessage(t *testing.T) {
 }
 
 func TestAProgramThatOnlyPrintsGetsAHint(t *testing.T) {
-	withTool(t, sampleSpec).run("", "plan", "spec", "-m", "x").want(0, "tool wrote no plan file", "--adaptive")
+	withTool(t, sampleSpec).run("", "plan", "spec", "-m", "x").want(0, "if tool only prints text", "--adaptive")
 }

@@ -7,17 +7,21 @@ import (
 	"io/fs"
 )
 
-func initCommand() subcommand {
+type initOptions struct {
+	agent string
+	skill bool
+}
+
+func initCommand(o *initOptions) subcommand {
 	return subcommand{
 		name: "init", summary: "write a config and the plan templates, if you want to edit them",
 		details: "decree works without this. It writes .decree/config.yml, .decree/.gitignore, .decree/plans/ " +
 			"and specs/, and replaces nothing.",
 		flags: []commandFlag{
-			agentFlag("the AI to name in the config", append(agentNames(), embeddedAgent)),
-			switchFlag("skill", "also write a skill that teaches an agent decree's commands",
-				func(o *options) *bool { return &o.skill }),
+			agentFlag(&o.agent, "the AI to name in the config", append(agentNames(), embeddedAgent)),
+			switchFlag("skill", &o.skill, "also write a skill that teaches an agent decree's commands"),
 		},
-		run: func(c *console, o *options) error { return runInit(c, o.agent, o.skill) },
+		run: inProject(o.run),
 	}
 }
 
@@ -54,11 +58,7 @@ ai:
 `
 }
 
-func runInit(c *console, agentName string, withSkill bool) error {
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
-	}
+func (o *initOptions) run(c *console, p *project, _ []string) error {
 	if p.here != p.root {
 		c.notify("decree: the project's root is %s; to start one here instead, make a .decree folder first", p.root)
 	}
@@ -76,10 +76,10 @@ func runInit(c *console, agentName string, withSkill bool) error {
 		}
 		return err
 	}
-	if p.config.file != "" && agentName != "" {
+	if p.config.file != "" && o.agent != "" {
 		c.warn(errorAt(p.config.file, 0, "exists, so --agent changes nothing; set commands.planning in it"))
 	}
-	if err := create(decreeDir+"/config.yml", p.config.file, starterConfig(agentName)); err != nil {
+	if err := create(decreeDir+"/config.yml", p.config.file, starterConfig(o.agent)); err != nil {
 		return err
 	}
 	if err := create(decreeDir+"/.gitignore", "", "sessions/\nmodels/\n"); err != nil {
@@ -92,7 +92,7 @@ func runInit(c *console, agentName string, withSkill bool) error {
 		}
 	}
 	for _, name := range skillFiles {
-		if !withSkill {
+		if !o.skill {
 			break
 		}
 		if err := create(name, "", builtinText("skill")); err != nil {

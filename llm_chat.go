@@ -104,8 +104,8 @@ func chatMLFormat(t *bpeTokenizer, template string, start, end int32) llmChatFor
 	return format
 }
 
-// chatPrompt returns the conversation, then the opening of the assistant's turn and replyStart.
-func chatPrompt(m *llmModel, messages []llmMessage, replyStart string) ([]int32, error) {
+// chatPrompt returns the conversation, then the opening of the assistant's turn.
+func chatPrompt(m *llmModel, messages []llmMessage) ([]int32, error) {
 	format := &m.chat
 	if format.err != nil {
 		return nil, format.err
@@ -146,5 +146,5 @@ func chatPrompt(m *llmModel, messages []llmMessage, replyStart string) ([]int32,
 		tokens = append(append(tokens, message.tokens...), format.close...)
 	}
 	beginReply()
-	return m.appendText(tokens, replyStart), nil
+	return tokens, nil
 }

@@ -47,7 +47,7 @@ func TestLLMChatFormats(t *testing.T) {
 		file := ggufSmallModel("qwen2", ggufQ40)
 		file.values["tokenizer.chat_template"] = c.template
 		m := openTestLLM(t, file.write(t))
-		tokens, err := chatPrompt(m, c.messages, "So")
+		tokens, err := chatPrompt(m, c.messages)
 		var got strings.Builder
 		for _, token := range tokens {
 			if m.kinds[token] == bpeText {
@@ -56,8 +56,8 @@ func TestLLMChatFormats(t *testing.T) {
 				got.WriteString("[" + m.tokens[token] + "]")
 			}
 		}
-		if (err != nil) != (c.want == "") || err == nil && got.String() != c.want+"So" {
-			t.Errorf("%s: %v\n got %q\nwant %q", c.name, err, got.String(), c.want+"So")
+		if (err != nil) != (c.want == "") || err == nil && got.String() != c.want {
+			t.Errorf("%s: %v\n got %q\nwant %q", c.name, err, got.String(), c.want)
 		}
 	}
 }

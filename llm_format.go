@@ -207,9 +207,9 @@ func expandIQ4XS(dst []float32, src []byte) {
 }
 
 // Q4_K, Q5_K and Q6_K multiply in integers, against activations rounded to 8 bits.
-// Assembly has three ways. One token reads the packed rows directly (dot). A small batch unpacks
-// 16 rows at a time (strip, the only way in portable code). A large one unpacks them into a panel,
-// and runs every token over that (multiply). A block's integer sums are exact, and every way
+// Assembly has three ways. One token reads the packed rows directly (dot). Any batch can unpack
+// 16 rows at a time (strip, the only way in portable code), or unpack them into a panel
+// and run every token over that (multiply). A block's integer sums are exact, and every way
 // finishes as kquantTerm does, so all agree to the bit, at every level.
 
 const (
@@ -390,6 +390,5 @@ func kquantPortable(format llmFormat) llmFormatKernels {
 			}
 		}
 	}
-	cost := llmBatchCost{token: 0.8}
-	return llmFormatKernels{unpack: format.unpack, strip: strip, stripTokens: llmBatch, cost: cost}
+	return llmFormatKernels{unpack: format.unpack, strip: strip, stripTokens: llmBatch}
 }

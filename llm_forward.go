@@ -1,6 +1,6 @@
 // The forward pass, for a batch of tokens or for one. A token's arithmetic is the
 // same in any batch and on any thread, so results depend on neither. The prompt
-// cache and guessing ahead both rely on that.
+// cache relies on that.
 
 package main
 
@@ -12,23 +12,21 @@ type llmState struct {
 	q, k, v                 []float32 // [heads or kvHeads][headDim]
 	turns                   []float32 // [headDim/2] cosine and sine
 	normed, attended, gated llmInput
-	logits                  []float32 // [vocab], for at most llmMaxScored tokens
+	logits                  []float32 // [vocab]
 	kv                      kvCache
 }
 
 func carveState(a *llmArena, shape *llmShape, positions int) llmState {
 	queries, keys := shape.heads*shape.headDim, shape.kvHeads*shape.headDim
 	rows := func(cols int) []float32 { return llmCarve[float32](a, llmBatch, cols) }
-	// Scoring starts when the last feed-forward has ended, so the two share their memory.
-	shared := llmCarve[float32](a, max(llmBatch*shape.hidden, llmMaxScored*shape.vocab))
 	return llmState{
 		x: rows(shape.width), delta: rows(shape.width),
 		q: rows(queries), k: rows(keys), v: rows(keys),
 		turns:    rows(shape.headDim),
 		normed:   carveInput(a, rows(shape.width), shape.width),
 		attended: carveInput(a, rows(queries), queries),
-		gated:    carveInput(a, shared, shape.hidden),
-		logits:   shared,
+		gated:    carveInput(a, rows(shape.hidden), shape.hidden),
+		logits:   llmCarve[float32](a, shape.vocab),
 		kv:       carveKVCache(a, shape.layers*shape.kvHeads, shape.headDim, positions),
 	}
 }
@@ -45,20 +43,20 @@ type llmPass struct {
 	layer    int
 }
 
-// forward puts the batch in the KV cache, and leaves in the state the logits that follow each of
-// its last scored tokens. It calls pause with the number of layers done, and stops if that fails.
-func (p llmPass) forward(pool *llmPool[llmPass], scored int, pause func(layers int) error) error {
+// forward puts the batch in the KV cache, and with isScored leaves in the state the logits that follow it.
+// It calls pause with the number of layers done, and stops if that fails.
+func (p llmPass) forward(pool *llmPool[llmPass], isScored bool, pause func(layers int) error) error {
 	pool.run(len(p.batch), p, llmPass.embed)
 	for ; p.layer < p.layers; p.layer++ {
 		w := &p.weights.layers[p.layer]
 		pool.run(w.q.strips()+w.k.strips()+w.v.strips(), p, llmPass.project)
 		pool.run(p.kvHeads*len(p.batch), p, llmPass.place)
 		if p.layer == p.layers-1 {
-			// From here on, a token that is not scored has nothing to contribute.
-			p = p.keepLast(scored)
-			if scored == 0 {
-				break
+			// From here on, only a token that is scored has anything to contribute.
+			if !isScored {
+				return nil
 			}
+			p = p.keepLast()
 		}
 		pool.run(p.kvHeads*p.queryTiles(), p, llmPass.attend)
 		pool.run(len(p.batch), p, llmPass.roundAttended)
@@ -73,17 +71,15 @@ func (p llmPass) forward(pool *llmPool[llmPass], scored int, pause func(layers i
 			return err
 		}
 	}
-	if scored > 0 {
-		pool.run(p.weights.output.strips(), p, llmPass.score)
-	}
+	pool.run(p.weights.output.strips(), p, llmPass.score)
 	return nil
 }
 
-// keepLast moves the last n tokens to the front of the buffers, and returns a pass over them alone.
-func (p llmPass) keepLast(n int) llmPass {
-	dropped, queries := len(p.batch)-n, p.heads*p.headDim
-	copy(p.state.x, p.state.x[dropped*p.width:][:n*p.width])
-	copy(p.state.q, p.state.q[dropped*queries:][:n*queries])
+// keepLast moves the last token to the front of the buffers, and returns a pass over it alone.
+func (p llmPass) keepLast() llmPass {
+	dropped, queries := len(p.batch)-1, p.heads*p.headDim
+	copy(p.state.x, p.state.x[dropped*p.width:][:p.width])
+	copy(p.state.q, p.state.q[dropped*queries:][:queries])
 	p.batch, p.position = p.batch[dropped:], p.position+dropped
 	return p
 }

@@ -125,7 +125,7 @@ func ggufExercise(t *testing.T, data []byte) (loaded bool) {
 		}
 		return false
 	}
-	prompt, _ := chatPrompt(m, []llmMessage{{role: "user", content: "Hello é"}}, "")
+	prompt, _ := chatPrompt(m, []llmMessage{{role: "user", content: "Hello é"}})
 	prompt = append(m.encodeRaw("a"), prompt[:min(len(prompt), 4)]...)
 	r, err := newRunner(m, llmOptions{window: 16, threads: 1})
 	if err != nil {

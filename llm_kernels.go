@@ -25,15 +25,7 @@ const (
 // llmSums holds one token's products with a strip.
 type llmSums [llmStrip]float32
 
-// An llmBatchCost is the time that more tokens add to a pass, where a pass of one token takes 1.
-type llmBatchCost struct {
-	start float32 // once, for having more than one
-	token float32 // for each after the first
-}
-
 type llmFormatKernels struct {
-	cost llmBatchCost
-
 	expand func(dst []float32, src []byte)
 	stream func(out []llmSums, rows []byte, x []float32) // optional: expand and dots in one, for one token
 
@@ -72,7 +64,7 @@ func llmPortableKernels() *llmKernels {
 	}
 	for _, format := range llmFormats {
 		if format.expand != nil {
-			k.formats[format.id] = llmFormatKernels{expand: format.expand, cost: llmBatchCost{token: 0.5}}
+			k.formats[format.id] = llmFormatKernels{expand: format.expand}
 		} else {
 			k.formats[format.id] = kquantPortable(format)
 		}

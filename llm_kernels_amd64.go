@@ -9,27 +9,22 @@ func llmAssemblyLevels() []*llmKernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
-	// The costs are from BenchmarkLLMPass on a Skylake Xeon.
-	floats, integers := llmBatchCost{start: 0.6, token: 0.25}, llmBatchCost{start: 0.1, token: 0.32}
 	avx2 := &llmKernels{
 		level: "avx2", batch: llmBatch,
 		formats: [...]llmFormatKernels{
-			ggufF32:   {expand: expandF32, cost: floats},
-			ggufF16:   {expand: expandF16AVX2, stream: streamF16AVX2, cost: floats},
-			ggufBF16:  {expand: expandBF16AVX2, stream: streamBF16AVX2, cost: floats},
-			ggufQ80:   {expand: expandQ80AVX2, stream: streamQ80AVX2, cost: floats},
-			ggufQ40:   {expand: expandQ40AVX2, stream: streamQ40AVX2, cost: floats},
-			ggufQ50:   {expand: expandQ50AVX2, stream: streamQ50AVX2, cost: floats},
-			ggufQ51:   {expand: expandQ51AVX2, stream: streamQ51AVX2, cost: floats},
-			ggufQ41:   {expand: expandQ41AVX2, stream: streamQ41AVX2, cost: floats},
-			ggufIQ4NL: {expand: expandIQ4NLAVX2, stream: streamIQ4NLAVX2, cost: floats},
-			ggufIQ4XS: {expand: expandIQ4XSAVX2, stream: streamIQ4XSAVX2, cost: floats},
-			ggufQ4K: {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2, strip: stripQ4KAVX2,
-				stripTokens: 20, cost: integers},
-			ggufQ5K: {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2, strip: stripQ5KAVX2,
-				stripTokens: 20, cost: integers},
-			ggufQ6K: {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2, strip: stripQ6KAVX2,
-				stripTokens: 20, cost: integers},
+			ggufF32:   {expand: expandF32},
+			ggufF16:   {expand: expandF16AVX2, stream: streamF16AVX2},
+			ggufBF16:  {expand: expandBF16AVX2, stream: streamBF16AVX2},
+			ggufQ80:   {expand: expandQ80AVX2, stream: streamQ80AVX2},
+			ggufQ40:   {expand: expandQ40AVX2, stream: streamQ40AVX2},
+			ggufQ50:   {expand: expandQ50AVX2, stream: streamQ50AVX2},
+			ggufQ51:   {expand: expandQ51AVX2, stream: streamQ51AVX2},
+			ggufQ41:   {expand: expandQ41AVX2, stream: streamQ41AVX2},
+			ggufIQ4NL: {expand: expandIQ4NLAVX2, stream: streamIQ4NLAVX2},
+			ggufIQ4XS: {expand: expandIQ4XSAVX2, stream: streamIQ4XSAVX2},
+			ggufQ4K:   {unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, multiply: multiplyQ4KAVX2},
+			ggufQ5K:   {unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, multiply: multiplyQ5KAVX2},
+			ggufQ6K:   {unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, multiply: multiplyQ6KAVX2},
 		},
 		round: kquantRoundAVX2, interleave: kquantInterleaveAVX2,
 		dots: floatDotsAVX2, attend: floatAttendAVX2, softmax: floatSoftmaxAVX2,
@@ -40,27 +35,22 @@ func llmAssemblyLevels() []*llmKernels {
 	}
 	avx512 := *avx2
 	avx512.level, avx512.batch, avx512.attend = "avx512", 16*llmTile, floatAttendAVX512
-	wide := llmBatchCost{token: 0.17}
-	avx512.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KAVX512, stripTokens: llmBatch,
-		cost: wide}
-	avx512.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KAVX512, stripTokens: llmBatch,
-		cost: wide}
-	avx512.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KAVX512, stripTokens: llmBatch,
-		cost: wide}
+	avx512.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KAVX512, stripTokens: llmBatch}
+	avx512.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KAVX512, stripTokens: llmBatch}
+	avx512.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KAVX512, stripTokens: llmBatch}
 	if !cpu.X86.HasAVX512VNNI {
 		return []*llmKernels{&avx512, avx2}
 	}
 	vnni := avx512
 	vnni.level, vnni.batch = "vnni", 30*llmTile
 	// One token waits for memory, and on a Zen 5 the AVX2 kernels read it an eighth faster than the strips do.
-	cheap, streamed := llmBatchCost{token: 0.12}, llmBatchCost{start: 0.2, token: 0.1}
 	vnni.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, dot: dotQ4KAVX2, strip: stripQ4KVNNI,
-		stripTokens: llmBatch, cost: streamed}
+		stripTokens: llmBatch}
 	vnni.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, dot: dotQ5KAVX2, strip: stripQ5KVNNI,
-		stripTokens: llmBatch, cost: streamed}
+		stripTokens: llmBatch}
 	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, strip: stripQ6KVNNI,
-		stripTokens: llmBatch, cost: streamed}
-	vnni.formats[ggufQ80] = llmFormatKernels{expand: expandQ80AVX2, fineStrip: stripQ80VNNI, cost: cheap}
+		stripTokens: llmBatch}
+	vnni.formats[ggufQ80] = llmFormatKernels{expand: expandQ80AVX2, fineStrip: stripQ80VNNI}
 	vnni.roundFine = fineRoundAVX512
 	vnni.round = func(dst *kquantInput, x *[kquantLen]float32) {
 		kquantRoundAVX2(dst, x)
@@ -185,15 +175,6 @@ func stripQ6KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func floatAttendAVX512(out []float32, outStride int, a []float32, aStride int, b []kvLine)
-
-//go:noescape
-func stripQ4KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
-
-//go:noescape
-func stripQ5KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
-
-//go:noescape
-func stripQ6KAVX2(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func stripQ4KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)

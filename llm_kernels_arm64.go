@@ -10,25 +10,22 @@ import (
 )
 
 func llmAssemblyLevels() []*llmKernels {
-	// The cost at dotprod is a count of instructions, and the others are cautious estimates. None was timed.
-	floats := llmBatchCost{token: 0.5}
-	plain, sdot := llmBatchCost{start: 1.5, token: 0.7}, llmBatchCost{token: 0.5}
 	neon := &llmKernels{
 		level: "neon", batch: 20 * llmTile,
 		formats: [...]llmFormatKernels{
-			ggufF32:   {expand: expandF32, cost: floats},
-			ggufF16:   {expand: expandF16NEON, cost: floats},
-			ggufBF16:  {expand: expandBF16NEON, cost: floats},
-			ggufQ80:   {expand: expandQ80NEON, cost: floats},
-			ggufQ40:   {expand: expandQ40NEON, cost: floats},
-			ggufQ50:   {expand: expandQ50NEON, cost: floats},
-			ggufQ51:   {expand: expandQ51NEON, cost: floats},
-			ggufQ41:   {expand: expandQ41NEON, cost: floats},
-			ggufIQ4NL: {expand: expandIQ4NLNEON, cost: floats},
-			ggufIQ4XS: {expand: expandIQ4XSNEON, cost: floats},
-			ggufQ4K:   {unpack: unpackQ4KNEON, dot: dotQ4KNEON, multiply: multiplyNEON, cost: plain},
-			ggufQ5K:   {unpack: unpackQ5KNEON, dot: dotQ5KNEON, multiply: multiplyNEON, cost: plain},
-			ggufQ6K:   {unpack: unpackQ6KNEON, dot: dotQ6KNEON, multiply: multiplyQ6KNEON, cost: plain},
+			ggufF32:   {expand: expandF32},
+			ggufF16:   {expand: expandF16NEON},
+			ggufBF16:  {expand: expandBF16NEON},
+			ggufQ80:   {expand: expandQ80NEON},
+			ggufQ40:   {expand: expandQ40NEON},
+			ggufQ50:   {expand: expandQ50NEON},
+			ggufQ51:   {expand: expandQ51NEON},
+			ggufQ41:   {expand: expandQ41NEON},
+			ggufIQ4NL: {expand: expandIQ4NLNEON},
+			ggufIQ4XS: {expand: expandIQ4XSNEON},
+			ggufQ4K:   {unpack: unpackQ4KNEON, dot: dotQ4KNEON, multiply: multiplyNEON},
+			ggufQ5K:   {unpack: unpackQ5KNEON, dot: dotQ5KNEON, multiply: multiplyNEON},
+			ggufQ6K:   {unpack: unpackQ6KNEON, dot: dotQ6KNEON, multiply: multiplyQ6KNEON},
 		},
 		round: kquantRoundNEON, interleave: kquantInterleaveNEON,
 		dots: floatDotsNEON, attend: floatAttendNEON, softmax: floatSoftmaxNEON,
@@ -38,16 +35,17 @@ func llmAssemblyLevels() []*llmKernels {
 	if !cpu.ARM64.HasASIMDDP && runtime.GOOS != "darwin" {
 		return []*llmKernels{neon}
 	}
+	const smallBatch = 16
 	dotprod := *neon
 	dotprod.level, dotprod.batch = "dotprod", llmBatch
 	dotprod.formats[ggufQ4K] = llmFormatKernels{
-		unpack: unpackQ4KNEON, multiply: multiplySDOT, strip: stripQ4KSDOT, stripTokens: llmMaxScored, cost: sdot,
+		unpack: unpackQ4KNEON, multiply: multiplySDOT, strip: stripQ4KSDOT, stripTokens: smallBatch,
 	}
 	dotprod.formats[ggufQ5K] = llmFormatKernels{
-		unpack: unpackQ5KNEON, multiply: multiplySDOT, strip: stripQ5KSDOT, stripTokens: llmMaxScored, cost: sdot,
+		unpack: unpackQ5KNEON, multiply: multiplySDOT, strip: stripQ5KSDOT, stripTokens: smallBatch,
 	}
 	dotprod.formats[ggufQ6K] = llmFormatKernels{
-		unpack: unpackQ6KNEON, multiply: multiplyQ6KSDOT, strip: stripQ6KSDOT, stripTokens: llmMaxScored, cost: sdot,
+		unpack: unpackQ6KNEON, multiply: multiplyQ6KSDOT, strip: stripQ6KSDOT, stripTokens: smallBatch,
 	}
 	return []*llmKernels{&dotprod, neon}
 }

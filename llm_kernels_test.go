@@ -208,7 +208,7 @@ func BenchmarkLLMMultiply(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, k := range llmLevels() {
 		for _, format := range llmFormats {
-			for _, tokens := range []int{1, 4, llmMaxScored, k.batch} {
+			for _, tokens := range []int{1, 4, 16, k.batch} {
 				b.Run(fmt.Sprintf("%s/%s/%d", k.level, format.name, tokens), func(b *testing.B) {
 					run, _ := llmTestProduct(k, llmTestMatrix(random, &format, rows, cols), llmRandomFloats(random, tokens*cols, 1), tokens)
 					for b.Loop() {

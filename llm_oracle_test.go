@@ -62,13 +62,7 @@ func oracleCompare(t *testing.T, m *llmModel, tokens []int32, want [][]float32) 
 	r := newTestRunner(t, m, llmOptions{window: len(tokens)})
 	var errors, spread float64
 	for i := range tokens {
-		if i%llmMaxScored == 0 {
-			batch := tokens[i:min(i+llmMaxScored, len(tokens))]
-			if err := r.advance(append(r.history, batch...), len(batch), func(int) error { return nil }); err != nil {
-				t.Fatal(err)
-			}
-		}
-		got := r.state.logits[i%llmMaxScored*m.vocab:][:m.vocab]
+		got := llmTestLogits(t, r, tokens[:i+1])
 		var mean float64
 		for _, v := range want[i] {
 			mean += float64(v) / float64(len(got))

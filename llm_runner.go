@@ -1,10 +1,5 @@
 // A runner is one conversation's worth of memory and threads: it reads a prompt,
 // skipping what it has seen before, and generates the reply.
-//
-// A pass over the weights costs little more for several tokens than for one. So
-// where the text seems to repeat itself, a pass also scores the tokens that came
-// next last time. Every token is still sampled in turn from its own logits; a
-// right guess only means that the logits after it are already there.
 
 package main
 
@@ -20,7 +15,6 @@ import (
 
 const (
 	llmBatch      = 87 * llmTile // the most tokens in a pass
-	llmMaxScored  = 16           // the most tokens with logits in a pass: a known one, and guesses
 	llmMaxThreads = 256
 	llmMaxWindow  = 1 << 24
 	// llmUsefulThreads bounds the default: memory limits decoding well before this many.
@@ -48,7 +42,6 @@ type llmRequest struct {
 
 type llmResult struct {
 	prompt, cached, generated int
-	guessed, accepted         int // tokens scored ahead of time, and those of them that the reply then had
 	prefill, decode           time.Duration
 	stopped                   bool // by a stop token
 }
@@ -63,7 +56,6 @@ type llmRunner struct {
 	pool    llmPool[llmPass]
 	prompts kvFolder
 	sampler llmSampler
-	guesser llmGuesser
 }
 
 func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
@@ -95,10 +87,6 @@ func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
 		return nil, err
 	}
 	r.prompts = kvFolder{path: o.cacheDir, key: kvKey(kernels.level, m.identity), kv: &r.state.kv}
-	r.guesser = newGuesser(kernels.formats[m.weights.layers[0].gate.format.id].cost)
-	if os.Getenv("DECREE_GUESS") == "0" {
-		r.guesser.limit = 0
-	}
 	r.pool.start(scratch)
 	return r, nil
 }
@@ -135,7 +123,7 @@ func (r *llmRunner) generate(ctx context.Context, req llmRequest) (llmResult, er
 	return result, err
 }
 
-// prefill makes the history the prompt and a guess, with logits from the prompt's last token on.
+// prefill makes the prompt the history, and leaves the logits that follow it.
 func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResult) error {
 	// The last token is always computed, for its logits.
 	r.history = r.history[:llmCommonPrefix(r.history, req.prompt[:len(req.prompt)-1])]
@@ -151,13 +139,7 @@ func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResu
 		done, left := len(r.history), len(req.prompt)-len(r.history)
 		batches := (left-1)/r.kernels.batch + 1
 		n := min(left, llmRoundUp((left-1)/batches+1, llmTile))
-		text, scored := append(r.history, req.prompt[done:done+n]...), 0
-		if n == left {
-			text = r.guesser.extend(text, min(req.maxTokens-1, llmBatch-n))
-			result.guessed = len(text) - len(req.prompt)
-			scored = 1 + result.guessed
-		}
-		err := r.advance(text, scored, func(layers int) error {
+		err := r.advance(req.prompt[done:done+n], n == left, func(layers int) error {
 			if req.progress != nil {
 				req.progress(done-result.cached+n*layers/r.model.layers, len(req.prompt)-result.cached)
 			}
@@ -170,18 +152,14 @@ func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResu
 	return nil
 }
 
-// decode generates the reply. Whatever the history holds beyond the prompt and the reply so far is a guess.
 func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResult) error {
 	r.sampler.reset(req, r.model.kinds)
 	pause := func(int) error { return ctx.Err() }
-	vocab, logits := r.model.vocab, r.state.logits
 	for result.generated < req.maxTokens {
-		known := r.history[:len(req.prompt)+result.generated]
-		token, err := r.sampler.pick(logits[:vocab], known)
+		token, err := r.sampler.pick(r.state.logits, r.history)
 		if token < 0 {
 			return err
 		}
-		r.guesser.learn(known, token)
 		result.stopped = r.model.kinds[token] == bpeStop
 		if result.stopped {
 			break
@@ -190,34 +168,23 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 			break
 		}
 		result.generated++
-		if len(known) < len(r.history) && r.history[len(known)] == token {
-			result.accepted++
-			logits = logits[vocab:]
-			err = ctx.Err()
-		} else {
-			r.history = known
-			text := r.guesser.extend(append(known, token), req.maxTokens-result.generated-1)
-			result.guessed += len(text) - len(known) - 1
-			logits = r.state.logits
-			err = r.advance(text, len(text)-len(known), pause)
-		}
-		if err != nil {
+		if err := r.advance(append(r.history[len(r.history):], token), true, pause); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// advance computes the tokens that text has beyond the history, and makes it the history.
-func (r *llmRunner) advance(text []int32, scored int, pause func(layers int) error) error {
+// advance computes a batch of tokens, and adds them to the history.
+func (r *llmRunner) advance(batch []int32, isScored bool, pause func(layers int) error) error {
 	pass := llmPass{
 		llmShape: &r.model.llmShape, weights: &r.model.weights, kernels: r.kernels, state: &r.state,
-		batch: text[len(r.history):], position: len(r.history),
+		batch: batch, position: len(r.history),
 	}
-	if err := pass.forward(&r.pool, scored, pause); err != nil {
+	if err := pass.forward(&r.pool, isScored, pause); err != nil {
 		return err
 	}
-	r.history = text
+	r.history = append(r.history, batch...)
 	return nil
 }
 
@@ -227,73 +194,4 @@ func llmCommonPrefix(a, b []int32) int {
 		n++
 	}
 	return n
-}
-
-const (
-	llmMaxMatch = 12 // longer matches count as this long
-	// llmLearningRate is the weight of the latest outcome in a guesser's odds.
-	llmLearningRate = 1.0 / 16
-)
-
-// An llmGuesser proposes what followed the longest earlier match of the text's end.
-// It guesses only as many tokens as are likely to save time, so it backs off where guesses fail.
-type llmGuesser struct {
-	limit int // the most tokens in one guess
-	cost  llmBatchCost
-	odds  [llmMaxMatch + 1]float32 // that a match of each length goes on for one more token
-}
-
-func newGuesser(cost llmBatchCost) llmGuesser {
-	g := llmGuesser{limit: llmMaxScored - 1, cost: cost}
-	for length := range g.odds {
-		g.odds[length] = float32(length*length) / float32(length*length+10)
-	}
-	return g
-}
-
-// match returns the length of the longest match, the latest of equals, and the position after it.
-func (*llmGuesser) match(text []int32) (length, next int) {
-	last := len(text) - 1
-	for end := last - 1; end >= 0 && length < llmMaxMatch; end-- {
-		n := 0
-		for n <= end && n < llmMaxMatch && text[end-n] == text[last-n] {
-			n++
-		}
-		if n > length {
-			length, next = n, end+1
-		}
-	}
-	return length, next
-}
-
-// learn records that token followed text. It needs no guess to have been made, so low odds can recover.
-func (g *llmGuesser) learn(text []int32, token int32) {
-	length, next := g.match(text)
-	if length == 0 {
-		return
-	}
-	g.odds[length] *= 1 - llmLearningRate
-	if text[next] == token {
-		g.odds[length] += llmLearningRate
-	}
-}
-
-// extend appends a guess of at most room tokens to text, or nothing.
-func (g *llmGuesser) extend(text []int32, room int) []int32 {
-	length, next := g.match(text)
-	known := len(text)
-	// The gain is in passes of one token: a right guess saves one.
-	chance, gain := float32(1), -g.cost.start
-	for i := range min(room, g.limit) {
-		chance *= g.odds[min(length+i, llmMaxMatch)]
-		if chance <= g.cost.token {
-			break
-		}
-		gain += chance - g.cost.token
-		text = append(text, text[next+i])
-	}
-	if gain <= 0 {
-		return text[:known]
-	}
-	return text
 }

@@ -23,17 +23,6 @@ func main() {
 	os.Exit(exitStatus(c, run(c, os.Args[1:])))
 }
 
-func run(c *console, arguments []string) error {
-	command, o, err := parseArguments(arguments)
-	switch {
-	case err != nil:
-		return err
-	case o.help:
-		return printHelp(c, command.name)
-	}
-	return command.run(c, o)
-}
-
 // errReported is a failure that the command has already described.
 var errReported = errors.New("reported")
 

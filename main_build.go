@@ -9,18 +9,24 @@ import (
 	"strings"
 )
 
-func buildCommand() subcommand {
+type buildOptions struct {
+	agent               string
+	printPrompt, dryRun bool
+	mapSize             int
+}
+
+func buildCommand(o *buildOptions) subcommand {
 	return subcommand{
 		name: "build", arguments: "[SPEC]", maxArguments: 1, summary: "open your agent on a spec, to build it",
 		details: "SPEC is a number, or the path of a spec, an inbox message or a progress.md. With none, decree " +
 			"takes the next spec. The agent gets the spec and its code, and keeps its own permissions.",
 		flags: []commandFlag{
-			agentFlag("the agent to use", agentNames()),
-			printPromptFlag("write the prompt to stdout and stop"),
-			dryRunFlag("print the command that would run, and stop"),
-			mapSizeFlag(),
+			agentFlag(&o.agent, "the agent to use", agentNames()),
+			switchFlag("print-prompt", &o.printPrompt, "write the prompt to stdout and stop"),
+			switchFlag("dry-run", &o.dryRun, "print the command that would run, and stop"),
+			mapSizeFlag(&o.mapSize),
 		},
-		run: runBuild,
+		run: inProject(o.run),
 	}
 }
 
@@ -40,12 +46,8 @@ func specOrNext(p *project, given []string) (*spec, error) {
 	return s, s.problem
 }
 
-func runBuild(c *console, o *options) error {
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
-	}
-	s, err := specOrNext(p, o.arguments)
+func (o *buildOptions) run(c *console, p *project, arguments []string) error {
+	s, err := specOrNext(p, arguments)
 	if err != nil {
 		return err
 	}

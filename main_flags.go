@@ -22,63 +22,65 @@ func findSubcommand(name string) (subcommand, error) {
 	return subcommand{}, usageErrorf("unknown command %.60q%s; see decree help", name, didYouMean(name, names))
 }
 
-func parseArguments(arguments []string) (subcommand, *options, error) {
-	if len(arguments) == 0 {
-		return subcommand{}, nil, usageErrorf("name a command, such as decree plan; decree help lists them")
+func run(c *console, words []string) error {
+	if len(words) == 0 {
+		return usageErrorf("name a command, such as decree plan; decree help lists them")
 	}
-	name, rest := arguments[0], arguments[1:]
+	name := words[0]
 	switch {
 	case name == "-h" || name == "--help":
 		name = "help"
 	case name == "--version":
 		name = "version"
 	case strings.HasPrefix(name, "-"):
-		return subcommand{}, nil, usageErrorf("%.60q comes before any command%s; see decree help", name,
+		return usageErrorf("%.60q comes before any command%s; see decree help", name,
 			didYouMean(name, []string{"--help", "--version"}))
 	}
 	command, err := findSubcommand(name)
 	if err != nil {
-		return command, nil, err
+		return err
 	}
-	o := &options{}
-	return command, o, command.parse(o, rest)
+	arguments, wantsHelp, err := command.parse(words[1:])
+	switch {
+	case err != nil:
+		return err
+	case wantsHelp:
+		return printHelp(c, command.name)
+	}
+	return command.run(c, arguments)
 }
 
 type subcommand struct {
 	name, arguments, summary, details string
 	maxArguments                      int // -1 where the command judges them itself
 	flags                             []commandFlag
-	run                               func(*console, *options) error
+	run                               func(c *console, arguments []string) error
 }
 
-func (c subcommand) parse(o *options, words []string) error {
-	for len(words) > 0 {
+// parse sets the flags, and returns the other words.
+func (c subcommand) parse(words []string) (arguments []string, wantsHelp bool, err error) {
+	for len(words) > 0 && err == nil {
 		word := words[0]
-		var err error
 		words = words[1:]
 		switch {
 		case word == "--":
-			o.arguments, words = append(o.arguments, words...), nil
+			arguments, words = append(arguments, words...), nil
 		case word == "-h" || word == "--help":
-			o.help = true
-			return nil
+			return nil, true, nil
 		case word == "-" || !strings.HasPrefix(word, "-"):
-			o.arguments = append(o.arguments, word)
+			arguments = append(arguments, word)
 		default:
-			words, err = c.parseFlag(o, word, words)
-			if err != nil {
-				return err
-			}
+			words, err = c.parseFlag(word, words)
 		}
 	}
-	if c.maxArguments >= 0 && len(o.arguments) > c.maxArguments {
-		return usageErrorf("unexpected argument %.60q; see decree help %s", o.arguments[c.maxArguments], c.name)
+	if err == nil && c.maxArguments >= 0 && len(arguments) > c.maxArguments {
+		err = usageErrorf("unexpected argument %.60q; see decree help %s", arguments[c.maxArguments], c.name)
 	}
-	return nil
+	return arguments, false, err
 }
 
 // parseFlag returns the words that it has not used.
-func (c subcommand) parseFlag(o *options, word string, rest []string) ([]string, error) {
+func (c subcommand) parseFlag(word string, rest []string) ([]string, error) {
 	name, value, attached := strings.Cut(word, "=")
 	names := []string{"--help"}
 	for _, f := range c.flags {
@@ -106,7 +108,7 @@ func (c subcommand) parseFlag(o *options, word string, rest []string) ([]string,
 		(leadingDigits(rest[0]) != "" || c.name == "ai" && !strings.HasPrefix(rest[0], "-")):
 		value, rest = rest[0], rest[1:]
 	}
-	if err := f.set(o, value); err != nil {
+	if err := f.set(value); err != nil {
 		return nil, usageErrorf("%s %.60q: %v", name, value, err)
 	}
 	return rest, nil
@@ -128,7 +130,7 @@ type commandFlag struct {
 	name, short string
 	value       string // what help calls it; in brackets if it is optional
 	help        string
-	set         func(o *options, value string) error
+	set         func(value string) error
 }
 
 func (f commandFlag) usage() string {

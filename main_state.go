@@ -12,7 +12,7 @@ func doneCommand() subcommand {
 		name: "done", arguments: "SPEC...", maxArguments: -1, summary: "mark specs as built",
 		details: "SPEC is a number or a path. This sets status: done in its frontmatter and changes no other byte, " +
 			"so it can go into the commit that builds the spec. To undo it, delete the line.",
-		run: func(c *console, o *options) error { return runMark(c, o.arguments, stateDone) },
+		run: inProject(marker{state: stateDone}.run),
 	}
 }
 
@@ -21,7 +21,7 @@ func dropCommand() subcommand {
 		name: "drop", arguments: "SPEC...", maxArguments: -1, summary: "mark specs as not to be built",
 		details: "SPEC is a number or a path. This sets status: dropped in its frontmatter, and keeps the file. " +
 			"To undo it, delete the line.",
-		run: func(c *console, o *options) error { return runMark(c, o.arguments, stateDropped) },
+		run: inProject(marker{state: stateDropped}.run),
 	}
 }
 
@@ -31,7 +31,7 @@ func renumberCommand() subcommand {
 		summary: "give a pending spec another number",
 		details: "With no NUMBER it gets the next free one. Pending specs in the way move up. Every depends_on " +
 			"still means the same spec afterwards. If a run is cut short, run it again.",
-		run: func(c *console, o *options) error { return runRenumber(c, o.arguments) },
+		run: inProject(runRenumber),
 	}
 }
 
@@ -50,13 +50,11 @@ func findSpecs(p *project, given []string) ([]*spec, error) {
 	return specs, nil
 }
 
-func runMark(c *console, given []string, state specState) error {
+type marker struct{ state specState }
+
+func (m marker) run(c *console, p *project, given []string) error {
 	if len(given) == 0 {
 		return usageErrorf("name a spec by its number or path; decree status lists them")
-	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
 	}
 	if _, err := findSpecs(p, given); err != nil { // the lock would leave a folder behind
 		return err
@@ -70,22 +68,22 @@ func runMark(c *console, given []string, state specState) error {
 	if err != nil {
 		return err
 	}
-	if err := markSpecs(p, specs, state); err != nil {
+	if err := markSpecs(p, specs, m.state); err != nil {
 		return err
 	}
 	set := p.specs()
 	for _, s := range specs {
-		c.print("%s %s", state, withoutControls(p.fromHere(s.name)))
-		if unbuilt, _ := set.waitsFor(s); unbuilt != nil && state == stateDone {
+		c.print("%s %s", m.state, withoutControls(p.fromHere(s.name)))
+		if unbuilt, _ := set.waitsFor(s); unbuilt != nil && m.state == stateDone {
 			c.warn(errorAt(s.name, 0, "is done, though it depends on %s, which is not", unbuilt[0]))
 		}
 	}
-	if state == stateDone {
+	if m.state == stateDone {
 		c.notify("Next: commit the spec together with the change. In CI, decree check --base then verifies it.")
 	}
 	for _, s := range set.pending() {
 		for _, other := range set.dependencies(s) {
-			if state == stateDropped && slices.ContainsFunc(specs, other.isSameFile) {
+			if m.state == stateDropped && slices.ContainsFunc(specs, other.isSameFile) {
 				c.warn(errorAt(s.name, 0, "waits for the dropped %s; take that out of its %s", other.base, dependsKey))
 			}
 		}
@@ -93,17 +91,13 @@ func runMark(c *console, given []string, state specState) error {
 	return nil
 }
 
-func runRenumber(c *console, arguments []string) error {
+func runRenumber(c *console, p *project, arguments []string) error {
 	if len(arguments) == 0 {
 		return usageErrorf("name a spec by its number or path; decree status lists them")
 	}
 	if number := arguments[len(arguments)-1]; len(arguments) == 2 &&
 		(!isDigits(number) || numberOf(number).value == 0) {
 		return usageErrorf("%.40q is no number for a spec; give a whole number from 1, such as 7", number)
-	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
 	}
 	if _, err := findSpec(p, arguments[0]); err != nil && !p.isFolder(sessionsDir) {
 		return err

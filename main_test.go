@@ -48,12 +48,18 @@ func TestManPageMatchesHelp(t *testing.T) {
 }
 
 func checkArguments(t *testing.T, line string) {
-	command, o, err := parseArguments(strings.Split(line, " "))
+	name, rest, _ := strings.Cut(line, " ")
+	var plan planOptions
+	command := planCommand(&plan)
+	if name == "ai" {
+		command = aiCommand(&aiOptions{})
+	}
+	arguments, wantsHelp, err := command.parse(strings.Split(rest, " "))
 	if _, isUsage := errors.AsType[usageError](err); err != nil && !isUsage {
 		t.Fatalf("%q: %v is no usage error", line, err)
 	}
-	if err == nil && !o.help && (o.model.window < 0 || command.maxArguments >= 0 && len(o.arguments) > command.maxArguments) {
-		t.Fatalf("%q gave %+v", line, o)
+	if err == nil && !wantsHelp && (plan.model.window < 0 || command.maxArguments >= 0 && len(arguments) > command.maxArguments) {
+		t.Fatalf("%q gave %q and %+v", line, arguments, plan)
 	}
 }
 

@@ -12,7 +12,12 @@ import (
 	"strings"
 )
 
-func verifyCommand() subcommand {
+type verifyOptions struct {
+	checkOptions
+	printPrompt bool
+}
+
+func verifyCommand(o *verifyOptions) subcommand {
 	return subcommand{
 		name: "verify", arguments: "[SPEC...] [-]", maxArguments: -1,
 		summary: "check that a change touches the files that its spec lists",
@@ -21,28 +26,25 @@ func verifyCommand() subcommand {
 			"it is a unified diff on stdin. Missing work gives status 1. This uses no AI, and runs no command " +
 			"from the spec.",
 		flags: []commandFlag{
-			baseFlag("also count the commits made since this branch or commit"),
-			strictFlag("fail on a warning too"),
-			jsonFlag("print the findings as a JSON array"),
-			githubFlag(),
-			printPromptFlag("print a prompt that asks any AI to review the change against the spec"),
+			nameFlag("base", "REV", &o.base, "also count the commits made since this branch or commit"),
+			switchFlag("strict", &o.strict, "fail on a warning too"),
+			switchFlag("json", &o.json, jsonHelp),
+			switchFlag("github", &o.github, githubHelp),
+			switchFlag("print-prompt", &o.printPrompt,
+				"print a prompt that asks any AI to review the change against the spec"),
 		},
-		run: runVerify,
+		run: inProject(o.run),
 	}
 }
 
-func runVerify(c *console, o *options) error {
-	given := slices.DeleteFunc(slices.Clone(o.arguments), func(argument string) bool { return argument == "-" })
-	fromStdin := len(given) < len(o.arguments)
+func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
+	given := slices.DeleteFunc(slices.Clone(arguments), func(argument string) bool { return argument == "-" })
+	fromStdin := len(given) < len(arguments)
 	switch {
 	case fromStdin && o.base != "":
 		return usageErrorf("- takes the change from stdin, and --base from git; choose one")
 	case (o.json || o.github) && o.printPrompt, o.json && o.github:
 		return usageErrorf("--json, --github and --print-prompt each choose what is printed; give one")
-	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
 	}
 	plans, err := findPlans(p, given)
 	if err != nil {
@@ -68,7 +70,7 @@ func runVerify(c *console, o *options) error {
 		c.printExact(reviewPrompt(scanTree(c.ctx, p), plans, ch, findings))
 		return nil
 	}
-	if err := printFindings(c, p, o, findings); err != nil || o.json {
+	if err := printFindings(c, p, &o.checkOptions, findings); err != nil || o.json {
 		return err
 	}
 	if len(findings) == 0 {

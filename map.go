@@ -196,9 +196,9 @@ func specCode(ctx context.Context, t *codeTree, s *spec, size int) string {
 }
 
 // chooseMapSize takes the flag's size, else the config's, else the default.
-func chooseMapSize(flag *int, c config) int {
-	if flag != nil {
-		return *flag
+func chooseMapSize(flag int, c config) int {
+	if flag >= 0 {
+		return flag
 	}
 	if size, err := strconv.Atoi(c.mapSize.text); err == nil {
 		return size

@@ -11,17 +11,16 @@ import (
 )
 
 type planOptions struct {
-	arguments                          []string
-	mode, agent, message, revise       string
-	hasMessage                         bool
+	message                            *string
+	mode, agent, revise                string
 	printPrompt, oneShot, list, dryRun bool
-	direct, adaptive, forced           bool
-	mapSize                            *int // nil unless --map-size is given
+	direct, adaptive, forced, noTUI    bool
+	mapSize                            int
 	resume                             resumeOption
 	model                              modelOptions
 }
 
-func (o planOptions) validate() error {
+func (o planOptions) validate(arguments []string) error {
 	switch {
 	case o.direct && (o.adaptive || o.resume.wanted):
 		return usageErrorf("--direct hands over to the agent, while --adaptive and --resume keep decree as the " +
@@ -32,7 +31,7 @@ func (o planOptions) validate() error {
 		return usageErrorf("--resume goes on with a conversation, which knows what it revises; choose one")
 	case o.oneShot && (!o.printPrompt || o.adaptive):
 		return usageErrorf("--one-shot changes the printed prompt; add --print-prompt, and leave out --adaptive")
-	case len(o.arguments) > 2 || len(o.arguments) > 1 && o.mode != "":
+	case len(arguments) > 2 || len(arguments) > 1 && o.mode != "":
 		return usageErrorf("too many arguments; give a plan and a request file, or put the request in quotes after -m")
 	}
 	return nil
@@ -53,7 +52,7 @@ type job struct {
 	ranked     map[string]codeMap // by request
 }
 
-func newJob(c *console, p *project, mapSize *int) job {
+func newJob(c *console, p *project, mapSize int) job {
 	return job{ctx: c.ctx, project: p, goal: newFiles{}, tree: lazyTree(c.ctx, p),
 		mapSize: chooseMapSize(mapSize, p.config), ranked: map[string]codeMap{}}
 }
@@ -69,28 +68,26 @@ func (j job) codeFor(request string) codeMap {
 func (j job) firstNumber() int64 { return j.project.specs().nextNumber().value }
 
 // runPlan takes the parser of model flags, for those of a configured "decree ai ...".
-func runPlan(c *console, o planOptions, parseModelFlags func([]string) (modelOptions, error)) error {
-	if err := o.validate(); err != nil {
+func runPlan(c *console, p *project, o planOptions, arguments []string,
+	parseModelFlags func([]string) (modelOptions, error)) error {
+	if err := o.validate(arguments); err != nil {
 		return err
 	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
-	}
+	c.plain = c.plain || o.noTUI
 	if o.list {
 		for _, name := range planNames(listPlans(p)) {
 			c.print("%s", oneLine(name))
 		}
 		return nil
 	}
-	name, source, err := splitArguments(p, o.mode, o.arguments, "request")
+	name, source, err := splitArguments(p, o.mode, arguments, "request")
 	if err != nil {
 		return err
 	}
 	j := newJob(c, p, o.mapSize)
 	var s *session
 	if o.resume.wanted {
-		if source != "" || o.hasMessage {
+		if source != "" || o.message != nil {
 			return usageErrorf("--resume takes no new request; resume, then say what to change")
 		}
 		j, s, err = resumeJob(j, o.resume.id, name)
@@ -171,13 +168,14 @@ func splitArguments(p *project, mode string, arguments []string, what string) (n
 }
 
 // readRequest joins the text of -m and that of a file or stdin.
-func readRequest(c *console, message string, hasMessage bool, source string) (string, error) {
+func readRequest(c *console, message *string, source string) (string, error) {
+	text := *cmp.Or(message, new(""))
 	switch {
 	case source == "":
-		return message, nil
+		return text, nil
 	case source == "-":
-		return withStdin(c, message)
-	case hasMessage:
+		return withStdin(c, text)
+	case message != nil:
 		return "", usageErrorf("there are two requests, -m and %q; give one", source)
 	}
 	return readNamedFile(c, source, "name a file that holds the request, or give it as text with -m")
@@ -206,7 +204,7 @@ func startJob(c *console, j job, o planOptions, name, source string) (_ job, err
 	if err != nil {
 		return j, err
 	}
-	j.request, err = readRequest(c, o.message, o.hasMessage, source)
+	j.request, err = readRequest(c, o.message, source)
 	if o.revise != "" && strings.TrimSpace(j.request) == "" {
 		j.drift = revised.drift(j)
 		j.request = driftRequest(j.drift)

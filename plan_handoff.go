@@ -5,8 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 )
 
 // handedOver is how a program ended after it had the terminal. It has spoken for itself.
@@ -127,30 +125,14 @@ func (l launcher) open(launch command, piped string) error {
 	if l.stdinUnread && piped == "" {
 		warnOfUnreadStdin(c)
 	}
-	before := planFilesStamp(h.project)
+	if l.plans && piped != "" {
+		c.notify("decree: if %s only prints text, add --adaptive, and decree writes the files", l.name)
+	}
 	_, release := c.interruptible() // where decree must wait for the program, Ctrl-C is the program's alone
 	defer release()
 	err := h.open(c.ctx, launch, piped, c.stdin)
-	if err == nil && l.plans && launch.call().agent == nil && planFilesStamp(h.project) == before {
-		c.notify("decree: %s wrote no plan file; if it only prints text, add --adaptive, and decree "+
-			"writes the files", l.name)
-	}
 	if _, exited := errors.AsType[agentExit](err); exited {
 		return handedOver{error: err}
 	}
 	return err
-}
-
-// planFilesStamp changes whenever a spec, a message or the progress file does.
-func planFilesStamp(p *project) string {
-	var stamp strings.Builder
-	for _, kind := range outputs {
-		dir := kind.folder(p)
-		for _, name := range p.listByExtension(dir, ".md") {
-			if info, err := os.Lstat(p.path(dir + "/" + name)); err == nil {
-				fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())
-			}
-		}
-	}
-	return stamp.String()
 }

@@ -106,7 +106,7 @@ func guesses(call int) string { return fmt.Sprintf("1. Guess %d-a.\n2. Guess %[1
 func guidedHost(t *testing.T, root, plan, typed string, m model) *host {
 	c := typedConsole(t, typed)
 	p := &project{root: root, here: root, warn: func(err error) { t.Error(err) }}
-	j := newJob(c, p, nil)
+	j := newJob(c, p, -1)
 	var err error
 	j.template, err = templateFor(p, plan, nil)
 	must(t, err)

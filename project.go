@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -376,6 +377,7 @@ func (p *project) removeLeftovers() {
 	if err != nil {
 		return
 	}
+	isOurs := regexp.MustCompile(`^(\.[A-Z2-7]{26}\.tmp|prompt-[0-9a-f]{12}\.md)$`)
 	entries, _ := fs.ReadDir(root.FS(), sessionsDir) // tidying is best effort
 	for _, entry := range entries {
 		keptFor := 7 * 24 * time.Hour // an agent may go back to its prompt
@@ -383,7 +385,7 @@ func (p *project) removeLeftovers() {
 			keptFor = 5 * time.Second // another decree may be saving its conversation just now
 		}
 		info, err := entry.Info()
-		if err == nil && isPassingFile(entry.Name()) && time.Since(info.ModTime()) > keptFor {
+		if err == nil && time.Since(info.ModTime()) > keptFor && isOurs.MatchString(entry.Name()) {
 			_ = root.Remove(sessionsDir + "/" + entry.Name())
 		}
 	}
@@ -431,16 +433,6 @@ func (f projectFile) stage(root *os.Root, name, target string) error {
 }
 
 const stagedSuffix = ".tmp"
-
-// isPassingFile knows the exact names of staged files and prompt files.
-func isPassingFile(name string) bool {
-	matches := func(prefix, letters string, length int, suffix string) bool {
-		middle := strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix)
-		return name == prefix+middle+suffix && len(middle) == length && strings.Trim(middle, letters) == ""
-	}
-	return matches(".", "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 26, stagedSuffix) ||
-		matches("prompt-", "0123456789abcdef", 12, ".md")
-}
 
 func publish(root *os.Root, staged, name string, replace bool) error {
 	if !replace {

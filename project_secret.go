@@ -11,21 +11,12 @@ import (
 	"unicode/utf8"
 )
 
-// credentialSpan locates a credential's value in a text.
-type credentialSpan struct{ start, end int }
-
-// findCredentials returns each value in text that is certainly a credential, once.
-func findCredentials(text string) []string {
-	var values []string
-	seen := map[string]bool{}
-	for _, span := range credentialSpans(text) {
-		value := text[span.start:span.end]
-		if !seen[value] {
-			seen[value] = true
-			values = append(values, value)
-		}
+// findCredentials returns the values in text that are certainly credentials.
+func findCredentials(text string) (values []string) {
+	for _, found := range credentialSpans(text) {
+		values = append(values, text[found.start:found.end])
 	}
-	return values
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 // withoutCredentialLines empties every line that holds a credential, so the others keep their numbers.
@@ -46,22 +37,19 @@ func withoutCredentialLines(text string) string {
 }
 
 // credentialSpans tries each rule on every word of the text. The spans are in order, and never overlap.
-func credentialSpans(text string) []credentialSpan {
-	var spans []credentialSpan
+func credentialSpans(text string) []span {
+	var spans []span
 	for start := 0; start < len(text); {
 		if !isKeyByte(text[start]) {
 			start++
 			continue
 		}
-		end := start + 1
-		for end < len(text) && isKeyByte(text[end]) {
-			end++
+		end := start + len(leadingRun(text[start:], isKeyByte))
+		found := credentialAt(text, start, end)
+		if found.end > 0 {
+			spans = append(spans, found)
 		}
-		span := credentialAt(text, start, end)
-		if span.end > 0 {
-			spans = append(spans, span)
-		}
-		start = max(end, span.end)
+		start = max(end, found.end)
 	}
 	return spans
 }
@@ -100,16 +88,16 @@ var (
 
 // credentialAt returns the credential that the word text[start:end] is or introduces, or the zero span.
 // It runs on every word that the map shows, so a cheap test comes before each pattern.
-func credentialAt(text string, start, end int) credentialSpan {
+func credentialAt(text string, start, end int) span {
 	const longestValue = 8 << 10 // also keeps the search linear in a text with no spaces
 	word, rest := text[start:end], text[end:min(len(text), end+longestValue)]
 	if strings.HasSuffix(word, "--BEGIN") {
 		if length := privateKeyLength(rest); length > 0 {
-			return credentialSpan{start: start, end: end + length}
+			return span{start: start, end: end + length}
 		}
 	}
 	if length := providerKeyLength(text[start:end+len(rest)], word); length > 0 {
-		return credentialSpan{start: start, end: start + length}
+		return span{start: start, end: start + length}
 	}
 	var before, value string
 	var certain bool
@@ -128,9 +116,9 @@ func credentialAt(text string, start, end int) credentialSpan {
 		before, value, certain = namedSecret(text[:start], word, rest)
 	}
 	if !certain {
-		return credentialSpan{}
+		return span{}
 	}
-	return credentialSpan{start: end + len(before), end: end + len(before) + len(value)}
+	return span{start: end + len(before), end: end + len(before) + len(value)}
 }
 
 // privateKeyLength measures a PEM private key, from just after its "-----BEGIN". A header with no

@@ -270,12 +270,8 @@ func shellQuote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-func leadingDigits(s string) string {
-	n := 0
-	for n < len(s) && s[n] >= '0' && s[n] <= '9' {
-		n++
-	}
-	return s[:n]
+func leadingDigits(text string) string {
+	return leadingRun(text, func(c byte) bool { return c-'0' < 10 })
 }
 
 // cutOpening removes the first of openings that text starts with.
@@ -322,3 +318,11 @@ func (c *cappedText) Write(data []byte) (int, error) {
 }
 
 func (c *cappedText) String() string { return c.text.String() }
+
+// decodeOrText puts JSON that is a bare string in text, and any other in value.
+func decodeOrText(data []byte, value any, text *string) error {
+	if err := json.Unmarshal(data, text); err == nil {
+		return nil
+	}
+	return decodeLoosely(data, value)
+}

@@ -11,15 +11,16 @@ import (
 	"strings"
 )
 
-func statusCommand() subcommand {
+type statusOptions struct{ json, next bool }
+
+func statusCommand(o *statusOptions) subcommand {
 	return subcommand{
 		name: "status", summary: "list the specs and their state",
 		flags: []commandFlag{
-			jsonFlag("print it all as a JSON object"),
-			switchFlag("next", "print the path of the first spec that can be started, or nothing with status 1",
-				func(o *options) *bool { return &o.next }),
+			switchFlag("json", &o.json, "print it all as a JSON object"),
+			switchFlag("next", &o.next, "print the first spec that can be started, or nothing with status 1"),
 		},
-		run: runStatus,
+		run: inProject(o.run),
 	}
 }
 
@@ -45,13 +46,9 @@ type projectStatus struct {
 	resumeCommands []string
 }
 
-func runStatus(c *console, o *options) error {
+func (o *statusOptions) run(c *console, p *project, _ []string) error {
 	if o.json && o.next {
 		return usageErrorf("--next prints one path, and --json everything; choose one")
-	}
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
 	}
 	if o.next {
 		return printNext(c, p)

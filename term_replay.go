@@ -3,49 +3,34 @@
 package main
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
-	"strings"
+	"sync"
 )
+
+// cursorCommand matches what moves the cursor or erases: a return, a backspace, or ESC [ NUMBER LETTER.
+var cursorCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\r\x08]|\x1b\[(\d*)[\d;?]*.?`) })
 
 func replayLine(line string) string {
 	var cells []rune
-	column := 0
+	column, done := 0, 0
 	put := func(text string) {
-		for _, r := range printable(text) {
-			if column == len(cells) {
-				cells = append(cells, ' ')
-			}
-			cells[column] = r
-			column++
-		}
+		typed := []rune(printable(text))
+		cells = slices.Replace(cells, column, min(column+len(typed), len(cells)), typed...)
+		column += len(typed)
 	}
-	for line != "" {
-		next := 0
-		for next < len(line) && line[next] != '\r' && line[next] != '\b' && !strings.HasPrefix(line[next:], "\x1b[") {
-			next++
-		}
-		if next == len(line) {
-			put(line)
-			break
-		}
-		put(line[:next])
-		command, count := line[next], 0
-		line = line[next+1:]
-		if command == '\x1b' {
-			rest := strings.TrimLeft(line[1:], "0123456789;?")
-			count, _ = strconv.Atoi(line[1 : len(line)-len(strings.TrimLeft(line[1:], "0123456789"))])
-			if rest == "" {
-				break
-			}
-			command, line = rest[0], rest[1:]
-		}
-		switch steps := max(count, 1); {
+	for _, match := range cursorCommand().FindAllStringSubmatchIndex(line, -1) {
+		put(line[done:match[0]])
+		done = match[1]
+		count, _ := strconv.Atoi(line[max(match[2], 0):max(match[3], 0)])
+		switch command, steps := line[done-1], max(count, 1); {
 		case command == '\r':
 			column = 0
 		case command == '\b' || command == 'D':
 			column = max(column-steps, 0)
 		case command == 'C':
-			column = min(column+min(steps, len(cells)), len(cells))
+			column += min(steps, len(cells)-column)
 		case command == 'G':
 			column = min(steps-1, len(cells))
 		case command == 'K' && count == 0:
@@ -54,5 +39,6 @@ func replayLine(line string) string {
 			cells, column = cells[:0], 0
 		}
 	}
+	put(line[done:])
 	return string(cells)
 }

@@ -8,12 +8,28 @@ import (
 	"strings"
 )
 
-func runWrite(c *console, o *options) error {
-	p, err := openProject(c.warn)
-	if err != nil {
-		return err
+type writeOptions struct {
+	revise              string
+	yes, forced, dryRun bool
+}
+
+func writeCommand(o *writeOptions) subcommand {
+	return subcommand{
+		name: "write", arguments: "[PLAN] [REPLY]", maxArguments: 2, summary: "turn an AI's reply into plan files",
+		details: "REPLY is a file; with none, stdin is read. decree checks the files, shows them, asks, and prints " +
+			"the paths written. The prompt for a reply comes from decree plan --print-prompt --one-shot.",
+		flags: []commandFlag{
+			nameFlag("revise", "SPEC", &o.revise, "the reply is a new version of this spec"),
+			switchFlag("yes", &o.yes, "write new files without asking; replacing one also needs --force"),
+			switchFlag("force", &o.forced, forceHelp),
+			switchFlag("dry-run", &o.dryRun, "show the files and print their paths, but write nothing"),
+		},
+		run: inProject(o.run),
 	}
-	name, source, err := splitArguments(p, "", o.arguments, "reply")
+}
+
+func (o *writeOptions) run(c *console, p *project, arguments []string) error {
+	name, source, err := splitArguments(p, "", arguments, "reply")
 	if err != nil {
 		return err
 	}
@@ -22,11 +38,11 @@ func runWrite(c *console, o *options) error {
 	if source == "-" {
 		shown = "stdin"
 	}
-	j, reply, err := jobOfReply(c, newJob(c, p, nil), name, source, o.revise)
+	j, reply, err := jobOfReply(c, newJob(c, p, -1), name, source, o.revise)
 	if err != nil {
 		return err
 	}
-	st := &stage{console: c, job: j, yes: o.model.yes, force: o.forced, preview: c.stderr}
+	st := &stage{console: c, job: j, yes: o.yes, force: o.forced, preview: c.stderr}
 	t := st.shape().parse(reply)
 	if err := whyNoResult(t); err != nil {
 		return inFile(shown, err)
