@@ -349,3 +349,15 @@ func TestFoldersAreJudgedByTheirFiles(t *testing.T) {
 	git.run("reset", "-q", "--hard")
 	s.run(unapplied, "verify", "1", "-").want(0, "old/: deleted")
 }
+
+func TestAPathWithoutItsFolderIsNotCompared(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`", "`faq.md`"))
+	git.commit("Start", "a.go docs/faq.md")
+	git.commit("Edit", "a.go docs/faq.md")
+	s.run("", "verify", "1", "--base", "HEAD~", "--strict").want(1, `warning: "faq.md" was not compared`, `"docs/faq.md"`)
+	git.commit("Add", "faq.md")
+	git.commit("Edit", "a.go docs/faq.md")
+	s.run("", "verify", "1", "--base", "HEAD~").want(1, `"faq.md" is untouched`)
+}

@@ -99,6 +99,16 @@ func (c *change) find(name string) (int, bool) {
 	})
 }
 
+// endingIn returns a changed file whose path ends in name, or "".
+func (c *change) endingIn(name string) string {
+	for _, f := range c.files {
+		if strings.HasSuffix(f.name, "/"+name) {
+			return f.name
+		}
+	}
+	return ""
+}
+
 func (c *change) has(pattern string, kind changeKind) bool {
 	return slices.ContainsFunc(c.within(pattern), func(f *changedFile) bool { return f.kind == kind })
 }

@@ -235,12 +235,13 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 	case inner.isExcluded:
 		r.exclude(b)
 	case opensList && paths != nil && (isPlain || !paths[0].isDoubtful) && rest != "":
-		r.addPaths(inner, b, paths, description)
-		if !isItem {
-			return inner
+		below := r.addPaths(inner, b, paths, description)
+		if isItem {
+			return below
 		}
 	case opensList:
-		inner.title = r.add(inner, listEntry{text: cmp.Or(rest, label), line: b.first.number})
+		mayBeSentence := label == b.content // with no colon, as in "modify the file"
+		inner.title = r.add(inner, listEntry{text: cmp.Or(rest, label), line: b.first.number, isTitle: mayBeSentence})
 		r.markTitle(scope)
 	case !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath): // it describes the change
 	case !isItem && (scope.evidence != byName || !isPlain || paths[0].isDoubtful):
@@ -255,7 +256,9 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 // addPaths returns the scope below an entry that has paths: the files of a folder, or the changes to a file.
 func (r *listReader) addPaths(scope *listScope, b block, paths []namedPath, description string) *listScope {
 	entry := listEntry{text: b.content, line: b.first.number, paths: paths}
-	entry.isPlain = isSetApart(description) && !paths[0].isDoubtful
+	label, _ := cutLabel(b.content)
+	isSentence := len(strings.Fields(label)) > 3 && !isFilesHeading(label)
+	entry.isPlain = isSetApart(description) && !paths[0].isDoubtful && !isSentence
 	if scope.isOfAFile && !strings.Contains(paths[0].written, "/") && paths[0].mark == noMark {
 		paths[0].isDoubtful, entry.isTitle = true, true
 	}

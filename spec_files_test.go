@@ -65,6 +65,7 @@ func TestItemsOfAFileList(t *testing.T) {
 		"`b.go`: DELETE requests fail": "b.go", "`b.go` (new function)": "b.go", "`b.go`: Create it (new).": "b.go",
 		"Remove `b.go` imports": "b.go~", "`b.go` → `cfg.Load`": "b.go",
 
+		"**New file: `a/b.go`**\n  - Walk up the tree\n  - Return `null`": "a/b.go+", "`a.go`\n- modify the file (twice)": "a.go",
 		"None": "", "N/A": "", "Node.js bindings stay": "!", "Routine sync command": "!", "`parse()` changes": "!",
 		"`<a file path>`: x": "!", "https://a.example/b": "!", "1.5 times": "!", "`go test ./...`": "!", "`cat a.go`": "!",
 		"Skill/command registration": "!", "`$HOME/a.yml`": "!", "Update the imports of `a.go`": "!",
@@ -106,6 +107,7 @@ func TestFormsOfAFileList(t *testing.T) {
 		"## Plan\n| Action | Path |\n|-|-|\n| Delete | `a.go` |":                                               "a.go-",
 		"## Impact\n- Specs: cli\n- Code: `a.go`, `b.go`":                                                      "a.go b.go!",
 		"**Files:** `a.go`, `b.go` or another":                                                                 "a.go b.go",
+		"**Files:**\n- a.go\n\n**Steps:**\n- Cover both of the tiers: `x.one`, `x.two`\n- Say so": "a.go",
 		"## Filesystem layout\n- `a.db` has it\n- and more":                                                    "",
 		"## Files are kept for a week\n- `a.log` too\n- and more":                                              "",
 		"## Files\n```\n- a.go\n```":                                                                           "!",

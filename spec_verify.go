@@ -149,6 +149,10 @@ func (v *verifier) judgePath(r *report, listed namedPath) (result string) {
 		}
 	case found == nil && listed.mark == newMark:
 		fail("is not created by the change; create it, or take it out of the spec")
+	case found == nil && !v.change.project.exists(name) && v.change.endingIn(name) != "":
+		r.warn(listed.line, "%.200q was not compared, because the project has no such path; if it means %.200q, write "+
+			"that", listed.written, v.change.endingIn(name))
+		return "not compared"
 	case found == nil:
 		fail("is untouched; change it, or mark it %s in the spec", maybeMark)
 	case len(remains) == 0:
