@@ -6,8 +6,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -153,4 +155,20 @@ func BenchmarkTenTimes(b *testing.B) {
 			reportRatio(b, "x-tenth", input(10<<20), input(1<<20))
 		})
 	}
+}
+
+// BenchmarkPlanBesideMap plans with no AI in the checkout that DECREE_BENCH_TREE names, and removes each spec again.
+func BenchmarkPlanBesideMap(b *testing.B) {
+	const request = "Add a --dry-run flag to the tag command"
+	s, _ := sandboxWithGit(b)
+	s.dir = os.Getenv("DECREE_BENCH_TREE")
+	if s.dir == "" {
+		b.Skip("name a checkout in DECREE_BENCH_TREE")
+	}
+	plan := s.runner("plan", "spec", "--agent=none", "--yes", "-m", request)
+	reportRatio(b, "x-map", func() {
+		plan()
+		written, _ := filepath.Glob(filepath.Join(s.dir, "specs", "*-add-a-dry-run-flag-to-the-tag-command.spec.md"))
+		must(b, os.Remove(written[0]))
+	}, s.runner("map", "-m", request))
 }

@@ -107,7 +107,7 @@ func TestFormsOfAFileList(t *testing.T) {
 		"## Plan\n| Action | Path |\n|-|-|\n| Delete | `a.go` |":                                               "a.go-",
 		"## Impact\n- Specs: cli\n- Code: `a.go`, `b.go`":                                                      "a.go b.go!",
 		"**Files:** `a.go`, `b.go` or another":                                                                 "a.go b.go",
-		"**Files:**\n- a.go\n\n**Steps:**\n- Cover both of the tiers: `x.one`, `x.two`\n- Say so": "a.go",
+		"**Files:**\n- a.go\n\n**Steps:**\n- Cover both of the tiers: `x.one`, `x.two`\n- Say so":              "a.go",
 		"## Filesystem layout\n- `a.db` has it\n- and more":                                                    "",
 		"## Files are kept for a week\n- `a.log` too\n- and more":                                              "",
 		"## Files\n```\n- a.go\n```":                                                                           "!",

@@ -18,16 +18,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-ROUNDS, THREADS, WINDOW, PROMPT, REPLY = 3, 2, 4096, 512, 64
+ROUNDS, THREADS, WINDOW, PROMPT = 3, 2, 4096, 512
 # What a token costs in the default model: gigabytes read when decoding, and billions of multiply-adds in prefill.
 GIGABYTES, PRODUCTS = 1.544, 2.433
 CACHE, BIN, MODEL = (Path(argument) for argument in sys.argv[1:4])
 DIGITS = "".join(map(str, range(PROMPT)))[:PROMPT]  # a token each
-FREE = "Explain in detail how a compiler turns source code into machine code."
-# A first and a later request, for decree's own code.
-REQUESTS = ["Make `shellQuote` use double quotes on Windows, where cmd.exe does not know single ones",
-            "Give up a download after three tries that bring nothing"]
-PASSAGE = "".join(Path("fuzzy.go").read_text().splitlines(True)[:30])  # Granite rewords prose, even when told to copy it
+# A request about decree's own code, then a question, /write, the three lists as they come, and a yes.
+REQUEST = "Give up a download after three tries that bring nothing"
+TYPED = b"Which function retries a request today?\n/write\n\n\n\ny\n"
 
 Figures = dict[str, float]
 
@@ -60,45 +58,43 @@ def run(*command: object, cwd: str | None = None, **env: str) -> Run:
     return result
 
 
-def stats_of(result: Run) -> Figures:
-    return {key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", result.err.rpartition("stats:")[2])}
+def stats_of(stderr: str) -> list[Figures]:
+    return [{key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", line)} for line in re.findall(r"stats:.*", stderr)]
 
 
-def plans(program: str) -> list[float]:
-    """The seconds from each request to its file. The first finds nothing in the prompt cache."""
-    seconds = []
+def conversation() -> tuple[Figures, list[list[float]]]:
+    """The seconds from the start to the first word and to the file, with nothing in the prompt cache; and the model's calls."""
     with tempfile.TemporaryDirectory() as home:
         project = Path(home, "project")
         (project / ".git").mkdir(parents=True)
         for file in [*Path().glob("*.go"), Path("go.mod")]:
             shutil.copy(file, project)
-        options = ["--agent=embedded", "--model", MODEL, "--threads", THREADS, "--ctx", WINDOW, "--seed=1", "--yes"]
-        for request in REQUESTS:
-            began = time.monotonic()
-            run(BIN / program, "plan", "spec", "-m", request, *options, cwd=str(project), HOME=home, XDG_CACHE_HOME=home)
-            seconds.append(time.monotonic() - began)
-    return seconds
+        command = [BIN / "decree", "plan", "spec", "-m", REQUEST, "--agent=embedded", "--model", MODEL, "--threads", THREADS, "--ctx", WINDOW, "--seed=1", "--stats"]
+        began, pipe = time.monotonic(), subprocess.PIPE
+        child = subprocess.Popen([str(c) for c in command], bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=project, env={"HOME": home})
+        assert child.stdout
+        child.stdout.read(1)
+        first = time.monotonic() - began
+        out, err = child.communicate(TYPED)
+        total = time.monotonic() - began
+    calls = [[stats["prompt"], stats["cached"], stats["generated"]] for stats in stats_of(err.decode())]
+    if b"wrote specs/" not in out or len(calls) != 4 or calls[0][1]:
+        sys.exit(f"not the conversation that was asked for: {err.decode()}")
+    return {"first": first, "total": total}, calls
 
 
-def decree(reply: int, *arguments: str, **env: str) -> tuple[Figures, str]:
+def decree(prompt: int, reply: int, **env: str) -> Figures:
     options = ["--model", MODEL, "--threads", THREADS, "--ctx", WINDOW, "--temp", 0, "--max-tokens", reply, "--stats"]
     with tempfile.TemporaryDirectory() as home:
-        result = run(BIN / "decree", "ai", *arguments, *options, cwd=home, HOME=home, XDG_CACHE_HOME=home, **env)
-    stats = stats_of(result)
-    if stats["cached"] or stats["generated"] != reply:
+        result = run(BIN / "decree", "ai", "--raw", "-p", DIGITS[:prompt], *options, cwd=home, HOME=home, XDG_CACHE_HOME=home, **env)
+    stats = stats_of(result.err)[0]
+    if (stats["prompt"], stats["cached"], stats["generated"]) != (prompt, 0, reply):
         sys.exit(f"not the work that was asked for: {stats}")
-    return stats | {"memory": result.mebibytes}, result.out
+    return stats | {"memory": result.mebibytes}
 
 
-def unguessed(prompt: int, reply: int, **env: str) -> Figures:
-    stats, _ = decree(reply, "--raw", "-p", DIGITS[:prompt], DECREE_GUESS="0", **env)
-    if stats["prompt"] != prompt:
-        sys.exit(f"not the prompt that was asked for: {stats}")
-    return stats
-
-
-def tuned(folder: Path, prompt: str, reply: int, *features: str) -> Figures:
-    result = run("node", folder / "peer.mjs", MODEL, THREADS, WINDOW, prompt, reply, *features)
+def tuned(folder: Path, calls: list[list[float]], *features: str) -> Figures:
+    result = run("node", folder / "peer.mjs", MODEL, THREADS, WINDOW, json.dumps(calls), *features)
     figures: Figures = json.loads(result.out)
     return figures | {"memory": result.mebibytes}
 
@@ -126,60 +122,50 @@ CPU = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re
 # llama.cpp has kernels for the matrix unit of some Xeons, and decree has none. That gets a row of its own.
 WITH_AMX, WITHOUT_AMX = CACHE / "peer", BIN / "peer"
 # conda-forge's build decodes at a fifth of the tuned one's speed, so it competes only at prefill.
-PEER_PREFILL = Peer("prefill", partial(tuned, WITHOUT_AMX, DIGITS, 1, "flash"), blas)
-PEER_DECODE = Peer("decode", *(partial(tuned, folder, DIGITS[:8], 24, *features)
+PEER_PREFILL = Peer("prefill", partial(tuned, WITHOUT_AMX, [[PROMPT, 0, 1]], "flash"), blas)
+PEER_DECODE = Peer("decode", *(partial(tuned, folder, [[8, 0, 24]], *features)
                                for folder in (WITH_AMX, WITHOUT_AMX) for features in ([], ["flash"])))
 
 
 def measure_kernels() -> Iterator[tuple[str, Sample]]:
     bandwidth, arithmetic, vnni = map(float, run(BIN / "ceilings").out.split())
-    unguessed(1, 1)  # warms the page cache for everyone
-    theirs, ours, narrow = PEER_PREFILL()["prefill"], unguessed(PROMPT, 1), unguessed(PROMPT, 1, DECREE_CPU="avx2")
-    yield f"Prefill of {PROMPT}, against llama.cpp, tokens/s", Sample(ours=ours["prefill"], other=theirs, ceiling=vnni / PRODUCTS)
+    decree(1, 1)  # warms the page cache for everyone
+    theirs, ours, narrow = PEER_PREFILL()["prefill"], decree(PROMPT, 1), decree(PROMPT, 1, DECREE_CPU="avx2")
+    yield f"Prefill of {PROMPT}, tokens/s", Sample(ours=ours["prefill"], other=theirs, ceiling=vnni / PRODUCTS)
     yield "The same at `avx2`, tokens/s", Sample(ours=narrow["prefill"], other=theirs, ceiling=arithmetic / PRODUCTS)
     if "amx_int8" in CPU["flags"]:
-        yield "Prefill, against llama.cpp with AMX, tokens/s", Sample(ours=ours["prefill"], other=tuned(WITH_AMX, DIGITS, 1, "flash")["prefill"])
-    peer, writing = PEER_DECODE(), unguessed(8, 24)
-    yield "Writing with no guessing, against llama.cpp, tokens/s", Sample(ours=writing["decode"], other=peer["decode"], ceiling=bandwidth / GIGABYTES)
-    yield "Peak memory, against llama.cpp, MiB", Sample(ours=ours["memory"], other=peer["memory"])
-    out = run(BIN / "tests", "-test.run=^$", "-test.bench=LLMPass", "-test.benchtime=5x", DECREE_BENCH_MODEL=str(MODEL)).out
-    times = {int(tokens): float(ms) for ms, tokens in re.findall(r"([\d.]+) ms/(\d+)", out)}
-    for tokens in (4, 8):
-        yield f"A pass of {tokens} tokens, against 1, ms", Sample(ours=times[tokens], other=times[1])
+        yield "Prefill, against llama.cpp with AMX, tokens/s", Sample(ours=ours["prefill"], other=tuned(WITH_AMX, [[PROMPT, 0, 1]], "flash")["prefill"])
+    peer, writing = PEER_DECODE(), decree(8, 24)
+    yield "Writing, tokens/s", Sample(ours=writing["decode"], other=peer["decode"], ceiling=bandwidth / GIGABYTES)
+    yield "Peak memory, MiB", Sample(ours=ours["memory"], other=peer["memory"])
 
 
-def measure_writing() -> Iterator[tuple[str, Sample]]:
-    free, text = decree(REPLY, "-p", FREE)
-    plain, plain_text = decree(REPLY, "-p", FREE, DECREE_GUESS="0")
-    copying, copy = decree(REPLY, "-p", f"Copy this code block verbatim, and say nothing else:\n\n```go\n{PASSAGE}```")
-    if text != plain_text:
-        sys.exit(f"guessing changed the text: {text!r}, not {plain_text!r}")
-    if " ".join(copy.split())[-100:] not in " ".join(PASSAGE.split()):
-        sys.exit(f"the model did not repeat the text: {copy!r}")
-    yield "Free text, against no guessing, tokens/s", Sample(ours=free["decode"], other=plain["decode"])
-    yield "Text that repeats the prompt, against free text, tokens/s", Sample(ours=copying["decode"], other=free["decode"])
-    for which, ours, earlier in zip(("A first", "A later"), plans("decree"), plans("earlier")):
-        yield f"{which} plan, against the earlier decree, specs/min", Sample(ours=60 / ours, other=60 / earlier)
+def measure_conversation() -> Iterator[tuple[str, Sample]]:
+    ours, calls = conversation()
+    print("calls:", calls, file=sys.stderr)
+    theirs = [tuned(WITHOUT_AMX, calls, *features) for features in ([], ["flash"])]
+    for label, figure in (("The wait for the first word, s", "first"), ("The whole conversation, s", "total")):
+        yield label, Sample(ours=ours[figure], other=min(figures[figure] for figures in theirs))
 
 
 def main() -> None:
     rows: dict[str, list[Sample]] = defaultdict(list)
     loads: list[float] = []
     for _ in range(ROUNDS):
-        for measure in (measure_kernels, measure_writing):
+        for measure in (measure_kernels, measure_conversation):
             for label, sample in measure():
                 print(f"{label}: {sample}", file=sys.stderr)
                 rows[label].append(sample)
             loads.append(os.getloadavg()[0])
     level = os.environ.get("DECREE_CPU") or "default"
     print(f"{CPU['model name']} (family {CPU['cpu family']}, model {CPU['model']}), {THREADS} threads, {level} level, load {min(loads):.1f} to {max(loads):.1f}\n")
-    print("| | decree | Against | Ratio | Range | Share of the ceiling |\n|---|---|---|---|---|---|")
+    print("| | decree | llama.cpp | Times better | Range | Share of the ceiling |\n|---|---|---|---|---|---|")
     for label, samples in rows.items():
-        ratios = sorted(s.ours / s.other for s in samples)
-        best = max if label.endswith(("/s", "/min")) else min
+        best, power = (max, 1) if label.endswith("/s") else (min, -1)
+        ratios = sorted((s.ours / s.other) ** power for s in samples)
         ours, other, ceiling = best(s.ours for s in samples), best(s.other for s in samples), max(s.ceiling for s in samples)
         share = f"{ours / ceiling:.0%}" if ceiling else ""
-        print(f"| {label} | {ours:.1f} | {other:.1f} | {ours / other:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} | {share} |")
+        print(f"| {label} | {ours:.1f} | {other:.1f} | {(ours / other) ** power:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} | {share} |")
 
 
 if __name__ == "__main__":

@@ -64,10 +64,12 @@ class CapableModel(ModelCase):
     def test_the_files_reflect_a_revision(self):
         (self.project / "specs").mkdir()
         (self.project / "specs/99-old.spec.md").write_text("---\nroutine: develop\n---\n# Old\n")
-        terminal = self.terminal("plan", "spec")
+        terminal = self.terminal("plan", "spec", "--agent", "embedded")
         self.answer_prompt(terminal, r"%\] >", "Store the user's notes in a database")
         self.answer_prompt(terminal, r"%\] >", "Use SQLite, in a file called jot.db")
         self.answer_prompt(terminal, r"%\] >", "/write")
+        terminal.expect("proposed by the model")
+        terminal.press("Enter", "Enter", "Enter", "Enter")  # the three lists as they come, and their review
         wait_for(lambda: "[y/N]" in terminal.screen(), terminal.screen, 600)
         self.assertEqual(list(self.project.glob("specs/1*")), [])
         terminal.type_line("y")

@@ -39,20 +39,19 @@ class Planning:
         return subprocess.run(["bash", "-c", line], cwd=self.project, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
     def test_from_a_request_to_a_spec(self):
-        if not os.environ["CAPABLE"]:  # a short form, since a tiny model rambles in every blank
-            (self.project / ".decree/plans").mkdir(parents=True)
-            (self.project / ".decree/plans/spec.md").write_text("# <title>\n\n## Risk\n\n- <one risk>\n\n## Files\n\n- `<a file path>`: <why>\n")
-        command = ["decree", "plan", "spec", "--agent", "api", "--url", self.url, "--seed", "1", "--temp", "0.2"]
+        command = ["decree", "plan", "spec", "--agent", "api", "--url", self.url, "--seed", "1", "--no-tui"]
         terminal = Terminal(self.home / "tmux", command, self.project, self.environment)
         self.addCleanup(terminal.close)
-        for prompt, line in ((r"%\] >", REQUEST), (r"(?s)/write to.*%\] >", "/write"), (r"\[y/N\]", "y")):
+        steps = ((r"%\] >", REQUEST), (r"(?s)type /write.*%\] >", "/write"), (r"(?s)What goes into.*own:", ""), (r"(?s)Which files.*own:", "1"),
+                 (r"(?s)How will you know.*:", "The sixth try fails."), (r"\[y/N\]", "y"))
+        for prompt, line in steps:
             wait_for(lambda: re.search(prompt + r"\s*\Z", terminal.screen()), terminal.screen, 1500 if os.environ["CAPABLE"] else 240)
             terminal.type_line(line)
         self.assertEqual(terminal.status(), 0)
         spec = next(self.project.glob("specs/01-lock-an-account*")).read_text()
         print(spec)
-        self.assertIn("- `auth/login.go` (maybe): ", spec)
-        self.assertEqual(self.shell("decree check --paths").returncode, 0)
+        self.assertIn("- `auth/login.go`: ", spec)
+        self.assertEqual(self.shell("decree check --paths --strict").returncode, 0)
 
 
 class LlamaServer(Planning, unittest.TestCase):
