@@ -74,11 +74,14 @@ func netEffect(series []changedFile) []changedFile {
 
 // within returns the changed files that a path, a folder or a pattern covers.
 func (c *change) within(pattern string) []*changedFile {
-	start := fixedPart(pattern)
+	start, matches := fixedPart(pattern), covers
+	if start == pattern { // a folder can hold thousands
+		matches = isWithin
+	}
 	i, _ := c.find(start)
 	var found []*changedFile
 	for ; i < len(c.files) && strings.HasPrefix(c.files[i].name, start); i++ {
-		if covers(pattern, c.files[i].name) {
+		if matches(pattern, c.files[i].name) {
 			found = append(found, &c.files[i])
 		}
 	}

@@ -310,6 +310,7 @@ type cappedText struct {
 }
 
 func (c *cappedText) Write(data []byte) (int, error) {
+	c.text.Grow(len(data)) // doubles, where Write alone would copy a long text many times
 	kept, _ := c.text.Write(data[:min(len(data), c.limit-c.text.Len())])
 	if kept < len(data) {
 		c.err = fmt.Errorf("%s is longer than the limit of %d MiB", c.source, c.limit>>20)

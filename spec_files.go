@@ -223,8 +223,12 @@ func (r *listReader) readParagraph(b block, depth int) {
 // readEntry reads an item or a paragraph, and returns the scope of what stands below it.
 func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScope {
 	label, rest := cutLabel(b.content)
+	if label == "" && scope.isAside && scope.evidence == byContent && strings.HasSuffix(b.content, ".") {
+		return scope // a sentence of a spec's requirements, of which there are many
+	}
 	paths, description := readItem(b.content)
-	if label == "" && isItem && (paths == nil || paths[0].isDoubtful && description == "") {
+	isWords := !strings.Contains(b.content, "`") // a label has no code
+	if label == "" && isItem && isWords && (paths == nil || paths[0].isDoubtful && description == "") {
 		label, rest = b.content, ""
 	}
 	inner := scope.titled(label)

@@ -52,10 +52,10 @@ func isFilesWord(word string) bool { return word == "file" || word == "files" }
 // markOf returns noMark unless text is nothing but a mark: "new", "Files to Delete", or "Create or Modify".
 func markOf(text string) pathMark {
 	const longest = 60
-	if len(text) > longest || strings.ContainsAny(text, "`0123456789") {
+	if text == "" || len(text) > longest || strings.ContainsAny(text, "`0123456789") {
 		return noMark
 	}
-	words := lowerWords(strings.NewReplacer("/", " or ", "&", " or ").Replace(text))
+	words := lowerWords(strings.ReplaceAll(strings.ReplaceAll(text, "/", " or "), "&", " or "))
 	namesFiles := slices.ContainsFunc(words, isFilesWord)
 	words = slices.DeleteFunc(words, func(word string) bool {
 		return isFilesWord(word) || namesFiles && (word == "to" || word == "be") || word == "for"
@@ -93,8 +93,10 @@ func isFilesHeading(heading string) bool {
 	isOther := func(word string) bool {
 		return !isFilesWord(word) && !slices.Contains(listWords, word) && markOfPhrase(word) == noMark
 	}
-	saysNoMore := markOf(name) != noMark || !slices.ContainsFunc(words, isOther)
-	return slices.ContainsFunc(words, isFilesWord) && saysNoMore || slices.Equal(words, []string{"affected", "code"})
+	if !slices.ContainsFunc(words, isFilesWord) {
+		return slices.Equal(words, []string{"affected", "code"})
+	}
+	return markOf(name) != noMark || !slices.ContainsFunc(words, isOther)
 }
 
 // cutLabel splits "**Files:** rest" or "Create: rest". A line with no label gives "".

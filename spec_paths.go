@@ -173,11 +173,15 @@ func fixedPart(pattern string) string {
 // covers reports whether name is the file that a spec names, is in that folder, or matches that pattern.
 func covers(pattern, name string) bool {
 	if fixedPart(pattern) == pattern {
-		rest, isBelow := strings.CutPrefix(name, pattern)
-		return isBelow && (rest == "" || rest[0] == '/')
+		return isWithin(pattern, name)
 	}
 	parts := strings.Split(withStars(pattern), "/")
 	return matchGlobPath(parts, name) || matchGlobPath(append(parts, "**", "*"), name)
+}
+
+func isWithin(folder, name string) bool {
+	rest, isBelow := strings.CutPrefix(name, folder)
+	return isBelow && (rest == "" || rest[0] == '/')
 }
 
 // lastBefore returns the last of sorted places that comes before place, or -1.

@@ -239,7 +239,7 @@ func (v *verifier) judgeWeakening(r *report, plan *spec) {
 
 // judgeStrangers warns of the changed files that no plan names.
 func (v *verifier) judgeStrangers(r *report, listed map[*changedFile]bool) {
-	const most = 500
+	const most = 100
 	line, count := 1, 0
 	for _, each := range v.paths.pathsOf(v.plans[0]) {
 		line = each.line
