@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -46,15 +45,6 @@ func (c *chatServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	reply := c.replies[min(len(c.bodies), len(c.replies)-1)]
 	c.bodies = append(c.bodies, string(body))
-	var asked struct {
-		Format struct {
-			Schema struct{ Schema struct{ Required []string } } `json:"json_schema"`
-		} `json:"response_format"`
-	}
-	_ = json.Unmarshal(body, &asked)
-	if keys := asked.Format.Schema.Schema.Required; keys != nil && reply == "FORM" {
-		reply = fmt.Sprintf(`{%s: "some words %d"}`, jsonString(keys[0]), len(c.bodies))
-	}
 	text, end := strings.TrimSuffix(strings.TrimSuffix(reply, "LENGTH"), "FAIL"), `{"choices":[{"delta":{},"finish_reason":"stop"}]}`
 	if strings.HasSuffix(reply, "LENGTH") {
 		end = strings.Replace(end, "stop", "length", 1)

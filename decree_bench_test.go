@@ -157,13 +157,13 @@ func BenchmarkTenTimes(b *testing.B) {
 	}
 }
 
-// BenchmarkPlanBesideMap plans with no AI in the checkout that DECREE_BENCH_TREE names, and removes each spec again.
+// BenchmarkPlanBesideMap plans with no AI in the checkout that DECREE_BENCH_REPOSITORY names, and removes each spec again.
 func BenchmarkPlanBesideMap(b *testing.B) {
 	const request = "Add a --dry-run flag to the tag command"
 	s, _ := sandboxWithGit(b)
-	s.dir = os.Getenv("DECREE_BENCH_TREE")
+	s.dir = os.Getenv("DECREE_BENCH_REPOSITORY")
 	if s.dir == "" {
-		b.Skip("name a checkout in DECREE_BENCH_TREE")
+		b.Skip("name a checkout in DECREE_BENCH_REPOSITORY")
 	}
 	plan := s.runner("plan", "spec", "--agent=none", "--yes", "-m", request)
 	reportRatio(b, "x-map", func() {

@@ -115,7 +115,8 @@ func (s *fileStudy) blocks(main declaration) []declaration {
 		}
 	}
 	var blocks []declaration
-	for start, end := 0, 0; start < len(s.lines); start = end {
+	var end int
+	for start := 0; start < len(s.lines); start = end {
 		end = start + 1
 		switch length := ends[start] - start; {
 		case isBlankLine(s.lines[start]):
@@ -246,8 +247,8 @@ func (m codeMap) hunksToFollow(ctx context.Context, commit pastCommit) []pastHun
 			continue
 		}
 		best, diff := pastHunk{path: path}, showableDiff(path, diffs[path][0].lines)
-		for start, end := 0, 0; start < len(diff); start = end + 1 {
-			end = start
+		for start := 0; start < len(diff); {
+			end := start
 			for end < len(diff) && diff[end][0] != ' ' {
 				end++
 			}
@@ -257,6 +258,7 @@ func (m codeMap) hunksToFollow(ctx context.Context, commit pastCommit) []pastHun
 				shown := diff[max(0, start-hunkContext):min(len(diff), start+len(changed)+hunkContext)]
 				best.lines, best.weight = plainCodeLines(shown), weight
 			}
+			start = end + 1
 		}
 		if best.lines != nil {
 			hunks = append(hunks, best)

@@ -244,7 +244,7 @@ func (s replyShape) isResult(d draft) bool {
 		}
 	}
 	title := d.title()
-	if _, blank, _ := cutPlaceholder(title); s.progress || blank == title && strings.Contains(blank, " ") {
+	if blank, _ := cutPlaceholder(title); s.progress || blank == title && strings.Contains(blank, " ") {
 		// The template itself.
 		return false
 	}

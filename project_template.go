@@ -221,11 +221,11 @@ func parseTemplate(plan planFile, text string) (planTemplate, error) {
 }
 
 // cutPlaceholder finds the first blank in a template's line: words in <>, {} or {{}}.
-func cutPlaceholder(line string) (before, placeholder, after string) {
+func cutPlaceholder(line string) (placeholder, after string) {
 	for start := 0; ; {
 		open := strings.IndexAny(line[start:], "<{")
 		if open < 0 {
-			return line, "", ""
+			return "", ""
 		}
 		start += open
 		opener, closer := line[start:start+1], ">"
@@ -239,13 +239,13 @@ func cutPlaceholder(line string) (before, placeholder, after string) {
 		if end > 1 && strings.HasPrefix(inside[end:], closer) && inside[0] != '!' &&
 			(opener == "{{" || inside[0] != ' ') {
 			end += start + len(opener) + len(closer)
-			return line[:start], line[start:end], line[end:]
+			return line[start:end], line[end:]
 		}
 		start += len(opener)
 	}
 }
 
 func hasBlank(line string) bool {
-	_, placeholder, _ := cutPlaceholder(line)
+	placeholder, _ := cutPlaceholder(line)
 	return placeholder != ""
 }

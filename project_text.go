@@ -241,8 +241,6 @@ func indexWord(text, word string, from int) int {
 	return -1
 }
 
-func isWordByte(c byte) bool { return isAlphanumeric(c) || c == '_' }
-
 // withoutControls keeps a file's name or title from breaking out of its line.
 func withoutControls(line string) string {
 	return strings.Map(func(r rune) rune {

@@ -91,7 +91,7 @@ func newChecker(p *project) *checker {
 	}
 	for _, text := range templates {
 		for line := range strings.Lines(text) {
-			for _, blank, rest := cutPlaceholder(line); blank != ""; _, blank, rest = cutPlaceholder(rest) {
+			for blank, rest := cutPlaceholder(line); blank != ""; blank, rest = cutPlaceholder(rest) {
 				c.placeholders[blank] = strings.Contains(blank, " ") || strings.HasPrefix(blank, "{{")
 			}
 		}
@@ -207,7 +207,7 @@ func (c *checker) placeholderIn(line markdownLine) string {
 	if mark := undecidedMark(text); mark != "" {
 		return mark
 	}
-	for _, placeholder, rest := cutPlaceholder(text); placeholder != ""; _, placeholder, rest = cutPlaceholder(rest) {
+	for placeholder, rest := cutPlaceholder(text); placeholder != ""; placeholder, rest = cutPlaceholder(rest) {
 		isTag := placeholder[0] == '<' && !strings.Contains(placeholder, " ") && line.level == 0
 		opensLine := strings.HasPrefix(strings.TrimLeft(text, "*_"), placeholder) && strings.Contains(placeholder, " ")
 		if c.placeholders[placeholder] || placeholder == text && !isTag ||

@@ -124,7 +124,8 @@ func cutMark(text string) (mark pathMark, rest string) {
 
 // cutPath reads a link, a code span or a bare word. The path is empty where that can name no file.
 func cutPath(text string) (named namedPath, after string) {
-	written, isBare := "", false
+	var written string
+	var isBare bool
 	if link, isLink := strings.CutPrefix(text, "["); isLink && strings.Contains(link, "](") {
 		written, after = cutLink(link)
 	} else if code, isCode := strings.CutPrefix(text, "`"); isCode {
