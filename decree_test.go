@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -208,11 +209,14 @@ func TestSelectorCancels(t *testing.T) {
 		terminal.send(key)
 		terminal.wait(130)
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if signal.Ignored(sent) { // under nohup, decree inherits that and rightly goes on
+			continue
+		}
 		terminal := withTwoPlans(t).terminal("plan")
 		terminal.expect("beta")
-		must(t, terminal.process.Process.Signal(signal))
-		terminal.wait(128 + int(signal))
+		must(t, terminal.process.Process.Signal(sent))
+		terminal.wait(128 + int(sent))
 	}
 }
 
