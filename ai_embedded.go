@@ -46,11 +46,7 @@ func openEmbeddedModel(c *console, p *project, o modelOptions) (*embeddedModel, 
 	if m.size < asked {
 		c.notify("decree: using a window of %d tokens, the most that this model was trained for", m.size)
 	}
-	options := llmOptions{window: m.size, threads: o.threads}
-	if cache, err := os.UserCacheDir(); err == nil {
-		options.cacheDir = filepath.Join(cache, "decree")
-	}
-	m.runner, err = newRunner(engine, options)
+	m.runner, err = newRunner(engine, llmOptions{window: m.size, threads: o.threads})
 	if err != nil {
 		_ = engine.close()
 		return nil, inFile(path, err)
@@ -103,10 +99,6 @@ func (m *embeddedModel) complete(ctx context.Context, request completion) (model
 	}
 	run := llmRequest{prompt: prompt, maxTokens: cmp.Or(request.limit, m.options.maxTokens, m.size/4),
 		sampling: m.nextSampling(request)}
-	if request.cached > 0 {
-		recurring, _ := chatPrompt(m.engine, request.messages[:min(request.cached, len(request.messages))])
-		run.keep = llmCommonPrefix(recurring, prompt)
-	}
 	return m.generate(ctx, run, request)
 }
 

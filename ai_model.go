@@ -34,7 +34,6 @@ type model interface {
 type completion struct {
 	messages []llmMessage
 	show     io.Writer // gets the reply as it comes, if set
-	cached   int       // how many messages recur from run to run, so that their reading is worth keeping
 
 	// The rest is for the guided planner. The hooks get the text so far and its next piece.
 	limit int // tokens

@@ -5,12 +5,10 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -107,15 +105,6 @@ func (o modelOptions) resumeFlags() string {
 	return flags
 }
 
-// fromAnyFolder names a model's file by its absolute path.
-func (o modelOptions) fromAnyFolder() modelOptions {
-	if info, err := os.Stat(o.path); err == nil && info.Mode().IsRegular() && o.url == "" {
-		absolute, _ := filepath.Abs(o.path)
-		o.path = cmp.Or(absolute, o.path)
-	}
-	return o
-}
-
 // mayHoldSecret reports whether an address has a user, the key, or a query other than a version.
 func mayHoldSecret(address string) bool {
 	parsed, err := url.Parse(strings.TrimSpace(address))
@@ -127,34 +116,11 @@ func mayHoldSecret(address string) bool {
 	return len(query) > 0 || newKeyFilter(strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))).whole(address) != address
 }
 
-// flagsFile is in the user's cache. A project's files may come from anyone, so they never name a server.
-func (s *session) flagsFile() (string, error) {
-	cache, err := os.UserCacheDir()
-	name := fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.project.path(sessionsDir+"/"+s.file))))
-	return filepath.Join(cache, "decree", "resume", name), err
-}
-
-// keepFlags is best effort: without the file, resumeCommand asks for the address.
-func (s *session) keepFlags() {
-	file, err := s.flagsFile()
-	switch {
-	case err != nil:
-	case s.flags == "" || s.written != "":
-		_ = os.Remove(file)
-	case os.MkdirAll(filepath.Dir(file), 0o700) == nil:
-		_ = os.WriteFile(file, []byte(s.flags), 0o600)
-	}
-}
-
-// resumeCommand goes on with a planning conversation, with the flags that this user last gave it.
+// resumeCommand names no server, since a project's files may come from anyone.
 func (s *session) resumeCommand() string {
-	var kept []byte
-	if file, err := s.flagsFile(); err == nil {
-		kept, _ = os.ReadFile(file)
+	command := "decree plan --resume " + shellQuote(oneLine(s.id))
+	if s.agent == apiAgent && os.Getenv("OPENAI_BASE_URL") == "" {
+		command += askForURL
 	}
-	flags := string(kept)
-	if s.agent == apiAgent && !strings.HasPrefix(flags, " --url ") && os.Getenv("OPENAI_BASE_URL") == "" {
-		flags = askForURL + flags
-	}
-	return "decree plan --resume " + shellQuote(oneLine(s.id)) + flags
+	return command
 }

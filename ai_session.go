@@ -58,7 +58,6 @@ type session struct {
 	onDisk  uint64   // the hash of what was last read or written
 	unknown []string // keys of other tools or later releases, as YAML lines
 	failing bool     // the last save failed
-	flags   string   // those that resuming must repeat; see keepFlags
 }
 
 var sessionSeed = maphash.MakeSeed()
@@ -219,7 +218,6 @@ func (s *session) saveAs(file string, replace bool) error {
 	err := s.project.writePrivate(file, text, replace)
 	if err == nil {
 		s.file, s.onDisk = file, maphash.String(sessionSeed, text)
-		s.keepFlags()
 	}
 	return err
 }

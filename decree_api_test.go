@@ -114,8 +114,6 @@ func TestAFilteredReplyWritesNothing(t *testing.T) {
 
 // savedResumeCommand is what status offers for the sandbox's one conversation.
 func (s *sandbox) savedResumeCommand(t *testing.T) string {
-	t.Setenv("HOME", s.home)
-	t.Setenv("XDG_CACHE_HOME", "")
 	t.Setenv("OPENAI_BASE_URL", "")
 	return unfinishedSessions(&project{root: s.root, warn: func(err error) { t.Error(err) }})[0].resumeCommand()
 }
@@ -124,16 +122,16 @@ func TestTheResumeCommandWorksAndNoProjectFileChoosesItsServer(t *testing.T) {
 	s := newSandbox(t)
 	server := s.withServer([]string{"one", "two"}, "HalfFAIL", sampleSpec)
 	s.environment = append(s.environment, "OPENAI_BASE_URL=")
-	s.run("", "plan", "spec", "-m", "Add login", "--yes", "--url", server.url, "--model=two").want(1)
+	broken := s.run("", "plan", "spec", "-m", "Add login", "--yes", "--url", server.url, "--model=two").want(1)
 	file, id := s.glob(sessionsDir + "/*.yml")[0], s.session().id
 	saved := s.read(file)
 	wantEqual(t, strings.Contains(saved, "127.0.0.1"), false)
-	command := s.savedResumeCommand(t)
-	wantEqual(t, command, "decree plan --resume "+id+" --url "+server.url+" --model two")
+	command := "decree plan --resume " + id + " --url " + server.url + " --model two"
+	wantContains(t, broken.stderr, command+"\n")
 
 	// A chat does not add to the plan, whether that is named or only the latest.
-	s.run("", "ai", "--resume", "-p", "hi").want(1, "is a plan", command)
-	s.run("", "ai", "--resume", id, "-p", "hi").want(1, "is a plan", command)
+	s.run("", "ai", "--resume", "-p", "hi").want(1, "is a plan", "decree plan --resume "+id)
+	s.run("", "ai", "--resume", id, "-p", "hi").want(1, "is a plan", "decree plan --resume "+id)
 	wantEqual(t, s.read(file), saved)
 
 	s.run("", append(strings.Fields(command)[1:], "--yes")...).want(0)

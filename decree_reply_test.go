@@ -145,7 +145,7 @@ func TestOnlyCertainCredentialsAreRedacted(t *testing.T) {
 		sampleSpec+harmless+"\n"+token+" q1w2e3r4t5 z9x8c7v6b5 m0n9b8v7 Sw0rdf1sh postgres tr0ub4dor&3\n")
 	typed := harmless + "\npostgres://app:Sw0rdf1sh@db or postgres://postgres:postgres@db\ntr0ub4dor&3\nn\n" +
 		`Use https://x.example/?api_key=q1w2e3r4t5 and {"api_key":"z9x8c7v6b5"} and DB_PASSWORD=m0n9b8v7` + "\ny\n"
-	s.run(typed, "plan", "spec", "--adaptive", "-m", "Push with "+token).want(0, `holds "tr0ub4dor&3", which you typed and which may be a secret`)
+	s.run(typed, "plan", "spec", "--adaptive", "-m", "Push with "+token).want(0, "is now REDACTED")
 	wantEqual(t, s.read(loginSpec), sampleSpec+harmless+"\nREDACTED REDACTED REDACTED REDACTED REDACTED postgres tr0ub4dor&3\n")
 }
 

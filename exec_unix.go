@@ -1,6 +1,6 @@
 //go:build unix
 
-// Starting, stopping and suspending other programs on Unix.
+// Starting and ending other programs on Unix.
 
 package main
 
@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -51,60 +49,12 @@ func prepareProcess(process *exec.Cmd) error {
 func startDetached(process *exec.Cmd) (finish func(kill bool), err error) {
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGTERM) }
-	detached.watch.Do(watchSuspension)
-	detached.mu.Lock()
-	defer detached.mu.Unlock()
 	if err := startProcess(process); err != nil {
 		return nil, err
 	}
-	group := process.Process.Pid
-	detached.groups[group] = true
 	return func(kill bool) {
-		detached.mu.Lock()
-		defer detached.mu.Unlock()
-		delete(detached.groups, group)
 		if kill {
-			_ = syscall.Kill(-group, syscall.SIGKILL)
+			_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL)
 		}
 	}, nil
-}
-
-// detached holds the process groups that are running, which the terminal's Ctrl-Z does not reach.
-var detached = struct {
-	watch  sync.Once
-	mu     sync.Mutex
-	groups map[int]bool
-}{groups: map[int]bool{}}
-
-// watchSuspension makes Ctrl-Z stop the detached groups with decree, and fg continue them.
-func watchSuspension() {
-	// With no shell above decree, nothing could continue it, and the system ignores Ctrl-Z.
-	session, _ := unix.Getsid(0)
-	if group, _ := unix.Getpgid(0); group == session {
-		return
-	}
-	suspended := make(chan os.Signal, 1)
-	signal.Notify(suspended, syscall.SIGTSTP)
-	go func() {
-		for range suspended {
-			suspendWithDetached()
-		}
-	}()
-}
-
-// suspendWithDetached uses SIGSTOP, since Go cannot give a caught SIGTSTP its usual effect back.
-func suspendWithDetached() {
-	detached.mu.Lock()
-	defer detached.mu.Unlock()
-	continued := make(chan os.Signal, 1)
-	signal.Notify(continued, syscall.SIGCONT)
-	defer signal.Stop(continued)
-	for group := range detached.groups {
-		_ = syscall.Kill(-group, syscall.SIGSTOP)
-	}
-	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
-	<-continued
-	for group := range detached.groups {
-		_ = syscall.Kill(-group, syscall.SIGCONT)
-	}
 }

@@ -61,13 +61,12 @@ type llmModel struct {
 	weights llmWeights
 	chat    llmChatFormat
 
-	mapping  []byte
-	identity string // the file's path, size and time, for the prompt cache
+	mapping []byte
 }
 
 // openLLM maps a model file and checks it. Its errors do not repeat the path.
 func openLLM(path string) (*llmModel, error) {
-	data, info, err := llmMapPath(path)
+	data, err := llmMapPath(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -80,33 +79,32 @@ func openLLM(path string) (*llmModel, error) {
 		return nil, err
 	}
 	m.mapping = data
-	m.identity = fmt.Sprintf("%s %d %d", path, info.Size(), info.ModTime().UnixNano())
 	return m, nil
 }
 
-func llmMapPath(path string) ([]byte, fs.FileInfo, error) {
+func llmMapPath(path string) ([]byte, error) {
 	// Opening a FIFO would block, so look first.
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, nil, err
+		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, nil, errors.New("not a GGUF file: it is a folder or a device")
+		return nil, errors.New("not a GGUF file: it is a folder or a device")
 	case info.Size() == 0:
-		return nil, nil, errors.New("not a GGUF file: it is empty")
+		return nil, errors.New("not a GGUF file: it is empty")
 	case info.Size() > math.MaxInt:
-		return nil, nil, llmNoMemory("the model", info.Size())
+		return nil, llmNoMemory("the model", info.Size())
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	data, err := llmMapFile(file, int(info.Size()))
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot map the file into memory: %w", err)
+		return nil, fmt.Errorf("cannot map the file into memory: %w", err)
 	}
-	return data, info, nil
+	return data, nil
 }
 
 // close unmaps the weights. Close every runner first.
@@ -279,15 +277,6 @@ func (w *llmWeights) loadScales(f *ggufFile, arch string) {
 	if f.integer(arch+".rope.scaling.finetuned", 1) == 0 {
 		f.fail("%w %s variant: it has no RoPE", errUnsupported, arch)
 	}
-}
-
-// matrices returns those that every token is multiplied by.
-func (w *llmWeights) matrices() []ggufTensor {
-	all := []ggufTensor{w.output}
-	for _, l := range w.layers {
-		all = append(all, l.q, l.k, l.v, l.out, l.gate, l.up, l.down)
-	}
-	return all
 }
 
 func loadFrequencies(f *ggufFile, arch string, headDim int) []float64 {

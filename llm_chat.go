@@ -1,7 +1,7 @@
 // Chat formats: ChatML (Qwen, SmolLM2, SmolLM3), Llama 3's headers and Granite's
 // role markers. The file's Jinja template is not run; it is only searched for which
 // format it writes, and for the system text that it would add. Today's date is never
-// added, since it would spoil the prompt cache every night.
+// added, so that a seed repeats a run on any day.
 
 package main
 

@@ -137,17 +137,6 @@ func expandQ80(dst []float32, src []byte) {
 	}
 }
 
-const fineLen = 32
-
-// A fineInput is 32 activations in 16 bits, for multiplying Q8_0 in integers. Eight bits would
-// be twice as fast, but would lose the accuracy that people choose Q8_0 for.
-//
-//nolint:unused // Only assembly uses the fields.
-type fineInput struct {
-	q     [fineLen]int16 // each four in the order 0, 2, 1, 3
-	scale float32
-}
-
 // expandNibbles decodes 32 weights: all the low nibbles, then all the high ones.
 func expandNibbles(dst []float32, nibbles []byte, fifthBits uint32, scale, offset float32) {
 	for i, b := range nibbles[:16] {

@@ -1,6 +1,5 @@
 // The forward pass, for a batch of tokens or for one. A token's arithmetic is the
-// same in any batch and on any thread, so results depend on neither. The prompt
-// cache relies on that.
+// same in any batch and on any thread, so results depend on neither.
 
 package main
 

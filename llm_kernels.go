@@ -29,8 +29,6 @@ type llmFormatKernels struct {
 	expand func(dst []float32, src []byte)
 	stream func(out []llmSums, rows []byte, x []float32) // optional: expand and dots in one, for one token
 
-	fineStrip func(sums []llmSums, rows []byte, x []fineInput) // optional: adds to the sums of one strip, for any batch
-
 	// K-quants have these instead.
 	unpack   func(dst []kquantBlock, src []byte, stride int)
 	dot      func(out []llmSums, rows []byte, x []kquantInput, s *llmScratch)
@@ -46,7 +44,6 @@ type llmKernels struct {
 	batch      int // the most tokens of a prompt in one pass: few enough that a layer takes well under a second
 	formats    [ggufBF16 + 1]llmFormatKernels
 	round      func(dst *kquantInput, x *[kquantLen]float32)
-	roundFine  func(dst *fineInput, x *[fineLen]float32) // nil if no fineStrip is in use
 	interleave func(panel *kquantPanel, blocks *[llmStrip]kquantBlock)
 	dots       func(sums []llmSums, first int, rows, x []float32)
 	attend     func(out []float32, outStride int, a []float32, aStride int, b []kvLine)
@@ -94,12 +91,6 @@ func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips i
 	data, blocks := w.data[row*stride:][:strips*llmStrip*stride], w.cols/kquantLen
 	switch {
 	case in.tokens == 0: // the assembly expects at least one
-	case format.fineStrip != nil:
-		clear(sums[:strips*in.tokens])
-		for i := range strips {
-			format.fineStrip(sums[i*in.tokens:][:in.tokens], data[i*llmStrip*stride:][:llmStrip*stride],
-				in.fine[:w.cols/fineLen*in.tokens])
-		}
 	case format.stream != nil && in.tokens == 1:
 		format.stream(sums[:strips], data, in.row(0))
 	case format.expand != nil:
@@ -173,15 +164,10 @@ type llmInput struct {
 	tokens, cols int
 	floats       []float32     // [tokens][cols]
 	rounded      []kquantInput // [cols/kquantLen][tokens], when cols allows
-	fine         []fineInput   // [cols/fineLen][tokens], when the kernels need it
 }
 
 func carveInput(a *llmArena, floats []float32, cols int) llmInput {
-	return llmInput{
-		cols: cols, floats: floats,
-		rounded: llmCarve[kquantInput](a, llmBatch, cols/kquantLen),
-		fine:    llmCarve[fineInput](a, llmBatch, cols/fineLen),
-	}
+	return llmInput{cols: cols, floats: floats, rounded: llmCarve[kquantInput](a, llmBatch, cols/kquantLen)}
 }
 
 // first returns the same memory as a batch of that many tokens.
@@ -192,18 +178,11 @@ func (in llmInput) first(tokens int) llmInput {
 
 func (in llmInput) row(t int) []float32 { return in.floats[t*in.cols:][:in.cols] }
 
-// round brings the integer forms of the tokens from lo up to hi up to date.
+// round brings the integer form of the tokens from lo up to hi up to date.
 func (in llmInput) round(k *llmKernels, lo, hi int) {
-	for t := lo; t < hi; t++ {
-		if in.cols%kquantLen == 0 {
-			for b := range in.cols / kquantLen {
-				k.round(&in.rounded[b*in.tokens+t], (*[kquantLen]float32)(in.row(t)[b*kquantLen:]))
-			}
-		}
-		if k.roundFine != nil {
-			for b := range in.cols / fineLen {
-				k.roundFine(&in.fine[b*in.tokens+t], (*[fineLen]float32)(in.row(t)[b*fineLen:]))
-			}
+	for t := lo; t < hi && in.cols%kquantLen == 0; t++ {
+		for b := range in.cols / kquantLen {
+			k.round(&in.rounded[b*in.tokens+t], (*[kquantLen]float32)(in.row(t)[b*kquantLen:]))
 		}
 	}
 }

@@ -50,8 +50,6 @@ func llmAssemblyLevels() []*llmKernels {
 		stripTokens: llmBatch}
 	vnni.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, dot: dotQ6KAVX2, strip: stripQ6KVNNI,
 		stripTokens: llmBatch}
-	vnni.formats[ggufQ80] = llmFormatKernels{expand: expandQ80AVX2, fineStrip: stripQ80VNNI}
-	vnni.roundFine = fineRoundAVX512
 	vnni.round = func(dst *kquantInput, x *[kquantLen]float32) {
 		kquantRoundAVX2(dst, x)
 		kquantCentreVNNI(dst)
@@ -184,12 +182,6 @@ func stripQ5KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
 func stripQ6KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
-
-//go:noescape
-func stripQ80VNNI(sums []llmSums, rows []byte, x []fineInput)
-
-//go:noescape
-func fineRoundAVX512(dst *fineInput, x *[fineLen]float32)
 
 //go:noescape
 func kquantCentreVNNI(dst *kquantInput)

@@ -72,9 +72,6 @@ func TestLLMMultiply(t *testing.T) {
 				if format.expand != nil {
 					tolerance = 1e-5
 				}
-				if k.formats[format.id].fineStrip != nil {
-					tolerance = 2e-4 // the activations have 16 bits
-				}
 				llmWantClose(t, what, got, llmMultiplied(portable, w, x, tokens), tolerance)
 
 				// The plain definition, which differs by the rounding of the activations.

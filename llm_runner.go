@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"time"
 )
 
@@ -22,9 +21,8 @@ const (
 )
 
 type llmOptions struct {
-	window   int
-	threads  int    // 0 follows the CPUs and a container's limit
-	cacheDir string // for the prompt cache; "" for none
+	window  int
+	threads int // 0 follows the CPUs and a container's limit
 }
 
 type llmRequest struct {
@@ -32,7 +30,6 @@ type llmRequest struct {
 	maxTokens int // the reply also ends at the window's edge
 	sampling  llmSampling
 	raw       bool // mask no token; otherwise the only control tokens are those that stop
-	keep      int  // if positive, consult the prompt cache, and save prompt[:keep] in it
 
 	// allow, if set, is asked about the best candidates in order. If it allows none, the reply ends.
 	allow    func(token int32, stop bool) bool
@@ -54,7 +51,6 @@ type llmRunner struct {
 	state   llmState
 	history []int32 // the tokens whose keys and values are in the state
 	pool    llmPool[llmPass]
-	prompts kvFolder
 	sampler llmSampler
 }
 
@@ -62,10 +58,6 @@ func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
 	kernels, err := llmChooseLevel(os.Getenv("DECREE_CPU"))
 	if err != nil {
 		return nil, err
-	}
-	needsFine := func(w ggufTensor) bool { return kernels.formats[w.format.id].fineStrip != nil }
-	if !slices.ContainsFunc(m.weights.matrices(), needsFine) {
-		kernels.roundFine = nil
 	}
 	if o.window < 1 || o.window > llmMaxWindow {
 		return nil, fmt.Errorf("a window of %d tokens is out of range (1 to %d)", o.window, llmMaxWindow)
@@ -86,7 +78,6 @@ func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.prompts = kvFolder{path: o.cacheDir, key: kvKey(kernels.level, m.identity), kv: &r.state.kv}
 	r.pool.start(scratch)
 	return r, nil
 }
@@ -127,12 +118,6 @@ func (r *llmRunner) generate(ctx context.Context, req llmRequest) (llmResult, er
 func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResult) error {
 	// The last token is always computed, for its logits.
 	r.history = r.history[:llmCommonPrefix(r.history, req.prompt[:len(req.prompt)-1])]
-	if req.keep > 0 && r.prompts.path != "" {
-		var stored int
-		r.history, stored = r.prompts.restore(r.history, req.prompt)
-		// After a cancellation, this saves what was read.
-		defer func() { r.prompts.save(req.prompt, min(req.keep, len(req.prompt), len(r.history)), stored) }()
-	}
 	result.cached = len(r.history)
 	for len(r.history) < len(req.prompt) {
 		// Batches are of even size: a short one at the end would unpack every weight for few tokens.

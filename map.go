@@ -155,14 +155,8 @@ func (m codeMap) historyLines() []string {
 	if named != nil {
 		lines = append(lines, listLine("Often changed with "+m.files[0].Path, named))
 	}
-	addingTo := map[string]int{} // such as a folder of release notes
 	for _, commit := range m.precedents {
 		lines = append(lines, listLine("Past commit "+commit.title(), commit.files))
-		addingTo[commit.addedTo]++
-		isInFolder := func(f treeFile) bool { return parentFolder(f.path) == commit.addedTo }
-		if addingTo[commit.addedTo] == 2 && slices.ContainsFunc(m.tree.files, isInFolder) {
-			lines = append(lines, "Such commits also add a file to "+commit.addedTo+"\n")
-		}
 	}
 	return lines
 }

@@ -30,7 +30,6 @@ type pastCommit struct {
 	subject   string
 	files     []string // only those that the map may read today
 	newSource string   // one of them that is source and was new, or ""
-	addedTo   string   // the folder of a new file that is not source, which may have moved on since
 	overlap   float64  // the share of the request that its subject says
 	likeness  float64  // the same, as a share of the closest commit's
 }
@@ -107,9 +106,7 @@ func parseHistory(log string, mostFiles int, mayRead func(string) bool) commitHi
 			if mayRead(file) {
 				commit.files = append(commit.files, file)
 			}
-			if isNew && kindOfFile(file) != kindSource {
-				commit.addedTo = parentFolder(file)
-			} else if isNew && mayRead(file) {
+			if isNew && kindOfFile(file) == kindSource && mayRead(file) {
 				commit.newSource = file
 			}
 		}

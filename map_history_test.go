@@ -43,7 +43,7 @@ func TestHistoryNamesTheWholeChange(t *testing.T) {
 		wantEqual(t, paths[0], "options.go")
 		wantEqual(t, slices.Contains(paths, "manual.txt"), true)
 		wantContains(t, plain, "Often changed with options.go: manual.txt (3 of 4 commits)\n", "Past commit "+precedent,
-			`"Add a width flag": manual.txt, notes/2, options.go`, "add a file to notes/\n")
+			`"Add a width flag": manual.txt, notes/2, options.go`)
 		for _, hidden := range []string{".env", "ghp", "author"} {
 			if strings.Contains(plain, hidden) {
 				t.Errorf("%s is in:\n%s", hidden, plain)

@@ -82,7 +82,7 @@ func (a *adviser) complete(ctx context.Context, c *conversation, request complet
 		a.quoteCode(c)
 	}
 	talk := a.chat
-	request.messages, request.cached = talkOf(c), 1
+	request.messages = talkOf(c)
 	if more != "" { // without the model's own plan, whose guesses it would repeat
 		talk = &chat{model: talk.model, console: a.console, maxTokens: a.maxTokens}
 		request.messages = []llmMessage{request.messages[0], {role: "user", content: more}}

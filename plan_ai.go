@@ -168,7 +168,6 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 		s.plan = j.template.name
 	}
 	s.output, s.agent, s.adaptive = j.template.output.name, ai.name, s.adaptive || o.adaptive || ai.isProgram()
-	s.flags = o.model.fromAnyFolder().resumeFlags()
 	j.goal.remember(j, s)
 	if o.dryRun {
 		c.print("%s", describeHosting(j.project, ai, s))

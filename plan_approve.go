@@ -19,7 +19,6 @@ type approval struct {
 	*stage
 	commands   []chatCommand // those that may be typed in place of an answer
 	keep       func([]draft) // gets the drafts each time that the user has edited them
-	doubtful   []string      // words of the user's that may be secrets
 	editCopies []string      // the files that the user's editor has had, kept until the result is safe
 	editsRead  bool          // all that is in those has been read back
 }
@@ -36,12 +35,6 @@ func (a *approval) run(drafts []draft) (written []string, err error) {
 	for {
 		files := a.name(drafts)
 		valid := a.show(files)
-		for _, word := range a.doubtful {
-			if i := slices.IndexFunc(files, func(f stagedFile) bool { return containsWord(f.text, word) }); i >= 0 {
-				a.console.warn(errorAt(files[i].name, 0,
-					"holds %.40q, which you typed and which may be a secret; if it is, edit it out", word))
-			}
-		}
 		answer, replace, err := a.ask(files, valid)
 		switch {
 		case err != nil:

@@ -1,5 +1,4 @@
-// The planning prompt, for every AI. The same project gives the same bytes, and what changes
-// least comes first, which lets the embedded model reuse its cached reading of it.
+// The planning prompt, for every AI. The same project gives the same bytes.
 
 package main
 

@@ -172,7 +172,7 @@ func askForEdits(ctx context.Context, t *chat, offer editOffer, request string) 
 	messages = append(messages,
 		llmMessage{role: "user", content: "Now another spec:\n" + offer.text + "\nChange: " + request})
 	reply, err := t.complete(ctx, completion{
-		messages: messages, cached: len(messages) - 1, limit: mostTokens,
+		messages: messages, limit: mostTokens,
 		allow: func(text, piece string, stop bool) bool {
 			if stop || piece == "\n\n" {
 				edits, _ := offer.read(text + "\n")

@@ -308,7 +308,7 @@ func (h *host) approve() (done bool, err error) {
 		c.notify("The revision changes nothing. Say more exactly what should change, or /exit.")
 		return false, nil
 	}
-	a := &approval{stage: h.stage, commands: h.commands(), keep: h.keepEdited, doubtful: s.doubtfulWords()}
+	a := &approval{stage: h.stage, commands: h.commands(), keep: h.keepEdited}
 	names, err := a.run(s.waitingDrafts())
 	a.dropEditCopies(err == nil || !s.failing)
 	if command, isCommand := errors.AsType[typedCommand](err); isCommand {
@@ -330,17 +330,6 @@ func (h *host) approve() (done bool, err error) {
 	s.save()
 	c.notify("%s", nextStep(h.job, names))
 	return true, nil
-}
-
-// doubtfulWords are those of the user's that may be secrets.
-func (c *conversation) doubtfulWords() (words []string) {
-	for line := range strings.Lines(c.typedText()) {
-		words = append(words, doubtfulSecrets("", line)...)
-	}
-	for _, a := range c.answers {
-		words = append(words, doubtfulSecrets(a.question, a.answer)...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
 const finishNow = "There is no time for more questions. Decide what is left yourself, state your assumptions, and " +

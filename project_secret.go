@@ -284,40 +284,6 @@ func isTechnicalWord(lower string) bool {
 	return len(parts) > 0 && !slices.ContainsFunc(parts, isUnknown)
 }
 
-// doubtfulSecrets returns the words of an answer that may be credentials, though nothing proves it.
-func doubtfulSecrets(question, answer string) []string {
-	notInWord := func(r rune) bool { return r <= ' ' || r >= 0x80 || strings.ContainsRune("\"'`,;:=()[]{}<>?", r) }
-	aboutSecrets := slices.ContainsFunc(strings.FieldsFunc(question+" "+answer, notInWord), func(word string) bool {
-		return secrecyOf(strings.TrimRight(word, "s.")) != notSecret
-	})
-	var rest strings.Builder
-	done := 0
-	for _, span := range credentialSpans(answer) {
-		rest.WriteString(answer[done:span.start] + " ")
-		done = span.end
-	}
-	rest.WriteString(answer[done:])
-
-	var doubtful []string
-	seen := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(rest.String(), notInWord) {
-		word = strings.TrimRight(word, ".")
-		if seen[word] || len(word) < 7 || !strings.ContainsAny(word, "0123456789") || isPlaceholder(word) {
-			continue
-		}
-		seen[word] = true
-		isHash := strings.Trim(word, "0123456789abcdef-") == ""
-		likeKey := longestRun(word, isAlphanumeric) >= 16 && looksRandom(word) && !isHash
-		likePassword := !strings.ContainsAny(word, "./_") && strings.ToLower(word) != strings.ToUpper(word)
-		// What the AI itself said, such as an option, is no secret.
-		if (likeKey || aboutSecrets && likePassword) &&
-			!strings.Contains(strings.ToLower(question), strings.ToLower(word)) {
-			doubtful = append(doubtful, word)
-		}
-	}
-	return doubtful
-}
-
 // looksRandom reports whether text switches between digits, small letters and capitals more often than
 // names do. A random key switches at four places in ten, and ChaCha20Poly1305 at one in four.
 func looksRandom(text string) bool {

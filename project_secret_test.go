@@ -130,28 +130,6 @@ func TestGoSourceNamesAreNoCredentials(t *testing.T) {
 	}
 }
 
-func TestDoubtfulSecrets(t *testing.T) {
-	word, key := "hunter"+"22", madeUpKey("", 32)
-	for _, c := range []struct {
-		question, answer string
-		want             []string
-	}{
-		{question: "What is the password?", answer: "It is " + word + ".", want: []string{word}},
-		{answer: "the password is " + word, want: []string{word}},
-		{answer: "call it with " + key + " or " + key, want: []string{key}},
-		{question: "Which user?", answer: word},
-		{question: "Is the password " + word + "?", answer: word},
-		{question: "What is the password?", answer: "DB_PASSWORD=" + word}, // that is certain
-		{question: "How should the password be hashed?",
-			answer: "argon2id, HMAC-SHA256 or ChaCha20Poly1305, from golang.org/x/oauth2"},
-		{answer: "see S3StorageServiceImpl.java at 3f786850e387550fdab836ed7e6dc881de23001b"},
-	} {
-		if got := doubtfulSecrets(c.question, c.answer); !slices.Equal(got, c.want) {
-			t.Errorf("%q, %q: got %q", c.question, c.answer, got)
-		}
-	}
-}
-
 func checkCredentials(t *testing.T, text string) {
 	done := 0
 	for _, span := range credentialSpans(text) {
@@ -169,7 +147,6 @@ func checkCredentials(t *testing.T, text string) {
 			t.Fatalf("%q: line %d became %q", text, i+1, line)
 		}
 	}
-	doubtfulSecrets(text, text)
 }
 
 func TestAnyTextLosesOnlyWholeLines(t *testing.T) {

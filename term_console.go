@@ -190,12 +190,7 @@ func (c *console) readLine(prompt string) (string, error) {
 		c.lines = bufio.NewReader(c.stdin)
 	}
 	c.endLine()
-	show := func() { c.write(c.stderr, printable(prompt)) }
-	if c.interactive() { // after Ctrl-Z and fg, the prompt has scrolled away
-		stop := onContinue(show)
-		defer stop()
-	}
-	show()
+	c.write(c.stderr, printable(prompt))
 	line, err := await(c.ctx, func() (string, error) {
 		var line []byte
 		for {

@@ -74,20 +74,3 @@ func (k *keyboard) read(timeout time.Duration) ([]byte, error) {
 }
 
 func isClosedPipe(err error) bool { return errors.Is(err, unix.EPIPE) }
-
-// onContinue calls redraw each time the shell continues the job, until stop is called.
-func onContinue(redraw func()) (stop func()) {
-	continued, done := make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(continued, unix.SIGCONT)
-	go func() {
-		defer close(done)
-		for range continued {
-			redraw()
-		}
-	}()
-	return func() {
-		signal.Stop(continued)
-		close(continued)
-		<-done
-	}
-}

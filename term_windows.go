@@ -90,5 +90,3 @@ func (k *keyboard) read(timeout time.Duration) ([]byte, error) {
 func isClosedPipe(err error) bool {
 	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
 }
-
-func onContinue(func()) (stop func()) { return func() {} }

@@ -63,7 +63,7 @@ def stats_of(stderr: str) -> list[Figures]:
 
 
 def conversation() -> tuple[Figures, list[list[float]]]:
-    """The seconds from the start to the first word and to the file, with nothing in the prompt cache; and the model's calls."""
+    """The seconds from the start to the first word and to the file, and the model's calls."""
     with tempfile.TemporaryDirectory() as home:
         project = Path(home, "project")
         (project / ".git").mkdir(parents=True)
@@ -86,7 +86,7 @@ def conversation() -> tuple[Figures, list[list[float]]]:
 def decree(prompt: int, reply: int, **env: str) -> Figures:
     options = ["--model", MODEL, "--threads", THREADS, "--ctx", WINDOW, "--temp", 0, "--max-tokens", reply, "--stats"]
     with tempfile.TemporaryDirectory() as home:
-        result = run(BIN / "decree", "ai", "--raw", "-p", DIGITS[:prompt], *options, cwd=home, HOME=home, XDG_CACHE_HOME=home, **env)
+        result = run(BIN / "decree", "ai", "--raw", "-p", DIGITS[:prompt], *options, cwd=home, HOME=home, **env)
     stats = stats_of(result.err)[0]
     if (stats["prompt"], stats["cached"], stats["generated"]) != (prompt, 0, reply):
         sys.exit(f"not the work that was asked for: {stats}")

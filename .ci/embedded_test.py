@@ -53,11 +53,9 @@ class AnyModel(ModelCase):
             self.assertIn("wrote ", self.decree("plan", plan, "--yes", "-m", REQUEST, *self.model).stdout)
         self.decree("check", "--paths")
 
-    def test_a_repeated_plan_is_cached_and_the_same(self):
-        first, again = (self.decree("plan", "spec", "--stats", "--temp", "0", "-m", "Add login", *self.model) for _ in range(2))
+    def test_a_repeated_plan_is_the_same(self):
+        first, again = (self.decree("plan", "spec", "--temp", "0", "-m", "Add login", *self.model) for _ in range(2))
         self.assertEqual(first.stdout, again.stdout)
-        cached = [int(re.search(r"cached=(\d+)", run.stderr)[1]) for run in (first, again)]
-        self.assertGreater(cached[1], cached[0] + 200)
 
 
 class CapableModel(ModelCase):

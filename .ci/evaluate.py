@@ -83,8 +83,7 @@ def run(case: Case, decree: str, clones: Path, agent: list[str], output: Path) -
         tree = Path(scratch, "tree")
         check_out(case, clones, tree)
         command = [decree, "plan", "spec", *agent, "--seed=1", "--stats", "-m", case.request]
-        # The prompt cache lasts from case to case, as it does for a user.
-        environment = {"HOME": scratch, "XDG_CACHE_HOME": str(output / "cache"), "PATH": "/usr/bin:/bin"}
+        environment = {"HOME": scratch, "PATH": "/usr/bin:/bin"}
         old = spec_to_revise(case, clones) if case.spec else ""
         if case.spec:
             (tree / "specs").mkdir()
