@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -25,12 +26,11 @@ func checkCommand(o *checkOptions) subcommand {
 	return subcommand{
 		name: "check", arguments: "[FILE...]", maxArguments: -1,
 		summary: "check the plans, and with --base a whole pull request",
-		details: "With no FILE it reads the specs, the inbox and progress.md. Findings go to stdout as " +
-			"file:line: problem. " +
-			"An error gives status 1. In CI, run decree check --base origin/main --strict.",
+		details: "With no FILE it checks every spec, and any other plan that decree wrote. Findings go to stdout as " +
+			"file:line: problem. An error gives status 1. In CI, run decree check --base origin/main --strict.",
 		flags: []commandFlag{
-			nameFlag("base", "REV", &o.base, "for a pull request: do what --paths does, and verify the specs that "+
-				"were marked as done since this branch or commit"),
+			nameFlag("base", "REV", &o.base, "for a pull request into REV: verify the specs that it marks as done. "+
+				"This turns on --paths too"),
 			switchFlag("json", &o.json, jsonHelp),
 			switchFlag("github", &o.github, githubHelp),
 			switchFlag("paths", &o.paths, "also check that the files in pending specs exist, or are marked (new)"),
@@ -72,11 +72,17 @@ func (o *checkOptions) run(c *console, p *project, arguments []string) error {
 	}
 	findings := checkTargets(c, p, targets, o, ch)
 	if finished == nil {
-		c.notify("This branch marks no spec as done, so there is no change to verify.")
-	} else {
-		findings = append(findings, judgeChange(c, ch, finished)...)
+		c.notify("This branch marks no spec as done, so no change was verified. If it builds one, run decree done.")
+		return printFindings(c, p, o, findings)
 	}
-	return printFindings(c, p, o, findings)
+	faults := judgeChange(c, ch, finished)
+	err = printFindings(c, p, o, append(findings, faults...))
+	if faults == nil && err == nil {
+		c.notify(verifiedMessage)
+	} else if faults != nil && o.strict {
+		c.notify("If a spec that is merged already asks for too much, change it first, in a pull request of its own.")
+	}
+	return err
 }
 
 // printFindings returns an error if they should fail the command.
@@ -94,8 +100,11 @@ func printFindings(c *console, p *project, o *checkOptions, findings []finding) 
 		}
 		c.printExact(printable(text.String()))
 	}
-	if slices.ContainsFunc(findings, finding.isError) || o.strict && len(findings) > 0 {
+	switch {
+	case slices.ContainsFunc(findings, finding.isError):
 		return errReported
+	case o.strict && len(findings) > 0:
+		return errors.New("failed, because --strict allows no warning")
 	}
 	return nil
 }

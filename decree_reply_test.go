@@ -37,7 +37,7 @@ func TestRepliesThatAreEasyToMisread(t *testing.T) {
 		"thoughts":         {reply: "<think>\nQUESTION: Why?\n# Draft\n## Overview\nNo.\n</think>\n" + sampleSpec, want: sampleSpec},
 		"terminal codes":   {reply: sampleSpec + "A tab\x1b[3D\x1b[Ktable.\n", want: sampleSpec + "A table.\n"},
 		"last paragraph":   {reply: lastParagraph, want: lastParagraph},
-		"closing remark":   {reply: sampleSpec + "\nI have kept it short.\n", want: sampleSpec, shown: "~ left out of the files:\n  I have kept it short."},
+		"closing remark":   {reply: sampleSpec + "\nI have kept it short.\n", want: sampleSpec, shown: "~ the reply also had this text, which goes into no file:\n  I have kept it short."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hosted, piped := withTool(t, c.reply), newSandbox(t)

@@ -61,7 +61,7 @@ Add login
 
 ## Project Notes
 - The next free spec number is 13.
-- Where a spec needs others built first, list their file names in its frontmatter: ` + "`depends_on: [NN-name.spec.md]`" + `. In a reply, put each file's name on the line above it.
+- Where a spec needs others built first, list their file names in its frontmatter: ` + "`depends_on: [NN-name.spec.md]`" + `. If you reply with several files, put each one's name on the line before it.
 - Routines in .decree/routines/: analyse, develop. Use develop unless another fits better.
 - Stack: Go (go.mod).
 - This is planning only: change no code and no existing spec.

@@ -150,10 +150,13 @@ func TestSeveralSpecsAndAnyPlan(t *testing.T) {
 	git.run("checkout", "-q", "main")
 	git.commit("Meanwhile", "other.go")
 	git.run("checkout", "-q", "work")
-	s.run("", "verify", "1", "--base", "main").want(1, `"b.go" is changed, and the spec puts it out of scope`)
+	s.run("", "verify", "1", "--base", "main").want(1, `"b.go" is changed, and the spec puts it out of scope`,
+		"excluded  b.go: changed", "excluded  src/keep.go: respected")
 	s.run("", "verify", "1", "2", "--base", "main", "--strict").want(0).lacks("other.go")
 	s.run("", "verify", "docs/plans/progress-bar.md", "--base", "main").want(0, "required  a.go: changed").lacks("decree done")
 	s.run("", "done", "1", "2").want(0)
+	git.commit("Done", "")
+	s.run("", "verify").want(1, "no spec to verify", "--base main")
 	s.run("", "verify", "--base", "main", "--strict").want(0, "Files of specs/01-a.spec.md", "Files of specs/02-b.spec.md")
 	s.run(git.run("diff", "main...")+"\n"+git.run("diff")+"\n", "verify", "-", "--strict").want(0, "02-b")
 	s.write("src/keep.go", "edited\n")
@@ -201,7 +204,7 @@ func TestTheWorkflowOfTheDocs(t *testing.T) {
 		git.commit("Build", "a.go a_test.go b.go")
 		s.run("", "done", "1", "2").want(0)
 	}
-	wantEqual(t, pullRequest(depth, both).want(0, "01-a", "02-b").stdout, "")
+	wantEqual(t, pullRequest(depth, both).want(0, "01-a", "02-b", verifiedMessage).stdout, "")
 	pullRequest("1", both).want(1, "fetch more history")
 	pullRequest(depth, func() {
 		git.commit("Build", "a.go")
@@ -211,7 +214,7 @@ func TestTheWorkflowOfTheDocs(t *testing.T) {
 		git.commit("Build", "a.go")
 		git.run("rm", "-q", "specs/01-a.spec.md")
 		git.put("specs/archive/01-a.spec.md", readDocument(plannedSpec("A", "", "`a.go`")).withField("status", "done").text)
-	}).want(1, `::warning file=specs/archive/01-a.spec.md,line=1::"a_test.go" was required`)
+	}).want(1, `::warning file=specs/archive/01-a.spec.md,line=1::"a_test.go" was required`, "--strict allows no warning").lacks(verifiedMessage)
 	pullRequest(depth, func() { git.put("specs/processed-spec.md", "02-b.spec.md\n03-old.spec.md\n") }).want(1, `"b.go" is untouched`).lacks("c.go")
 }
 

@@ -41,7 +41,7 @@ func specOrNext(p *project, given []string) (*spec, error) {
 	}
 	s := p.specs().next()
 	if s == nil {
-		return nil, fmt.Errorf("no spec in %s is ready to build; name one, or see decree status", p.specs().dir)
+		return nil, errors.New("no spec is ready to build; name one, or see decree status")
 	}
 	return s, s.problem
 }
@@ -69,14 +69,15 @@ func (o *buildOptions) run(c *console, p *project, arguments []string) error {
 		c.printExact(prompt)
 		return nil
 	}
-	ai, err := chooseAI(c, p, o.agent, nil, modelOptions{})
+	ai, err := chooseAI(p, o.agent, nil, modelOptions{})
 	if err != nil {
 		return err
 	}
 	if !ai.isProgram() {
-		return errors.New("building needs an agent that can edit files; name one with --agent, make the change " +
-			"yourself, or give the text of decree build --print-prompt to any AI tool")
+		return fmt.Errorf("building needs an agent that can edit files; name one with --agent, make the change "+
+			"yourself, or give the text of decree build %s --print-prompt to any AI tool", specArgument(p, s.name))
 	}
+	c.write(c.stderr, ai.notice)
 	l, err := newLauncher(c, p, ai, prompt, o.dryRun)
 	if err != nil {
 		return err

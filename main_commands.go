@@ -138,7 +138,7 @@ func planCommand(o *planOptions) subcommand {
 			"it the terminal. With no agent, decree asks you a few questions and writes the spec itself.",
 		flags: append([]commandFlag{
 			messageFlag("message", "TEXT", &o.message, "the request as text"),
-			textFlag("mode", "PLAN", &o.mode, "another way to name the plan; the one argument is then REQUEST"),
+			textFlag("mode", "PLAN", &o.mode, "the kind of plan, as a flag in place of the first argument"),
 			nameFlag("revise", "SPEC", &o.revise, "change a pending spec, named by its number or path"),
 			switchFlag("print-prompt", &o.printPrompt, "write the prompt to stdout and stop"),
 			switchFlag("one-shot", &o.oneShot, "with --print-prompt: ask for the files at once, for decree write"),

@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 )
+
+const verifiedMessage = "The change has every file that is required, and no other."
 
 type verifyOptions struct {
 	checkOptions
@@ -54,12 +57,15 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	if err == nil && plans == nil {
 		plans, err = ch.finishedSpecs()
 	}
-	if err == nil && plans == nil {
-		plans = make([]*spec, 1)
-		plans[0], err = specOrNext(p, nil)
-	}
 	if err != nil {
 		return err
+	}
+	if plans == nil {
+		next := p.specs().next()
+		if next == nil {
+			return errors.New("there is no spec to verify; name one, or add --base main if the work is committed")
+		}
+		plans = []*spec{next}
 	}
 	findings := judgeChange(c, ch, plans)
 	hasCode := slices.ContainsFunc(ch.files, func(f changedFile) bool { return !isPlanFile(p, f.name) })
@@ -74,7 +80,7 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 		return err
 	}
 	if len(findings) == 0 {
-		c.notify("The change has every file that is required, and no other.")
+		c.notify(verifiedMessage)
 	}
 	for _, plan := range plans {
 		if plan.isPending() && p.specs().named(plan.name) != nil {
@@ -138,10 +144,11 @@ func readChange(c *console, p *project, base string, fromStdin bool) (*change, e
 // judgeChange lists each path that was read, so that a misreading shows, and returns the findings.
 func judgeChange(c *console, ch *change, plans []*spec) (findings []finding) {
 	result := verifyChange(ch, plans, func(name string) bool { return isGenerated(ch.project, name) })
+	labels := map[pathMark]string{newMark: "new", deleteMark: "delete", maybeMark: "maybe", excludedMark: "excluded"}
 	for i, r := range result.reports {
 		lines := []string{"Files of " + withoutControls(r.file) + ":"}
 		for _, outcome := range result.outcomes[i] {
-			mark := map[pathMark]string{newMark: "new", deleteMark: "delete", maybeMark: "maybe"}[outcome.mark]
+			mark := labels[outcome.mark]
 			lines = append(lines, fmt.Sprintf("  %-8s  %s: %s", cmp.Or(mark, "required"),
 				withoutControls(outcome.written), outcome.result))
 		}

@@ -104,10 +104,11 @@ func runPlan(c *console, p *project, o planOptions, arguments []string,
 		c.printExact(newBrief(j, printedFor(o)).String())
 		return nil
 	}
-	ai, err := chooseAI(c, p, o.agent, s, o.model)
+	ai, err := chooseAI(p, o.agent, s, o.model)
 	if err != nil {
 		return err
 	}
+	c.write(c.stderr, ai.notice)
 	o.model, err = ai.withConfiguredFlags(p, o.model, parseModelFlags)
 	if err != nil {
 		return err

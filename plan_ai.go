@@ -16,6 +16,7 @@ type chosenAI struct {
 	name       string        // as a saved conversation calls it
 	commands   agentCommands // of an agent
 	configured bool          // some of the commands are the project's own
+	notice     string        // a line that says why decree chose it, where the user did not
 }
 
 // noAgent is the guided planner with no model.
@@ -96,7 +97,7 @@ func describeCommands(c config) []string {
 
 // chooseAI takes the named AI, else that of a resumed conversation, DECREE_AGENT or the config, else the first that is
 // installed.
-func chooseAI(c *console, p *project, name string, resumed *session, o modelOptions) (chosenAI, error) {
+func chooseAI(p *project, name string, resumed *session, o modelOptions) (chosenAI, error) {
 	if name != "" {
 		return namedAI(name), nil
 	}
@@ -126,27 +127,27 @@ func chooseAI(c *console, p *project, name string, resumed *session, o modelOpti
 		return chosenAI{}, errors.New("this conversation was held with " + saved +
 			", which commands.planning no longer runs; choose an AI with --agent")
 	}
-	return usualAI(c, p, commands, o), nil
+	return usualAI(p, commands, o), nil
 }
 
 // usualAI is the agent that the executor's config names, else the first on PATH, else the embedded model if
 // it is on disk or has been named, else none.
-func usualAI(c *console, p *project, commands agentCommands, o modelOptions) chosenAI {
+func usualAI(p *project, commands agentCommands, o modelOptions) chosenAI {
 	executors, _ := parseCommand(p.config.aiInteractive) // only the agent's name is taken, and none of the command
 	found, reason := executors.call().agent, "named by commands.ai_interactive"
 	if found == nil {
 		found, reason = installedAgent(), "found on PATH"
 	}
 	if found == nil && (o.path != "" || modelIsOnDisk(p, o)) {
-		c.notify("decree: using the embedded model, since none of %s is on PATH", strings.Join(agentNames(), ", "))
-		return namedAI(embeddedAgent)
+		return chosenAI{name: embeddedAgent, notice: "decree: using the embedded model, since none of " +
+			strings.Join(agentNames(), ", ") + " is on PATH\n"}
 	}
 	if found == nil {
-		c.notify("decree: using no AI, since no agent is on PATH; --agent embedded downloads a local model (1.5 GB)")
-		return namedAI(noAgent)
+		return chosenAI{name: noAgent, notice: "decree: using no AI, since no agent is on PATH; " +
+			"--agent embedded downloads a local model (1.5 GB)\n"}
 	}
-	c.notify("decree: using %s, %s (--agent chooses another)", found.name, reason)
 	ai := namedAI(found.name)
+	ai.notice = fmt.Sprintf("decree: using %s, %s (--agent chooses another)\n", found.name, reason)
 	if commands.resume.call().agent == found {
 		ai.commands.resume, ai.configured = commands.resume, true
 	}

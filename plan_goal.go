@@ -60,7 +60,7 @@ func (newFiles) wording(j job) goalWording {
 	if kind == specsOutput {
 		w.numbers = append(w.numbers,
 			"Where a spec needs others built first, list their file names in its frontmatter: `"+dependsKey+
-				": [NN-name.spec.md]`. In a reply, put each file's name on the line above it.")
+				": [NN-name.spec.md]`. If you reply with several files, put each one's name on the line before it.")
 	}
 	return w
 }

@@ -127,8 +127,7 @@ func (g *guidedPlanner) hear(ctx context.Context, c *conversation, message strin
 		g.console.print("%s", t.text)
 	}
 	if err == nil {
-		g.console.notify("Say more, ask about the code, or type /write. /split makes a separate %s of some sentences.",
-			g.job.template.output.unit)
+		g.console.notify("Say more, or ask about the code. Type /write when you are ready, or /help for more.")
 	}
 	return t, err
 }

@@ -212,6 +212,7 @@ func (st *stage) commit(drafts []draft, replace bool) (names []string, err error
 func showLeftOut(c *console, text string) {
 	const longest = 2000
 	if text != "" {
-		c.notify("~ left out of the files:\n  %s", strings.ReplaceAll(shortened(text, longest), "\n", "\n  "))
+		c.notify("~ the reply also had this text, which goes into no file:\n  %s",
+			strings.ReplaceAll(shortened(text, longest), "\n", "\n  "))
 	}
 }

@@ -302,7 +302,7 @@ func (r *listReader) markTitle(scope *listScope) {
 
 func (r *listReader) exclude(b block) {
 	for _, mentioned := range pathsMentioned(b.content) {
-		mentioned.line = b.first.number
+		mentioned.line, mentioned.mark = b.first.number, excludedMark
 		r.excluded = append(r.excluded, mentioned)
 	}
 }

@@ -19,6 +19,8 @@ const (
 	newMark    pathMark = "(new)"
 	deleteMark pathMark = "(delete)"
 	maybeMark  pathMark = "(maybe)"
+
+	excludedMark pathMark = "out of scope"
 )
 
 func markOfPhrase(phrase string) pathMark {

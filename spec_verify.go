@@ -43,7 +43,7 @@ func verifyChange(c *change, plans []*spec, isGenerated func(name string) bool) 
 		r := &result.reports[i]
 		r.file = c.project.fromHere(plan.name)
 		result.outcomes[i] = v.judgePlan(r, plan, listed)
-		v.judgeExclusions(r, plan, listed)
+		result.outcomes[i] = append(result.outcomes[i], v.judgeExclusions(r, plan, listed)...)
 		v.judgeWeakening(r, plan)
 	}
 	v.judgeStrangers(&result.reports[0], listed)
@@ -184,10 +184,10 @@ func (v *verifier) leftOf(name string) []string {
 }
 
 // judgeExclusions lets the narrower of two paths decide, so a listed folder does not excuse a file that is ruled out.
-func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFile]bool) {
+func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFile]bool) (outcomes []pathOutcome) {
 	reported := map[*changedFile]bool{}
 	for _, excluded := range v.paths.lists[v.paths.places[plan]].excluded {
-		name := cleanName(strings.TrimPrefix(excluded.written, "/"))
+		name, result := cleanName(strings.TrimPrefix(excluded.written, "/")), "respected"
 		for _, f := range v.change.within(name) {
 			isAllowed := slices.ContainsFunc(v.all, func(other namedPath) bool {
 				return covers(other.name(), f.name) && (other.name() == name || !covers(other.name(), name))
@@ -195,10 +195,14 @@ func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFil
 			isWord := excluded.isDoubtful && f.name != name // `config` need not mean the folder
 			if !isAllowed && !isWord && !reported[f] && !v.isPlanFile(f.name) {
 				r.fail(excluded.line, "%.200q is changed, and the spec puts it out of scope; undo that", f.name)
-				listed[f], reported[f] = true, true
+				listed[f], reported[f], result = true, true, string(f.kind)
 			}
 		}
+		if !excluded.isDoubtful || result != "respected" {
+			outcomes = append(outcomes, pathOutcome{namedPath: excluded, result: result})
+		}
 	}
+	return outcomes
 }
 
 // judgeWeakening warns of what a plan asked for at the base, and no longer does.

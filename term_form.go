@@ -94,6 +94,9 @@ func (p *formPage) answer() string {
 	if free := strings.TrimSpace(p.free.String()); free != "" && (p.multiple || parts == nil) {
 		parts = append(parts, free)
 	}
+	if p.ticked != nil { // these may be whole sentences
+		return strings.Join(parts, " | ")
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -191,12 +194,14 @@ func (r *formRows) add(cursor *listCursor, index int, box, label, detail string,
 
 func (f *form) view(width, height int) frame {
 	height = max(height-1, 3)
-	title, hint, cursor := "Review your answers", "Enter sends or edits, ← back, Esc quits", &f.review
+	title, hint, cursor := "Review your answers", "Pick Done, or an answer to change; Esc quits", &f.review
 	if f.at < len(f.pages) {
 		page := f.pages[f.at]
 		title = fmt.Sprintf("%d/%d %s%s", f.at+1, len(f.pages), enclosed("[", page.header, "] "), oneLine(page.text))
 		hint, cursor = "Enter picks, ← back, Tab skips, Esc quits", &page.cursor
-		if page.multiple {
+		if len(page.options) == 0 {
+			hint = "Type your answer, Enter goes on, ← back, Esc quits"
+		} else if page.multiple {
 			hint = "Space ticks, typing adds your own, Enter goes on, ← back, Esc quits"
 		}
 	}
@@ -223,13 +228,13 @@ func (f *form) rows(width, height int) formRows {
 		for i, page := range f.pages {
 			rows.add(&f.review, i, "", page.text, page.summary(), width, height)
 		}
-		rows.add(&f.review, len(f.pages), "", "Send", "", width, height)
+		rows.add(&f.review, len(f.pages), "", "Done", "", width, height)
 		return rows
 	}
 	page := f.pages[f.at]
 	box := func(marked bool) string {
 		switch {
-		case !page.multiple:
+		case !page.multiple || len(page.options) == 0:
 			return ""
 		case marked:
 			return "[x] "
