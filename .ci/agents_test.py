@@ -119,7 +119,7 @@ class HandOff:
     def test_seed_then_become_the_agent(self):
         self.make_older_conversation()
         terminal = self.terminal("decree", "plan", "-m", "- MK_SEED `x` $(y)")
-        terminal.expect("Numbered specs")
+        terminal.expect("One change, with its files")
         terminal.type_line("spe")
         self.say_to_agent(terminal)
         self.assertNotIn("read-only`", self.sent("MK_TYPED", "MK_SEED")[-1].split("sandbox_mode")[-1][:30])
