@@ -70,7 +70,7 @@ func (o *checkOptions) run(c *console, p *project, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	findings := checkTargets(c, p, targets, o, ch)
+	findings := append(checkTargets(c, p, targets, o, ch), unverifiedSpecs(c, ch)...)
 	if finished == nil {
 		c.notify("This branch marks no spec as done, so no change was verified. If it builds one, run decree done.")
 		return printFindings(c, p, o, findings)
@@ -83,6 +83,22 @@ func (o *checkOptions) run(c *console, p *project, arguments []string) error {
 		c.notify("If a spec that is merged already asks for too much, change it first, in a pull request of its own.")
 	}
 	return err
+}
+
+// unverifiedSpecs warns of each finished spec that is out of this project's sight, unless it is another project's.
+func unverifiedSpecs(c *console, ch *change) (findings []finding) {
+	p := ch.project
+	for _, name := range ch.finishedElsewhere() {
+		r := report{file: p.fromHere(name)}
+		if root, _ := findRoot(filepath.Dir(p.path(name))); root != p.root {
+			c.notify("decree: %s belongs to another project; to verify it, run this command in that one too", r.file)
+			continue
+		}
+		r.warn(1, "is marked as done, and was not verified, since it is no spec of %s/; move it there as NN-name%s, "+
+			"or commit a .decree/config.yml in its own project and run this command there", p.specs().dir, specSuffix)
+		findings = append(findings, r.findings...)
+	}
+	return findings
 }
 
 // printFindings returns an error if they should fail the command.
@@ -131,7 +147,10 @@ func checkTargets(c *console, p *project, targets []checkTarget, o *checkOptions
 			t.warn(1, "%s", warning)
 		}
 		t.plan = known[t.name]
-		t.checkForm(p, set, rules)
+		// A pull request does not answer for the form of a finished spec that it leaves alone.
+		if o.base == "" || t.plan == nil || t.plan.isPending() || ch.file(t.name) != nil {
+			t.checkForm(p, set, rules)
+		}
 	})
 	targets = slices.DeleteFunc(targets, func(t checkTarget) bool { return t.findings == nil && !t.runs })
 	var paths *pathChecker

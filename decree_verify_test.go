@@ -261,8 +261,17 @@ func TestOnlyTheUsersOwnFiltersRun(t *testing.T) {
 	git.run("config", "filter.store.clean", program)
 	s.run("", "verify").want(1, `"data.bin" is untouched`)
 	git.run("config", "--global", "--unset", "filter.store.clean")
+	s.write(".git/system", "[filter \"store\"]\nclean = "+tr+" x y\n")
+	plain := s.environment
+	s.environment = append(slices.Clone(plain), "GIT_CONFIG_NOSYSTEM=0", "GIT_CONFIG_SYSTEM="+s.path(".git/system"))
+	s.run("", "verify").want(1, `"data.bin" is untouched`)
+	s.environment = plain
 	must(t, os.Chtimes(s.path("data.bin"), farPast, farPast))
 	s.run("", "verify", "--strict").want(1, `"data.bin" was not compared, because it needs the filter "store"`)
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
+	s.run("", "verify").want(0, `does not name it; it needs the filter "store"`)
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`")+"\n## Out of Scope\n\n- `data.bin`\n")
+	s.run("", "verify").want(0, `"data.bin" was not compared`)
 	wantEqual(t, hasRun(), false)
 }
 
@@ -294,14 +303,15 @@ func TestAReviewShowsNoHiddenFileAndNoPartOfAKey(t *testing.T) {
 	s.write("more/.decreeignore", "*.txt\n")
 	s.write("more/list.txt", "the customers\n")
 	s.write("a.py", "KEY = '''\n"+key+"'''\nold = 1\n")
+	s.write(".aws/config", "the account\n")
 	git.commit("Start", "")
 	git.run("mv", "private/moved.txt", "moved.txt")
-	git.run("rm", "-rq", "private", "more")
+	git.run("rm", "-rq", "private", "more", ".aws")
 	s.write("a.py", "KEY = '''\n"+key+"'''\nnew = 2\n")
 	diff := git.run("diff", "HEAD") + "\n"
 	check := func(review outcome) {
 		t.Helper()
-		review.want(0, "- private/plan.txt\n", "- more/list.txt\n").lacks("merger", "customers", "salaries", "Tail+Of", "MIIEow")
+		review.want(0, "- private/plan.txt\n", "- more/list.txt\n").lacks("merger", "customers", "the account", "salaries", "Tail+Of", "MIIEow")
 	}
 	check(s.run("", "verify", "--print-prompt").want(0, "+new = 2"))
 	check(s.run(diff, "verify", "-", "--print-prompt").want(0, "+new = 2"))
@@ -342,6 +352,10 @@ func TestFoldersAreJudgedByTheirFiles(t *testing.T) {
 	s.write("src/a.go", " x\n")
 	s.write("src/b.go", "edited\n")
 	git.run("rm", "-q", "old/x.py")
+	s.write("old/untracked.py", "x\n")
+	s.run("", "verify", "1").want(1, `"old/untracked.py" is still there`)
+	must(t, os.Remove(s.path("old/untracked.py")))
+	s.run("Only in new: a.go\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n", "verify", "1", "-").want(1, "add -N")
 	s.run("", "verify", "1", "--github").want(1, `::"100%25.go" is not created`)
 	s.write("100%.go", "new\n")
 	s.run("", "verify", "1", "--strict").want(0)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -138,7 +139,11 @@ func readChange(c *console, p *project, base string, fromStdin bool) (*change, e
 	if len(files) == 0 && strings.TrimSpace(text) != "" {
 		return nil, errorAt("stdin", 0, "holds no unified diff; give the output of git diff, or of diff -ruN OLD NEW")
 	}
-	return &change{ctx: c.ctx, project: p, files: netEffect(fromProjectRoot(p, files)), isDiff: true}, nil
+	if !strings.Contains(text, "diff --git ") && regexp.MustCompile(`(?m)^Only in .+: `).MatchString(text) {
+		return nil, errorAt("stdin", 0, "leaves out new and deleted files; add -N, as in diff -ruN OLD NEW")
+	}
+	files = netEffect(fromProjectRoot(p, files))
+	return &change{ctx: c.ctx, project: p, files: files, isDiff: true, oldTexts: map[string]string{}}, nil
 }
 
 // judgeChange lists each path that was read, so that a misreading shows, and returns the findings.

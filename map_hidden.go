@@ -18,8 +18,7 @@ func hiddenFiles(tree *codeTree, c *change) map[string]bool {
 			now, _ := c.project.read(folder+decreeIgnore, maxConfigSize) // most folders have none
 			rules[folder] = []*ignoreRules{(*ignoreRules)(nil).with(folder, now)}
 			if f := c.file(folder + decreeIgnore); f != nil {
-				old, _ := decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
-				rules[folder] = append(rules[folder], (*ignoreRules)(nil).with(folder, old))
+				rules[folder] = append(rules[folder], (*ignoreRules)(nil).with(folder, c.textBefore(f)))
 			}
 		}
 		return rules[folder]

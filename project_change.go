@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -37,11 +38,12 @@ type changedFile struct {
 }
 
 type change struct {
-	ctx     context.Context
-	project *project
-	files   []changedFile // sorted by name
-	base    string        // the commit that it starts from; "" for a diff, or before the first commit
-	isDiff  bool
+	ctx      context.Context
+	project  *project
+	files    []changedFile // sorted by name
+	base     string        // the commit that it starts from; "" for a diff, or before the first commit
+	isDiff   bool
+	oldTexts map[string]string // by name, as far as they have been asked for
 }
 
 // netEffect makes one entry of those that a series of changes has for one file, and sorts them by name.
@@ -58,6 +60,9 @@ func netEffect(series []changedFile) []changedFile {
 			continue
 		}
 		net := &files[last]
+		if f.newID != "" && f.newID == net.oldID && f.oldID != net.newID { // git log has the newest first
+			*net, f = f, *net
+		}
 		net.newID, net.patch, net.hunks = f.newID, net.patch+f.patch, append(net.hunks, f.hunks...)
 		net.isOpaque = net.isOpaque || f.isOpaque
 		switch {
@@ -102,14 +107,17 @@ func (c *change) find(name string) (int, bool) {
 	})
 }
 
-// endingIn returns a changed file whose path ends in name, or "".
-func (c *change) endingIn(name string) string {
-	for _, f := range c.files {
+// endingIn returns the changed files that a path may mean, if it lacks its folder.
+func (c *change) endingIn(name string) (found []*changedFile) {
+	if c.file(name) != nil || c.project.exists(name) {
+		return nil
+	}
+	for i, f := range c.files {
 		if strings.HasSuffix(f.name, "/"+name) {
-			return f.name
+			found = append(found, &c.files[i])
 		}
 	}
-	return ""
+	return found
 }
 
 func (c *change) has(pattern string, kind changeKind) bool {
@@ -118,7 +126,7 @@ func (c *change) has(pattern string, kind changeKind) bool {
 
 // changeSince returns what the working tree has changed since its merge base with base, new files too.
 func changeSince(ctx context.Context, p *project, base string) (*change, error) {
-	c := &change{ctx: ctx, project: p}
+	c := &change{ctx: ctx, project: p, oldTexts: map[string]string{}}
 	untracked := sync.OnceValues(func() (string, error) {
 		return p.git(ctx, maxPatchSize, "ls-files", "-z", "--others", "--exclude-standard")
 	})
@@ -231,6 +239,20 @@ func (c *change) versionsOf(files []*changedFile) []versions {
 
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
+// contentOf is a file's text without the white space that means nothing. In some languages an indent has a meaning.
+func contentOf(name, text string) string {
+	if !slices.Contains([]string{".py", ".yml", ".yaml"}, path.Ext(name)) {
+		return withoutSpace(text)
+	}
+	var content strings.Builder
+	for line := range strings.Lines(text) {
+		if code := withoutSpace(line); code != "" {
+			content.WriteString(leadingRun(line, isBlank) + code + "\n")
+		}
+	}
+	return content.String()
+}
+
 // changeDepth says how much of a file has changed.
 type changeDepth int
 
@@ -251,14 +273,14 @@ func (c *change) depthsOf(files []*changedFile) []changeDepth {
 	}
 	for i, v := range c.versionsOf(files) {
 		info, err := os.Lstat(c.project.path(files[i].name))
-		switch after := withoutSpace(v.after); {
+		switch after := contentOf(files[i].name, v.after); {
 		case files[i].kind == deleted:
 		case files[i].kind == edited && files[i].oldID == files[i].newID:
 			depths[i] = inSpaceOrMode
 		case err == nil && !info.Mode().IsRegular():
 		case !v.isKnown:
 			depths[i] = depthUnknown
-		case files[i].kind == edited && withoutSpace(v.before) == after:
+		case files[i].kind == edited && contentOf(files[i].name, v.before) == after:
 			depths[i] = inSpaceOrMode
 		case after == "":
 			depths[i] = toNothing
@@ -314,4 +336,14 @@ func (c *change) leftOf(name string) []string {
 		}
 	}
 	return left
+}
+
+// textBefore is as much as can be read of a file's text before the change.
+func (c *change) textBefore(f *changedFile) string {
+	text, isRead := c.oldTexts[f.name]
+	if !isRead {
+		text, _ = decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
+		c.oldTexts[f.name] = text
+	}
+	return text
 }

@@ -147,8 +147,8 @@ func (p *patchPart) readHeader(words, name string) {
 func (f *changedFile) depthInDiff() changeDepth {
 	spaceOnly, isEmpty := f.kind == edited, f.kind == created
 	for _, h := range f.hunks {
-		after := withoutSpace(strings.Join(h.new, ""))
-		spaceOnly = spaceOnly && withoutSpace(strings.Join(h.old, "")) == after
+		after := contentOf(f.name, strings.Join(h.new, "\n"))
+		spaceOnly = spaceOnly && contentOf(f.name, strings.Join(h.old, "\n")) == after
 		isEmpty = h.isWhole && after == ""
 	}
 	switch {

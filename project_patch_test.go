@@ -25,6 +25,12 @@ func TestParsePatch(t *testing.T) {
 		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+a\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n":                 "",
 		"--- a/x\n+++ b/x\n" + hunk + "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-b\n+a\n":                                  "",
 		"--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+b\n":                 "x",
+
+		"--- old/x\t1969-12-31 19:00:00 -0500\n+++ new/x\t2026\n" + hunk: "+x",
+		// git log -p has the newest commit first.
+		"diff --git a/x b/x\nindex b..c\ndiff --git a/x b/x\nindex a..b\n":                      "x",
+		"diff --git a/x b/x\nindex a..b\ndiff --git a/x b/x\nnew file mode 1\nindex 0..a\n":     "+x",
+		"diff --git a/x b/x\ndeleted file mode 1\nindex b..0\ndiff --git a/x b/x\nindex a..b\n": "-x",
 	} {
 		var got []string
 		for _, f := range netEffect(parsePatch(patch)) {

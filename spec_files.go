@@ -13,6 +13,7 @@ import (
 type fileList struct {
 	entries  []listEntry // of its lists
 	excluded []namedPath // named under Out of Scope
+	passed   []namedPath // they stand where a listed path could, in a form that the grammar lacks
 }
 
 // listEntry is an item or a row, or a heading or label that calls what follows files.
@@ -60,10 +61,12 @@ func readFileList(file document) fileList {
 	r := &listReader{headings: []*listScope{{}}, parents: []*listScope{{}}, column: -1}
 	r.readFields(file)
 	for _, b := range joinLines(func(yield func(markdownLine) bool) {
+		above := ""
 		for line := range file.lines() {
-			if !yield(withLabelApart(line)) {
+			if !yield(withEntryApart(line, above)) {
 				return
 			}
+			above = line.content
 		}
 	}) {
 		r.read(b)
@@ -75,25 +78,38 @@ func readFileList(file document) fileList {
 	hasSureList := slices.ContainsFunc(r.entries, func(e listEntry) bool {
 		return isSure(e) && e.paths != nil && !e.list.isAside
 	})
-	r.entries = slices.DeleteFunc(r.entries, func(e listEntry) bool {
-		if e.list.isAside && e.list.evidence != byName {
-			return hasSureList || !isSure(e)
-		}
-		return !isSure(e) && (hasSureList || !holdsPaths(e))
-	})
-	return r.fileList
-}
-
-// withLabelApart starts a paragraph at a label such as "**Files:**" that follows other text with no blank line.
-func withLabelApart(line markdownLine) markdownLine {
-	if line.continues && !line.code && !line.hidden {
-		label, _ := cutLabel(line.content)
-		isBold := strings.HasPrefix(line.content, "**") && label != ""
-		if isFilesHeading(label) || line.indent == 0 && (isBold || markOf(label) != noMark) {
-			line.continues, line.depth = false, min(line.depth, line.indent)
+	list := fileList{excluded: r.excluded, passed: r.passed}
+	for _, e := range r.entries {
+		switch isAside := e.list.isAside && e.list.evidence != byName; {
+		case isSure(e) && !isAside, !hasSureList && (isSure(e) || !isAside && holdsPaths(e)):
+			list.entries = append(list.entries, e)
+		case !isAside && e.isPlain && (e.paths[0].mark == newMark || e.paths[0].mark == deleteMark):
+			list.passed = append(list.passed, e.paths...)
 		}
 	}
+	return list
+}
+
+// withEntryApart starts a block where a line follows other text with no blank line between: at a label such as
+// "**Files:**", and at each of several lines such as "`a.go`: text".
+func withEntryApart(line markdownLine, above string) markdownLine {
+	if !line.continues || line.code || line.hidden {
+		return line
+	}
+	label, _ := cutLabel(line.content)
+	isBold := strings.HasPrefix(line.content, "**") && label != ""
+	switch {
+	case isFilesHeading(label) || line.indent == 0 && (isBold || markOf(label) != noMark):
+		line.continues, line.depth = false, min(line.depth, line.indent)
+	case line.depth == 0 && isEntryLine(line.content) && (isEntryLine(above) || isFilesHeading(above)):
+		line.continues, line.kind, line.marker, line.depth = false, itemBlock, "-", 1
+	}
 	return line
+}
+
+func isEntryLine(text string) bool {
+	paths, description := readPaths(text)
+	return paths != nil && !paths[0].isDoubtful && isSetApart(description) && !strings.HasPrefix(description, ",")
 }
 
 // readFields reads each list in the frontmatter whose key names files, such as modified_files.
@@ -193,9 +209,11 @@ func (r *listReader) readHeading(b block) {
 		scope = outer.inner()
 	case outer.evidence == byName && isPath && !scope.isExcluded:
 		scope = r.addPaths(outer, b, paths, rest)
-	case outer.evidence != byName && scope.evidence == byName && !scope.isExcluded:
+	case outer.evidence == byName:
+		r.pass(outer, b, paths)
+	case scope.evidence == byName && !scope.isExcluded:
 		scope.title = r.add(scope, listEntry{text: b.content, line: b.first.number})
-	case outer.evidence != byName:
+	default:
 		scope.isAside = outer.isAside || isAsideHeading(b.content)
 	}
 	scope.level = b.first.level
@@ -247,8 +265,9 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 		mayBeSentence := label == b.content // with no colon, as in "modify the file"
 		inner.title = r.add(inner, listEntry{text: cmp.Or(rest, label), line: b.first.number, isTitle: mayBeSentence})
 		r.markTitle(scope)
-	case !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath): // it describes the change
-	case !isItem && (scope.evidence != byName || !isPlain || paths[0].isDoubtful):
+	case !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath), // it describes the change
+		!isItem && (scope.evidence != byName || !isPlain || paths[0].isDoubtful):
+		r.pass(scope, b, paths)
 	case paths != nil && (!paths[0].isDoubtful || isPlain && rest != "" || strings.HasPrefix(b.content, "`")):
 		return r.addPaths(scope, b, paths, description)
 	case !scope.isOfAFile:
@@ -265,6 +284,9 @@ func (r *listReader) addPaths(scope *listScope, b block, paths []namedPath, desc
 	entry.isPlain = isSetApart(description) && !paths[0].isDoubtful && !isSentence
 	if scope.isOfAFile && !strings.Contains(paths[0].written, "/") && paths[0].mark == noMark {
 		paths[0].isDoubtful, entry.isTitle = true, true
+	}
+	if !isSetApart(description) { // with no colon, it is not known where the paths end
+		r.pass(scope, b, pathsMentioned(description))
 	}
 	inner := scope.inner()
 	inner.title = r.add(scope, entry)
@@ -293,6 +315,18 @@ func (r *listReader) add(scope *listScope, entry listEntry) int {
 	return len(r.entries)
 }
 
+// pass notes paths that are not read as a list's own. A bare word may be anything, unless it has a folder.
+func (r *listReader) pass(scope *listScope, b block, paths []namedPath) {
+	for _, named := range paths {
+		isCode := strings.Contains(b.content, "`"+named.written)
+		if (scope.evidence == byName || b.kind == rowBlock && !scope.isAside) &&
+			(isCode || strings.Contains(named.written, "/")) {
+			named.line, named.folder = b.first.number, scope.folder
+			r.passed = append(r.passed, named)
+		}
+	}
+}
+
 // markTitle notes that the entry which opened a scope has others under it. A folder is then only their label.
 func (r *listReader) markTitle(scope *listScope) {
 	if scope.title > 0 {
@@ -319,9 +353,12 @@ func (r *listReader) readRow(b block, depth int) {
 		return
 	}
 	paths, description := readItem(cells[min(r.column, len(cells)-1)])
-	for i := range paths {
-		for _, cell := range cells {
+	for _, cell := range cells {
+		for i := range paths {
 			paths[i].mark = cmp.Or(paths[i].mark, markOf(cell))
+		}
+		if others, rest := readPaths(cell); rest == "" && paths != nil {
+			r.pass(r.parents[depth], b, others)
 		}
 	}
 	if paths != nil {

@@ -23,6 +23,9 @@ func markedPaths(p *project, text string) string {
 	for _, named := range files.excluded {
 		listed = append(listed, "not:"+named.written)
 	}
+	for _, named := range files.passed {
+		listed = append(listed, "passed:"+named.written)
+	}
 	return strings.Join(listed, " ") + strings.Repeat("!", len(files.unread))
 }
 
@@ -83,7 +86,7 @@ func TestFormsOfAFileList(t *testing.T) {
 		"## Key Files\n- a.go\n- text":                                                                         "a.go!",
 		"## Affected files\n- a.go":                                                                            "a.go",
 		"\x1b[1m## Files to Change\x1b[0m\n- a.go":                                                             "a.go",
-		"## Reference Files\n- a.go\n## Files Not to Change\n- b.go":                                           "a.go? b.go?",
+		"## Reference Files\n- a.go\n## Files Not to Change\n- b.go":                                           "a.go? not:b.go",
 		"## Files to Create or Change\n- a.go":                                                                 "a.go~",
 		"## Files to Create\n### Backend\n- a.go":                                                              "a.go+",
 		"## Files\n### Log out\n- a.go\n### Remove references\n- b.go\n### Remove unused files\n- c.go":        "a.go b.go c.go",
@@ -121,6 +124,35 @@ func TestFormsOfAFileList(t *testing.T) {
 	wantEqual(t, markedPaths(p, fields), "a b.md c.go+ d.go-")
 	wantEqual(t, markedPaths(p, "---\n# T\nText\n\n## Files\n- a.go\n\n---\n"), "a.go")
 	wantEqual(t, markedPaths(p, "---\n\n## Files\n- a.go\n"), "a.go")
+}
+
+func TestAFileThatIsNotReadIsReported(t *testing.T) {
+	p := projectToList(t)
+	for _, c := range [][2]string{
+		{"`a.go`: one\n`b.go` (new): two\nc/d.go - three", "a.go b.go+ c/d.go"},
+		{"`a.go`: it calls\n`b.go` twice, and then\n`c.go`: slowly", "a.go"},
+		{"- `a.go`: it calls\n  `b.go`: twice", "a.go"},
+		{"- `a.go`; `b.go`<br>`c.go`<br/>`d.go`", "a.go b.go c.go d.go"},
+		{"- `a.go` and its test `t/a_test.go` (new), as `Login` and `README.md` say", "a.go passed:t/a_test.go passed:README.md"},
+		{"- `a.go` now uses `src/`, `docs`, `x.Y` and README.md", "a.go"},
+		{"- `a.go` now uses `src/a.go`\n- `src/a.go`", "a.go src/a.go"},
+		{"- `a.go`: x\n  - `src/a.go` needs the same\n  - It calls `docs/x.md`\n  - `src/a.go` again", "a.go passed:src/a.go"},
+		{"- `src/`\n  - Update `a.go` to lock\n  - `c.go`: x", "src/c.go passed:src/a.go"},
+		{"- `a.go`\n\n`src/a.go` changes too.", "a.go passed:src/a.go"},
+		{"### `a.go`\n### src/a.go - x\n### `docs/x.md` changes\n### `Makefile`\n### README.md: x", "a.go passed:src/a.go passed:docs/x.md passed:Makefile"},
+		{"| Source | Test | Why |\n|-|-|-|\n| `a.go` | `t/a_test.go` (new) | `src/a.go` calls it |", "a.go passed:t/a_test.go"},
+		{"| File | Why |\n|-|-|\n| `a.go` | x \\| new |", "a.go"},
+		{"- `a.go`\n## Tests to Add\n- `t/a_test.go` (new)\n- `t/b_test.go`", "a.go passed:t/a_test.go"},
+		{"- `a.go`\n## To Create\n- `src/n.go`\n## Delete\n- `src/a.go`", "a.go passed:src/n.go passed:src/a.go"},
+		{"- `a.go`\n## Notes\n- `src/n.go` (new)\n## Steps\n- `docs/x.md` says how", "a.go"},
+		{"- `src/a.go`, `sub/b.go`", "src/a.go src/sub/b.go"},
+		{"- `a.go`\n- `b.go` (do not modify)\n## Out of Scope / Later\n- `c.go`", "a.go not:c.go not:b.go"},
+	} {
+		if got := markedPaths(p, "# Title\n## Files to Change\n"+c[0]+"\n"); got != c[1] {
+			t.Errorf("%q names %q, not %q", c[0], got, c[1])
+		}
+	}
+	wantEqual(t, markedPaths(p, "**Files:**\n`a.go`: one\n`b.go`: two\n"), "a.go b.go")
 }
 
 func TestCovers(t *testing.T) {

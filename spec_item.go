@@ -96,7 +96,7 @@ func readPaths(text string) (paths []namedPath, rest string) {
 		}
 		text, isRenamed = cutOpening(strings.TrimLeft(rest, "* "), "→", "->")
 		var isJoined bool
-		text, isJoined = cutOpening(text, ", and ", ",", "，", "、", "and ", "& ", "+ ", "/ ")
+		text, isJoined = cutOpening(text, ", and ", ",", "，", "、", ";", "and ", "& ", "+ ", "/ ", "<br>", "<br/>")
 		text = strings.TrimLeft(text, "* ")
 		if !isRenamed && !isJoined && !strings.HasPrefix(text, "`") {
 			return paths, rest

@@ -39,7 +39,7 @@ func markOfPhrase(phrase string) pathMark {
 	}
 	if rest, isDenied := strings.CutPrefix(strings.TrimPrefix(phrase, "do "), "not "); isDenied {
 		if markOfPhrase(rest) == changeMark || rest == "touch" {
-			return maybeMark
+			return excludedMark
 		}
 	}
 	return noMark
@@ -60,7 +60,7 @@ func markOf(text string) pathMark {
 	words := lowerWords(strings.ReplaceAll(strings.ReplaceAll(text, "/", " or "), "&", " or "))
 	namesFiles := slices.ContainsFunc(words, isFilesWord)
 	words = slices.DeleteFunc(words, func(word string) bool {
-		return isFilesWord(word) || namesFiles && (word == "to" || word == "be") || word == "for"
+		return isFilesWord(word) || word == "to" || word == "be" || word == "for"
 	})
 	phrase := strings.ReplaceAll(strings.Join(words, " "), " and ", " or ")
 	if namesFiles && (phrase == "related" || phrase == "read") {

@@ -32,6 +32,7 @@ type pathChecker struct {
 // planFiles is a plan's file list, once the project has settled what is a path.
 type planFiles struct {
 	paths, excluded []namedPath
+	passed          []namedPath // files that its list mentions, and that were not read as listed
 	unread          []listEntry // in which no path was found
 }
 
@@ -63,7 +64,7 @@ func (ch *change) pathChecker(p *project, plans []*spec) *pathChecker {
 func (c *pathChecker) settle(plan *spec, list fileList) planFiles {
 	files := planFiles{excluded: list.excluded}
 	for _, entry := range list.entries {
-		before := len(files.paths)
+		before := len(files.paths) + len(files.excluded)
 		for _, listed := range entry.paths {
 			listed.written = c.meantPath(plan, listed)
 			// A word such as `Dockerfile` is a path if it is to be created.
@@ -71,13 +72,29 @@ func (c *pathChecker) settle(plan *spec, list fileList) planFiles {
 				(strings.Contains(entry.text, "`"+listed.written+"`") || strings.Count(entry.text, " ") == 1)
 			isLabel := entry.isTitle && listed.mark != deleteMark &&
 				(strings.HasSuffix(listed.written, "/") || c.project.isFolder(listed.name()))
-			if !isLabel && (!listed.isDoubtful || isMarked || c.exists(listed.name())) {
+			switch {
+			case isLabel || listed.isDoubtful && !isMarked && !c.exists(listed.name()):
+			case listed.mark == excludedMark:
+				files.excluded = append(files.excluded, listed)
+			default:
 				files.paths = append(files.paths, listed)
 			}
 		}
 		saysNone := indexFold([]string{"none", "n/a"}, strings.Trim(entry.text, "*_(). ")) >= 0
-		if len(files.paths) == before && !entry.isTitle && !saysNone {
+		if len(files.paths)+len(files.excluded) == before && !entry.isTitle && !saysNone {
 			files.unread = append(files.unread, entry)
+		}
+	}
+	isRead := map[string]bool{}
+	for _, named := range slices.Concat(files.paths, files.excluded) {
+		isRead[named.name()] = true
+	}
+	for _, named := range list.passed {
+		named.written = c.meantPath(plan, named)
+		name := named.name()
+		isFile := c.exists(name) && !c.project.isFolder(name) || strings.Contains(name, "/") && hasExtension(name)
+		if isFile && !isRead[name] {
+			files.passed, isRead[name] = append(files.passed, named), true
 		}
 	}
 	return files
@@ -110,17 +127,22 @@ func (c *pathChecker) meantPath(plan *spec, listed namedPath) string {
 	return written
 }
 
-func (c *pathChecker) pathsOf(plan *spec) []namedPath { return c.lists[c.places[plan]].paths }
+func (c *pathChecker) filesOf(plan *spec) planFiles   { return c.lists[c.places[plan]] }
+func (c *pathChecker) pathsOf(plan *spec) []namedPath { return c.filesOf(plan).paths }
 
 // checkList reports what could not be read of a plan's list. A plan with no list gets the finding through report.
 func (c *pathChecker) checkList(r *report, plan *spec, report func(line int, format string, args ...any)) {
-	files := c.lists[c.places[plan]]
+	files := c.filesOf(plan)
 	if len(files.paths) == 0 {
 		report(1, "no list of files was found, so no path is checked; add one under \"## Files to Change\"")
 	}
 	for _, entry := range files.unread {
 		r.warn(entry.line, "no path was found in %q; start each item with its path, in backticks",
 			shortened(entry.text, 60))
+	}
+	for _, named := range files.passed {
+		r.warn(named.line, "%.200q is not read as a listed file; give it an item of its own in the list, with %s "+
+			"if it need not change", named.written, maybeMark)
 	}
 }
 

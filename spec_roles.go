@@ -48,7 +48,7 @@ func roleOf(heading string) sectionRole {
 
 // isExclusionHeading reports whether a heading or a label opens the list of what a spec leaves alone.
 func isExclusionHeading(heading string) bool {
-	name, _, _ := strings.Cut(heading, "(")
+	name := heading[:strings.IndexAny(heading+"(", "(/&,:—–")] // as in "Out of Scope / Future Work"
 	names := []string{"out of scope", "not in scope", "non goals", "non goal", "explicitly out of scope"}
 	return len(name) < 100 && slices.Contains(names, strings.Join(lowerWords(name), " "))
 }
@@ -60,9 +60,10 @@ func isAsideHeading(heading string) bool {
 	})
 }
 
-// blocksOf returns the paragraphs, items and rows under each heading that names a role.
+// blocksOf returns the paragraphs, items and rows under each heading that names a role. A label that names it counts
+// too, with the items after it.
 func (r sectionRole) blocksOf(file document) []block {
-	level := 0
+	level, isLabelled := 0, false
 	return slices.DeleteFunc(file.blocks(), func(b block) bool {
 		if b.kind == headingBlock && (level == 0 || b.first.level <= level) {
 			level = 0
@@ -70,14 +71,14 @@ func (r sectionRole) blocksOf(file document) []block {
 				level = b.first.level
 			}
 		}
-		return level == 0 || b.kind == headingBlock || b.content == ""
+		label, _ := cutLabel(b.content)
+		isLabelled = r.isNamedIn(label) && b.kind != headingBlock || isLabelled && b.first.depth > 0
+		return level == 0 && !isLabelled || b.kind == headingBlock || b.content == ""
 	})
 }
 
 // hasCriteria reports whether a spec says when it is done: under such a heading or label, or in tasks to tick.
 func hasCriteria(file document) bool {
-	return len(roleCriteria.blocksOf(file)) > 0 || slices.ContainsFunc(file.blocks(), func(b block) bool {
-		label, _ := cutLabel(b.content)
-		return b.first.box != "" || b.kind != headingBlock && roleCriteria.isNamedIn(label)
-	})
+	isTask := func(b block) bool { return b.first.box != "" }
+	return len(roleCriteria.blocksOf(file)) > 0 || slices.ContainsFunc(file.blocks(), isTask)
 }

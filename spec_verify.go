@@ -147,11 +147,11 @@ func (v *verifier) judgePath(r *report, listed namedPath) (result string) {
 		} else if found == nil || left != nil {
 			fail("is not deleted by the change; delete it, or take it out of the spec")
 		}
-	case found == nil && listed.mark == newMark:
+	case found == nil && listed.mark == newMark && !v.change.project.exists(name):
 		fail("is not created by the change; create it, or take it out of the spec")
-	case found == nil && !v.change.project.exists(name) && v.change.endingIn(name) != "":
+	case found == nil && v.change.endingIn(name) != nil:
 		r.warn(listed.line, "%.200q was not compared, because the project has no such path; if it means %.200q, write "+
-			"that", listed.written, v.change.endingIn(name))
+			"that", listed.written, v.change.endingIn(name)[0].name)
 		return "not compared"
 	case found == nil:
 		fail("is untouched; change it, or mark it %s in the spec", maybeMark)
@@ -185,25 +185,36 @@ func (v *verifier) leftOf(name string) []string {
 
 // judgeExclusions lets the narrower of two paths decide, so a listed folder does not excuse a file that is ruled out.
 func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFile]bool) (outcomes []pathOutcome) {
+	const respected = "respected"
 	reported := map[*changedFile]bool{}
-	for _, excluded := range v.paths.lists[v.paths.places[plan]].excluded {
-		name, result := cleanName(strings.TrimPrefix(excluded.written, "/")), "respected"
-		for _, f := range v.change.within(name) {
-			isAllowed := slices.ContainsFunc(v.all, func(other namedPath) bool {
-				return covers(other.name(), f.name) && (other.name() == name || !covers(other.name(), name))
+	for _, excluded := range v.paths.filesOf(plan).excluded {
+		name, result := cleanName(strings.TrimPrefix(excluded.written, "/")), respected
+		for _, f := range slices.Concat(v.change.within(name), v.change.endingIn(name)) {
+			isAllowed := hasPath(v.all, f.name) || slices.ContainsFunc(v.all, func(other namedPath) bool {
+				return covers(other.name(), f.name) && covers(name, other.name())
 			})
 			isWord := excluded.isDoubtful && f.name != name // `config` need not mean the folder
-			if !isAllowed && !isWord && !reported[f] && !v.isPlanFile(f.name) {
+			switch {
+			case isAllowed || isWord || reported[f] || v.isPlanFile(f.name):
+				continue
+			case v.change.whyNotCompared(f.name) != "":
+				r.warn(excluded.line, "%.200q was not compared, because %s", f.name, v.change.whyNotCompared(f.name))
+			case covers(name, f.name):
 				r.fail(excluded.line, "%.200q is changed, and the spec puts it out of scope; undo that", f.name)
-				listed[f], reported[f], result = true, true, string(f.kind)
+			default:
+				r.warn(excluded.line, "%.200q is changed, and may be the %.200q that is out of scope; undo that, or "+
+					"write the whole path here", f.name, excluded.written)
 			}
+			listed[f], reported[f], result = true, true, string(f.kind)
 		}
-		if !excluded.isDoubtful || result != "respected" {
+		if !excluded.isDoubtful || result != respected {
 			outcomes = append(outcomes, pathOutcome{namedPath: excluded, result: result})
 		}
 	}
 	return outcomes
 }
+
+const restoreIt = "restore the spec, or change it in a pull request of its own"
 
 // judgeWeakening warns of what a plan asked for at the base, and no longer does.
 func (v *verifier) judgeWeakening(r *report, plan *spec) {
@@ -216,14 +227,22 @@ func (v *verifier) judgeWeakening(r *report, plan *spec) {
 		return
 	}
 	now, seen := v.paths.pathsOf(plan), map[string]bool{}
-	for _, was := range v.change.pathChecker(v.change.project, []*spec{old}).pathsOf(old) {
+	before := v.change.pathChecker(v.change.project, []*spec{old}).filesOf(old)
+	for _, listed := range now {
+		isRuledOut := func(out namedPath) bool { return !out.isDoubtful && covers(out.name(), listed.name()) }
+		if slices.ContainsFunc(before.excluded, isRuledOut) && !hasPath(before.paths, listed.name()) {
+			r.warn(listed.line, "%.200q was out of scope at the base, and this change lists it; %s", listed.written,
+				restoreIt)
+		}
+	}
+	for _, was := range before.paths {
 		isKept := slices.ContainsFunc(now, func(listed namedPath) bool {
 			return listed.name() == was.name() && listed.mark != maybeMark &&
 				(listed.mark == deleteMark) == (was.mark == deleteMark)
 		})
 		if was.mark != maybeMark && !isKept && !seen[was.name()] {
-			r.warn(1, "%.200q was required at the base, and this change takes it off the list or changes its mark; "+
-				"restore it, or change the spec in a pull request of its own", was.written)
+			r.warn(1, "%.200q was required at the base, and this change takes it off the list or changes its mark; %s",
+				was.written, restoreIt)
 		}
 		seen[was.name()] = true
 	}
@@ -234,8 +253,8 @@ func (v *verifier) judgeWeakening(r *report, plan *spec) {
 		}
 		for _, b := range role.blocksOf(old.document) {
 			if !kept[withoutSpace(b.content)] {
-				r.warn(1, "this change removes or rewords %q under %.40q; restore it, or change the spec in a pull "+
-					"request of its own", shortened(b.content, 200), b.section)
+				r.warn(1, "this change removes or rewords %q under %.40q; %s", shortened(b.content, 200), b.section,
+					restoreIt)
 			}
 		}
 	}
@@ -255,7 +274,8 @@ func (v *verifier) judgeStrangers(r *report, listed map[*changedFile]bool) {
 		}
 		count++
 		if count <= most {
-			r.warn(line, "%.200q is %s, and the spec does not name it; list it here, or undo that", f.name, f.kind)
+			r.warn(line, "%.200q is %s, and the spec does not name it; %s", f.name, f.kind,
+				cmp.Or(v.change.whyNotCompared(f.name), "list it here, or undo that"))
 		}
 	}
 	if count > most {
@@ -276,76 +296,6 @@ func isPlanFile(p *project, name string) bool {
 		strings.EqualFold(name, progressFile) || foreignPlanner(p, name) != ""
 }
 
-// specAtBase returns a plan as it was before the change, under its name of then, or nil if it is new.
-func (c *change) specAtBase(plan *spec) (old *spec, isKnown bool) {
-	f := c.file(plan.name)
-	if f == nil {
-		return plan, true
-	}
-	if f.kind == created {
-		f = c.movedFrom(plan)
-	}
-	if f == nil {
-		return nil, true
-	}
-	v := c.versionsOf([]*changedFile{f})[0]
-	if c.isDiff && f.name != plan.name && f.isOpaque { // a rename, whose hunks are under the new name
-		v = c.file(plan.name).versionsAround(plan.text)
-	}
-	text, _ := decodeText(f.name, []byte(v.before)) // what can be read of it is compared
-	return newSpec(f.name, text), v.isKnown
-}
-
-// movedFrom finds the deleted file that a new spec was before it was moved or renumbered.
-func (c *change) movedFrom(plan *spec) (found *changedFile) {
-	number, words := nameParts(plan.base)
-	best := 0
-	for i, f := range c.files {
-		if f.kind != deleted || !strings.EqualFold(path.Ext(f.name), ".md") {
-			continue
-		}
-		oldNumber, oldWords := nameParts(path.Base(f.name))
-		likeness := 0
-		if oldWords == words {
-			likeness += 2
-		}
-		if oldNumber == number && number != "" && path.Dir(f.name) == path.Dir(plan.name) {
-			likeness++
-		}
-		if likeness > best {
-			found, best = &c.files[i], likeness
-		}
-	}
-	return found
-}
-
-// finishedSpecs returns the specs that are built now, and were not before the change.
-func (c *change) finishedSpecs() ([]*spec, error) {
-	set := c.project.specs()
-	wasListed := set.listed
-	if f := c.file(set.list); f != nil {
-		text, _ := decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
-		wasListed = set.namesListedIn(text)
-	}
-	var finished []*spec
-	for _, s := range slices.Concat(set.specs, set.archived(), set.gone()) {
-		f := c.file(s.name)
-		if f != nil && f.kind == deleted { // it has been run, and removed
-			text, _ := decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
-			s = newSpec(s.name, text)
-			s.progress = stateProcessed
-		}
-		if f != nil && s.problem != nil {
-			return nil, s.problem
-		}
-		if !s.isBuilt() || s.text == "" {
-			continue
-		}
-		old, _ := c.specAtBase(s)
-		name := cmp.Or(old, s).base
-		if old == nil || newSpec(name, old.text).state != stateDone && wasListed[set.listKey(name)] == "" {
-			finished = append(finished, s)
-		}
-	}
-	return finished, nil
+func hasPath(paths []namedPath, name string) bool {
+	return slices.ContainsFunc(paths, func(other namedPath) bool { return other.name() == name })
 }
