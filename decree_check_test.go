@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/binary"
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -94,4 +95,25 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("with %s:\n%s\nwhen clean:\n%s", form, got, clean)
 		}
 	}
+}
+
+func TestCheckKnowsANamedFileByItsNameAndFolder(t *testing.T) {
+	s := newSandbox(t)
+	const task = "---\ntype: task\n---\nRename the flag.\n"
+	s.write("main.go", "package main\n")
+	for name, c := range map[string]struct{ text, want string }{
+		"docs/01-a.spec.md": {text: task, want: "no title"}, "specs/02-b.md": {text: task, want: "no title"},
+		"mail/inbox/a.md": {want: "the message has no task"}, inboxDir + "/done/a.md": {want: "the message has no task"},
+		"docs/Progress.md": {text: "Text\n", want: "no tasks"}, "specs/note.md": {want: "warning: the spec is empty"},
+		"specs/processed-spec.md": {text: "<<<<<<< ours\n", want: "merge conflict"}, "docs/README.md": {want: "the spec is empty"},
+		"docs/03-c.spec.md": {text: plannedSpec("C", "", "`none.go`"), want: `"none.go" does not exist`},
+	} {
+		s.write(name, c.text)
+		wantContains(t, s.run("", "check", "--paths", name).stdout, c.want)
+	}
+	s.run("", "check").want(1, "processed-spec.md:1: a merge conflict")
+	s.write("docs/04-task.md", task)
+	s.run("", "check", "--strict", "docs/04-task.md").want(0)
+	must(t, os.WriteFile(s.home+"/01-a.spec.md", nil, 0o666))
+	s.run("", "check", s.home+"/01-a.spec.md").want(1, "the spec is empty")
 }

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 )
@@ -131,4 +133,150 @@ func TestTheGateOnWhatCountsAsWork(t *testing.T) {
 	} {
 		t.Run(pr.name, pr.run)
 	}
+}
+
+func deleting(names ...string) func(*sandbox, testRepository) {
+	return func(_ *sandbox, git testRepository) { git.run(append([]string{"rm", "-rqf"}, names...)...) }
+}
+
+func TestTheGateOnFilesThatAreListedTwice(t *testing.T) {
+	t.Parallel()
+	passing, replaced := []string{"`a.go`", "`tmp.go` (new)", "`tmp.go` (delete)"}, []string{"`src/` (delete)", "`src/n.go` (new)"}
+	for _, pr := range []pullRequest{
+		{name: "created and deleted", files: passing, edit: "a.go"},
+		{name: "created and left", files: passing, edit: "a.go tmp.go", status: 1, want: []string{`"tmp.go" is not deleted`}},
+		{name: "deleted and made anew", files: []string{"`b.go` (delete)", "`b.go` (new)"}, edit: "b.go"},
+		{name: "to be made anew, and untouched", files: []string{"`a.go`", "`b.go` (delete)", "`b.go` (new)"}, edit: "a.go", status: 1, want: []string{`"b.go" is not deleted`}},
+		{name: "a folder is replaced", files: replaced, edit: "src/n.go", work: deleting("src")},
+		{name: "a folder is only added to", files: replaced, edit: "src/n.go", status: 1, want: []string{`"src/c.go" is still there`}},
+		{name: "a deleted folder that never was", files: []string{"`a.go`", "`gone/` (delete)", "`gone/`", "`n.go` (new)"}, edit: "a.go n.go", status: 1, want: []string{`"gone/" is not deleted`}},
+		{name: "a folder that is untouched", files: []string{"`a.go`", "`src/` (delete)"}, edit: "a.go", status: 1, want: []string{`"src/" is not deleted`}},
+		{name: "an optional file is taken off", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go", work: replacing(gatedSpec, "- `b.go` (maybe)\n", "")},
+		{name: "only the first file changes", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go"},
+		{name: "one fault is said once", files: []string{"`a.go`"}, edit: "b.go", status: 1, lacks: "none of the listed"},
+	} {
+		t.Run(pr.name, pr.run)
+	}
+}
+
+func TestTheGateOnWhatIsNoStranger(t *testing.T) {
+	t.Parallel()
+	many := ""
+	for i := range 103 {
+		many += fmt.Sprintf(" many/%d.go", i)
+	}
+	for _, pr := range []pullRequest{
+		{name: "another planner's work", edit: "a.go b.go openspec/changes/x/proposal.md specs/README.md"},
+		{name: "code among the specs", edit: "a.go b.go specs/run.sh", status: 1, want: []string{`"specs/run.sh" is created`}},
+		{name: "Markdown elsewhere", edit: "a.go b.go docs/05-update.spec.md", status: 1, want: []string{`"docs/05-update.spec.md" is created`}},
+		{name: "very many", edit: "a.go b.go" + many, status: 1, want: []string{"up to 4 more changed files"}},
+		{name: "plans under Out of Scope", more: "\n## Out of Scope\n\n- `specs/`\n", edit: "a.go b.go"},
+		{name: "a word that is a file", more: "\n## Out of Scope\n\n- `Makefile` and `src`\n", edit: "a.go b.go Makefile", status: 1, want: []string{"excluded  Makefile: created"}},
+		{name: "a word and a listed file", more: "\n## Out of Scope\n\n- `src`\n", edit: "a.go b.go src/c.go", work: replacing(gatedSpec, "- `a.go`\n", "- `a.go`\n- `src/c.go`\n")},
+		{name: "a namesake that is listed", files: []string{"`src/c.go`"}, more: "\n## Out of Scope\n\n- `c.go`\n", edit: "src/c.go"},
+		{name: "a neighbour of a listed file", files: []string{"`src/c.go`"}, more: "\n## Out of Scope\n\n- `src/`\n", edit: "src/c.go src/d.go", status: 1, want: []string{"out of scope"}},
+		{name: "a note that says it is done", edit: "a.go b.go", status: 1, lacks: "not verified",
+			work: func(s *sandbox, _ testRepository) { s.write("docs/note.md", "---\nstatus: done\n---\n") }},
+		{name: "a done spec that cannot be read", edit: "a.go b.go", status: 1, want: []string{"NUL"}, work: replacing(gatedSpec, "works", "\x00")},
+		{name: "a spec that the executor ran and removed", edit: "a.go", status: 1, want: []string{`"b.go" is untouched`},
+			work: inTurn(deleting(gatedSpec), func(s *sandbox, _ testRepository) {
+				s.write("specs/processed-spec.md", "05-update.spec.md\n03-gone.spec.md\n")
+			}), lacks: "03-gone"},
+	} {
+		t.Run(pr.name, pr.run)
+	}
+}
+
+func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	const committed = "name where it began"
+	s.write(loginSpec, plannedSpec("A", "", "`a.go` (new)"))
+	s.write("a.go", "x\n")
+	s.run("", "verify", "--strict").want(0, verifiedMessage, "decree done 1").lacks(committed) // there is no commit yet
+	git.run("add", "-A")
+	s.run("", "verify", "--strict").want(0, "a.go: created")
+	diff := git.run("diff", "--cached") + "\n"
+	git.commit("Start", "")
+	s.run("", "verify").want(1, committed)
+	s.run("", "verify", "--base", "HEAD").want(1).lacks(committed)
+	s.run("", "verify", "-").want(1, "is untouched").lacks(committed)
+	s.run("Some text\n", "verify", "-").want(1, "holds no unified diff")
+	s.run("Only in jest: a message\n"+diff, "verify", "-").want(0)
+	s.run(savedLike([]byte("\xff\xfe"), diff), "verify", "-").want(0)
+	wantEqual(t, s.run(diff, "verify", "-", "--json").want(0).stdout, "[]\n")
+	s.run(diff, "verify", "-", "--json").lacks(verifiedMessage)
+	s.run(diff+"--- a/b.go\n+++ b/b.go\n@@ -1 +1 @@\n-a\n+b\n", "verify", "-").want(0, "does not name it").lacks(verifiedMessage)
+	s.run(diff, "verify").want(1, "stdin is not read")
+	s.write("a.patch", diff)
+	s.run("", "verify", "a.patch").want(2, "a diff goes on stdin")
+	s.run("", "verify", "nothing.md").want(1, "there is no spec")
+	for _, flag := range []string{"--json", "--github"} {
+		s.run("", "verify", flag, "--print-prompt").want(2)
+	}
+	must(t, os.WriteFile(s.home+"/plan.md", []byte(plannedSpec("A", "", "`a.go`")), 0o666))
+	s.run(diff, "verify", s.home+"/plan.md", "-").want(0, "a.go: created")
+	s.run("", "done", "1").want(0)
+	s.run(diff, "verify", "1", "-").want(0).lacks("decree done")
+
+	s.write("plans/b.md", plannedSpec("B", "", "`a.go`"))
+	git.commit("Plan", "")
+	moving("plans/b.md", "plans/done/b.md")(s, git)
+	git.commit("Build", "a.go")
+	s.run("", "verify", "plans/done/b.md", "--base", "HEAD~", "--strict").want(0)
+	s.run(git.run("diff", "-M", "HEAD~")+"\n", "verify", "plans/done/b.md", "-", "--strict").want(0)
+	git.run("update-index", "--assume-unchanged", "a.go")
+	s.run("", "verify", "plans/done/b.md").want(1, "assume that it is unchanged")
+	must(t, os.RemoveAll(s.path(".git")))
+	s.run("", "verify", "1").want(1, "not in a git repository", "diff -ruN")
+}
+
+func TestTheGateOnASubmoduleAndASparseCheckout(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	inner := testRepository{project: &project{root: s.path("lib")}, t: t, home: s.home}
+	inner.put("x.go", "x\n")
+	inner.run("init", "-q")
+	inner.commit("Inner", "")
+	s.write(loginSpec, plannedSpec("A", "", "`lib/x.go`"))
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`far/` (delete)"))
+	s.write("specs/03-c.spec.md", plannedSpec("C", "", "`lib/none.go`"))
+	git.commit("Start", "a.go far/1.go far/2.go")
+	inner.commit("More", "x.go")
+	git.commit("Build", "")
+	s.run("", "verify", "1", "--base", "HEAD~").want(0, "in the submodule lib").lacks("does not name")
+	s.run(git.run("diff", "HEAD~")+"\n", "verify", "1", "-").want(0, "in the submodule lib")
+	s.run("", "check", "--paths", "specs/03-c.spec.md").want(1, "does not exist")
+	must(t, os.RemoveAll(s.path("lib")))
+	s.write("specs/03-c.spec.md", plannedSpec("C", "", "`lib/none.go`", "`none.go`"))
+	s.run("", "check", "--paths", "specs/03-c.spec.md").want(1, `"none.go" does not exist`).lacks("lib/")
+
+	git.run("rm", "-q", "far/1.go")
+	git.run("update-index", "--skip-worktree", "far/2.go")
+	must(t, os.RemoveAll(s.path("far")))
+	s.write("a.go", "edited\n")
+	s.run("", "verify", "2").want(1, `"far/2.go" is still there`)
+}
+
+func TestAReviewShowsEachKindOfChangeThatItMay(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
+	for name, text := range map[string]string{".env": "the setting\n", "gone.go": "goneLine\n", "vendor": "a file, not a folder\n", "from.go": "movedLine\n"} {
+		s.write(name, text)
+	}
+	git.commit("Start", "a.go mode.go")
+	git.run("rm", "-q", ".env", "gone.go", "vendor")
+	git.run("mv", "from.go", "to.go")
+	must(t, os.Chmod(s.path("mode.go"), 0o644))
+	s.write("gen.go", "// Code generated by x. DO NOT EDIT.\nmadeLine\n")
+	s.write("big.txt", strings.Repeat("bigLine\n", maxCodeSize/8+1))
+	s.write("new.go", "newLine\n")
+	git.commit("Build", "a.go")
+	s.run("", "verify", "--base", "HEAD~", "--print-prompt").want(0, "-goneLine", "+newLine", "+movedLine", "-a file, not a folder", "\n- mode.go\n").
+		lacks("the setting", "madeLine", "bigLine")
+	s.run(git.run("diff", "-M", "HEAD~")+"\n", "verify", "-", "--print-prompt").want(0, "rename to to.go", "+newLine").lacks("the setting")
+	unapplied := "--- a/a.go\n+++ b/a.go\n@@ -7 +7 @@\n-old\n+%s\n--- a/../x.go\n+++ b/../x.go\n@@ -1 +1 @@\n-a\n+outsideLine\n"
+	s.run(fmt.Sprintf(unapplied, "plainLine"), "verify", "-", "--print-prompt").want(0, "+plainLine").lacks("outsideLine")
+	s.run(fmt.Sprintf(unapplied, strings.Repeat("MIIEow", 10)), "verify", "-", "--print-prompt").want(0).lacks("MIIEow")
 }

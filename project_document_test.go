@@ -122,12 +122,16 @@ func blockOutline(text string) string {
 
 func TestBlocksAreCommonMarks(t *testing.T) {
 	for text, want := range map[string]string{
-		"- ```\n  - a\n  ```\n- b":            ".C .Ib",
-		"- a\n  ```\n- b":                     ".Ia .C .Ib",
-		"```\n    ```\n- a\n```\n- b":         "C .Ib",
-		"````\n```\n- a\n```\n````\n- b":      "C .Ib",
-		"~~~\n```\n- a\n~~~\n- b":             "C .Ib",
-		"- a\n  b\n---\n- c":                  ".Ia b .Ic",
+		"- ```\n  - a\n  ```\n- b":       ".C .Ib",
+		"- a\n  ```\n- b":                ".Ia .C .Ib",
+		"```\n    ```\n- a\n```\n- b":    "C .Ib",
+		"````\n```\n- a\n```\n````\n- b": "C .Ib",
+		"~~~\n```\n- a\n~~~\n- b":        "C .Ib",
+		"- a\n  b\n---\n- c":             ".Ia b .Ic",
+		"a\n    ---\nb":                  "Pa --- b", "- a\n===": ".Ia ===", "> a\n> ---": "Pa", "- a\n  ---": ".Ia", "> a\n> # b": "Pa P# b", "- # a": ".P# a",
+		"```\n``` x\n- a\n```\n- b": "C .Ib", "    <!--\n- a": "C .Ia", "a\n\n--\n\n+++\n\nb": "Pa P-- P+++ Pb", "a | b\n| |": "Pa | b | |",
+		"a | b\n-x | -": "Pa | b -x | -", "a\n|-|": "Pa |-|", "    > - a": "C", "-\n  a": ".I .Pa", "a\n*\nb": "Pa * b", "a\n1. \nb": "Pa 1. b",
+		"-      a\n  b": ".C .Pb", "-   \n  a": ".I .Pa",
 		"a\nb\n---":                           "Ha b",
 		"- a\nlazy\n\n  more\n\n    - b\nc":   ".Ia lazy .Pmore ..Ib c",
 		"a\n2. b\n1. c":                       "Pa 2. b .Ic",

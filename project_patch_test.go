@@ -27,6 +27,15 @@ func TestParsePatch(t *testing.T) {
 		"--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+b\n":                 "x",
 
 		"--- old/x\t1969-12-31 19:00:00 -0500\n+++ new/x\t2026\n" + hunk: "+x",
+		"--- old/x\t2026\n+++ new/x" + epoch + hunk:                      "-x",
+		"diff --cc x\n": "x", "diff --combined x\n": "x", "see --git a b\nsee --cc y\n+++ b/z\n": "", "--- a/x\nsee b/x\n": "",
+		"Binary files are large\nThese two a and b differ\n": "", "--- a/`x`\n+++ b/`x`\n" + hunk: "`x`", "--- `x`\n+++ `x`\n" + hunk: "`x`",
+		"--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+++ b/y\n--- a/z\n+++ b/z\n" + hunk:                    "x z",
+		"diff --git a/x b/x\nindex a..b\n@@ -1 +1 @@\n-a\n+b\nindex 0..0\ndiff --git a/x b/x\nindex b..a\n@@ -9 +9 @@\n-c\n+d\n": "",
+		"diff --git a/x b/x\nnew file mode 1\nindex 0..a\ndiff --git a/x b/x\nindex a..b\n":                                      "+x",
+		"diff --git a/x b/x\nindex a..b\ndiff --git a/x b/x\ndeleted file mode 1\nindex c..0\n":                                  "-x",
+		"diff --git a/x b/x\nnew file mode 1\ndiff --git a/x b/x\nold mode 1\nnew mode 2\n":                                      "+x",
+		"diff --git a/x b/x\nold mode 1\nnew mode 2\ndiff --git a/x b/x\nold mode 2\nnew mode 3\n":                               "x",
 		// git log -p has the newest commit first.
 		"diff --git a/x b/x\nindex b..c\ndiff --git a/x b/x\nindex a..b\n":                      "x",
 		"diff --git a/x b/x\nindex a..b\ndiff --git a/x b/x\nnew file mode 1\nindex 0..a\n":     "+x",
@@ -62,4 +71,28 @@ func TestAHunkIsOnlyText(t *testing.T) {
 func FuzzPatch(f *testing.F) {
 	f.Add("diff --git \"a/x\" b/x\nrename from x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n")
 	f.Fuzz(checkPatch)
+}
+
+func TestHowDeepADiffGoes(t *testing.T) {
+	const edit, binary = "diff --git a/x b/x\n--- a/x\n+++ b/x\n", "diff --git a/x b/x\nBinary files a/x and b/x differ\n"
+	for patch, want := range map[string]changeDepth{
+		edit + "@@ -1 +1 @@\n-a\n+b\n@@ -9 +9 @@\n-c\n+ c\n": inContent,
+		edit + "@@ -1 +1 @@\n-a\n+ a\n":                      inSpaceOrMode,
+		edit + "@@ -5 +4,0 @@\n-a\n":                         inContent,
+		edit + "@@ -1 +0,0 @@\n-a\n":                         toNothing,
+		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+ \n":        toNothing,
+		binary + edit + "@@ -1 +1 @@\n-a\n+ a\n":             inContent,
+		edit + "@@ -1 +1 @@\n-a\n+ a\n" + binary:             inContent,
+	} {
+		wantEqual(t, []any{patch, netEffect(parsePatch(patch))[0].depthInDiff()}, []any{patch, want})
+	}
+}
+
+func TestADiffIsUndoneOrApplied(t *testing.T) {
+	added, removed := "--- a/x\n+++ b/x\n@@ -1 +1,2 @@\n a\n+b\n", "--- a/x\n+++ b/x\n@@ -1,2 +1 @@\n a\n-b\n"
+	for _, onDisk := range []string{"a\n", "a\nb\n"} {
+		wantEqual(t, parsePatch(added)[0].versionsAround(onDisk), versions{before: "a\n", after: "a\nb\n", isKnown: true})
+		wantEqual(t, parsePatch(removed)[0].versionsAround(onDisk), versions{before: "a\nb\n", after: "a\n", isKnown: true})
+	}
+	wantEqual(t, parsePatch(added)[0].versionsAround("other\n").isKnown, false)
 }

@@ -126,6 +126,62 @@ func TestFormsOfAFileList(t *testing.T) {
 	wantEqual(t, markedPaths(p, "---\n\n## Files\n- a.go\n"), "a.go")
 }
 
+func TestTheEdgesOfAnItem(t *testing.T) {
+	p := projectToList(t)
+	for _, c := range [][2]string{
+		{"Rename: `a.go` → `b.go`", "a.go- b.go+"}, {"Move `a.go` to `b/a.go`", "a.go- b/a.go+"}, {"a.go -> b.go", "a.go- b.go+"},
+		{"`a.go`: (new)", "a.go+"}, {"`a.go` (new", "a.go"}, {"`a.go` NEW, with tests", "a.go+"}, {"`a.go` NEW handlers", "a.go+"},
+		{"`a.go` NEW2", "a.go"}, {"`a.go`: API - `b/c.go`", "a.go"}, {"`a.go` (do not touch)", "not:a.go"}, {"`a.go` (to be deleted)", "a.go-"},
+		{"`a.go` (for reference)", "a.go?"}, {"`a.go` (add or create)", "a.go+"}, {"`a.go` (new `x`)", "a.go"}, {"`a.go` (add 2)", "a.go"},
+		{"`a.go` (read)", "a.go"}, {"**Create** `a.go`", "a.go+"}, {"**Create** `a.go`: x", "a.go+"}, {"**Backend** `a.go`: x", "a.go"},
+		{"`a.go`: see [it](b.go)", "a.go"}, {"[src/a.go](https://a.example/src/a.go)", "src/a.go"}, {"[a.go](https://a.example/x)", "a.go"},
+		{"[sub/b.go](../src/sub/b.go)", "src/sub/b.go"}, {"`https://a.example/b.go`", "!"}, {"`os.Exit(1)`", "!"}, {"`a.b=c`", "!"},
+		{"`src/{a}.go`", "src/{a}.go"}, {"`src/{a,b.go`", "src/{a,b.go"}, {"`{a,b}{c,d}{e,f}{g,h}.go`", "{a,b}{c,d}{e,f}{g,h}.go"},
+		{"`1.25`", "!"}, {"`http.ListenAndServeTLS`", "!"}, {"`New Page.md`", "New Page.md"}, {"`bin/run -c a.yml`", "!"}, {"`bin/run it`", "!"},
+		{"`{a, b}.go`", "a.go b.go"}, {"src/a.go gets a lock", "src/a.go"}, {"README.md gets a line", "README.md"}, {"other.md gets a line", "!"},
+		{"Create: `Dockerfile`", "Dockerfile+"}, {"Create: Dockerfile", "Dockerfile+"}, {"Create: Dockerfile, for the tests", "!"},
+		{"`LICENSE` (delete): it is old", "LICENSE-"}, {"`Run()` (new)", "!"}, {"Update `Makefile`", "Makefile"}, {"Update Makefile", "!"},
+		{"Build: Makefile", "!"}, {"Modify: Makefile", "Makefile"}, {"`Makefile` gets a target", "Makefile"},
+		{"`new/`\n  - `c.go` (new)", "new/c.go+"}, {"`src/`\n  - `src/n.go` (new)", "src/n.go+"}, {"`src/`\n  - `README.md` (new)", "src/README.md+"},
+		{"`src/`\n  - `README.md`", "README.md"}, {"`src/`\n  - `a.go` gets a lock", "src/a.go"}, {"`v1.2/`\n  - `c.go`", "v1.2/c.go"},
+		{"`docs`\n  - `x.md`", "docs/x.md"}, {"`a.go`\n  - `b.go` (new)", "a.go b.go+"}, {"`a.go`\n  - Files: `b/c.go`", "a.go b/c.go"},
+		{"`src/a.go`, `README.md`", "src/a.go README.md"}, {"Files: `a.go`\n  - `x.Field` goes", "a.go"},
+		{"`a.go`: long\n  Delete: the cache\n- `b.go`", "a.go b.go"}, {"`a.go`\nDelete: `b.go`", "a.go b.go-"},
+	} {
+		if got := markedPaths(p, "# Files\n## Files to Modify\n- "+c[0]+"\n"); got != c[1] {
+			t.Errorf("%q names %q, not %q", c[0], got, c[1])
+		}
+	}
+}
+
+func TestWhichListsCount(t *testing.T) {
+	p := projectToList(t)
+	const two, table = "- `a.go`\n- `b.go`\n", "| File | Why |\n|-|-|\n| `a.go` | `src/a.go` |\n"
+	for _, c := range [][2]string{
+		{"## Context\n" + two, ""}, {"## Background\n" + two, ""}, {"## References\n" + two, ""}, {"## Requirements\n" + two, ""},
+		{"## Context\n### More\n" + two, ""}, {"## Context\n" + table, "a.go"}, {"## Context\n" + table + "## Files\n- c.go", "c.go"},
+		{"## Context\n**Files:** `c.go`\n## Work\n" + two, "c.go a.go b.go"}, {"## Context\n**Files:**\n- `c.go` changes.", "c.go"},
+		{"## Context\n- Files: `c.go`.", "c.go"}, {"## Files\n- See below\n## Work\n" + two, "a.go b.go!"}, {"## Work\n- `a.go`: x.\n- `b.go`: y.", "a.go b.go"},
+		{"## Work\n- `a.go` changes\n- `b.go` too", ""}, {"## Work\n- `Makefile`\n- `docs`", ""}, {"## Work\n`a.go`: x", ""}, {"## Work\n### `a.go`", ""},
+		{"## Work\n- The files that will change: `a.go`, `b.go`", "a.go b.go"}, {"## Work\n- Backend files: `a.go`\n- Other", "a.go"},
+		{"## Work\n- Backend files: see below\n## Files\n- c.go", "c.go"}, {"## Related Files\n- a.go", "a.go?"}, {"## Files for Reference\n- a.go", "a.go?"},
+		{"## Files\n### src/a.go\n### docs/x.md", "src/a.go docs/x.md"}, {"## Files\n- a.go\n### Out of Scope\n- `b.go`", "a.go not:b.go"},
+		{"# Files to Change\n- a.go\n- text", "a.go!"}, {"## Out of Scope\n- The `` folder, and db/migrations", "not:db/migrations"},
+		{"Some text\nFiles:\n- a.go\n- text", "a.go!"}, {"- Step\n  Files: `a.go`", "a.go"}, {"**Files:**\n- a.go\n**Steps:**\n- Build it", "a.go"},
+		{"**Files:**\n- a.go\n\nThat is all.\n\n- `b.go` stays", "a.go"}, {"**Files:**\n- a.go\n\nDelete: the cache\n\n- `b.go` stays", "a.go"},
+		{"## Files\nBackend:\n- a.go\n- text", "a.go!"}, {"## Work\nDelete:\n- the cache\n## Files\n- a.go", "a.go"},
+		{"**Files:**\n- [ ] a.go\n- [ ] b.go", "a.go b.go"}, {"## Files\n- a.go\n- [ ] b.go", "a.go b.go"}, {"**Files:**\n- Docs\n  - [ ] a.go\n- b.go", "a.go b.go"},
+		{"## Files\n```\nx\nFiles: a.go\n```\n- b.go", "b.go"}, {"## Files\n`a.go`: it calls\nthe others\n\n- src/a.go", "a.go src/a.go"},
+		{"## Files\n| Why | File |\n|-|-|\n| x | a.go |\n| | |\n\nAnd:\n\n| Path | Why |\n|-|-|\n| b.go | y |", "a.go b.go"},
+		{"## Work\n| Name | Is in |\n|-|-|\n| the lock | `src/a.go` |\n| the key | x |\n## Files\n- c.go", "c.go"},
+	} {
+		if got := markedPaths(p, "# Title\n"+c[0]+"\n"); got != c[1] {
+			t.Errorf("%q names %q, not %q", c[0], got, c[1])
+		}
+	}
+	wantEqual(t, markedPaths(p, "---\n'1': [x.go]\ntags: [y.go]\nfiles_to_create: [a.go]\ngo_files: ['b (1).go', '`c.go:3`']\n---\n"), "a.go+ b (1).go c.go")
+}
+
 func TestAFileThatIsNotReadIsReported(t *testing.T) {
 	p := projectToList(t)
 	for _, c := range [][2]string{
@@ -161,6 +217,7 @@ func TestCovers(t *testing.T) {
 		"src/*.go src/a.go": true, "src/*.go src/a/b.go": false, "src/**/*.rs src/a.rs": true,
 		"src/**/*.rs src/a/b/c.rs": true, "src/**/*.rs src/a/b.go": false, "src/.../B.java src/a/b/B.java": true,
 		"app/[id]/*.tsx app/[id]/page.tsx": true, "app/[id]/*.tsx app/i/page.tsx": false, "src/** src/a": true,
+		"src/*/api src/v1/api/a.go": true, "src /a.go": false,
 	} {
 		pattern, name, _ := strings.Cut(pair, " ")
 		if covers(pattern, name) != want {

@@ -65,7 +65,7 @@ func readItem(text string) (paths []namedPath, rest string) {
 // isSetApart reports whether what follows a path is nothing, or is divided from it by punctuation.
 func isSetApart(rest string) bool {
 	rest = strings.TrimLeft(rest, "*_ ")
-	_, isDivided := cutOpening(rest, ":", "：", "—", "–", "- ", "-- ", ".", ",", ";", "(", "（", "→")
+	_, isDivided := cutOpening(rest, ":", "：", "—", "–", "- ", "-- ", ".", ",", ";", "(", "（", "→", "->")
 	return rest == "" || isDivided
 }
 

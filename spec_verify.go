@@ -172,13 +172,18 @@ func (v *verifier) judgePath(r *report, listed namedPath) (result string) {
 	return result
 }
 
-// leftOf passes over a file that the plans create anew.
-func (v *verifier) leftOf(name string) []string {
-	left := slices.DeleteFunc(v.change.leftOf(name), func(file string) bool {
-		return v.isMarked(file, newMark) && v.change.file(file) != nil
-	})
-	if len(left) == 0 {
-		return nil
+// leftOf passes over a file that the plans create anew. Of two marks on one path, the later decides.
+func (v *verifier) leftOf(name string) (left []string) {
+	isLastDeleted := false
+	for _, other := range v.all {
+		if other.name() == name && (other.mark == newMark || other.mark == deleteMark) {
+			isLastDeleted = other.mark == deleteMark
+		}
+	}
+	for _, file := range v.change.leftOf(name) {
+		if file == name && isLastDeleted || !v.isMarked(file, newMark) || v.change.file(file) == nil {
+			left = append(left, file)
+		}
 	}
 	return left
 }
@@ -279,7 +284,7 @@ func (v *verifier) judgeStrangers(r *report, listed map[*changedFile]bool) {
 		}
 	}
 	if count > most {
-		r.warn(line, "%d more changed files are not named either", count-most)
+		r.warn(line, "up to %d more changed files are not named either", count-most)
 	}
 }
 
