@@ -52,7 +52,7 @@ func (pr pullRequest) run(t *testing.T) {
 	s.write(gatedSpec, spec)
 	s.write(oldSpec, readDocument(plannedSpec("Old", "", "`old.go`")+"\nTBD\n").withField("status", "done").text)
 	s.write("a.py", "if x:\n    a()\n    b()\n")
-	git.commit("Start", "a.go b.go old.go src/c.go src/d.go src/xe.go")
+	git.commit("Start", "a.go b.go old.go src/c.go src/d.go src/xe.go pkg/__init__.py")
 	s.write(gatedSpec, readDocument(spec).withField("status", "done").text)
 	if pr.work != nil {
 		pr.work(s, git)
@@ -86,6 +86,8 @@ func TestAFinishedSpecIsVerifiedWhereverItGoes(t *testing.T) {
 			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/05-other.spec.md"))},
 		{name: "a new spec that has nothing of a deleted one", edit: "a.go", lacks: "was required",
 			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/06-other.spec.md"))},
+		{name: "a new spec with the number of one that is deleted elsewhere", edit: "a.go", lacks: "was required",
+			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/done/05-other.spec.md"))},
 		{name: "moved out of the folder", edit: "a.go", status: 1, want: unverified, work: moving(gatedSpec, "docs/05-update.spec.md")},
 		{name: "given a name that is no spec's", edit: "a.go", status: 1, want: unverified, work: moving(gatedSpec, "specs/update.md")},
 		{name: "left behind by the config", edit: "a.go", status: 1, want: unverified, lacks: "01-update",
@@ -125,6 +127,10 @@ func TestTheGateOnWhatCountsAsWork(t *testing.T) {
 	for _, pr := range []pullRequest{
 		{name: "an indent in Python", files: python, work: replacing("a.py", "    b()", "b()")},
 		{name: "other space in Python", files: python, status: 1, want: []string{"white space"}, work: replacing("a.py", "a()\n", "a( ) \n\n")},
+		{name: "only spaces, in a file that may be empty", files: []string{"`a.go`", "`pkg/__init__.py`"}, edit: "a.go", status: 1, want: []string{"white space"},
+			work: func(s *sandbox, git testRepository) { s.write("pkg/__init__.py", "x \n") }},
+		{name: "a folder whose first file only has new spaces", files: []string{"`src/`"}, edit: "src/d.go", work: replacing("src/c.go", "x", " x")},
+		{name: "a file that is emptied", status: 1, edit: "a.go", want: []string{`"b.go" is empty`}, work: replacing("b.go", "x", "")},
 		{name: "only the spec itself", files: []string{"`a.go` (maybe)", "`specs/` (maybe)"}, status: 1, want: []string{"none of the listed files"}},
 		{name: "a routine", edit: "a.go b.go .decree/routines/develop.sh", status: 1, want: []string{`develop.sh" is created`}},
 		{name: "lock files and config", edit: "a.go b.go Cargo.lock .decree/plans/x.md progress.md", status: 1, lacks: "does not name"},
@@ -151,6 +157,10 @@ func TestTheGateOnFilesThatAreListedTwice(t *testing.T) {
 		{name: "a folder is only added to", files: replaced, edit: "src/n.go", status: 1, want: []string{`"src/c.go" is still there`}},
 		{name: "a deleted folder that never was", files: []string{"`a.go`", "`gone/` (delete)", "`gone/`", "`n.go` (new)"}, edit: "a.go n.go", status: 1, want: []string{`"gone/" is not deleted`}},
 		{name: "a folder that is untouched", files: []string{"`a.go`", "`src/` (delete)"}, edit: "a.go", status: 1, want: []string{`"src/" is not deleted`}},
+		{name: "edited, then deleted", files: []string{"`b.go`", "`b.go` (delete)"}, work: deleting("b.go")},
+		{name: "a new file in a deleted folder that is missing", files: []string{"`src/` (delete)", "`src/n.go` (new)", "`a.go`"}, edit: "a.go", status: 1, want: []string{`"src/" is not deleted`}},
+		{name: "a deleted file that never was, in a new folder", files: []string{"`n/` (new)", "`n/x.go` (delete)"}, edit: "n/a.go", status: 1, want: []string{`"n/x.go" is not deleted`}},
+		{name: "a later deletion of another file", files: []string{"`b.go` (delete)", "`b.go` (new)", "`a.go` (delete)"}, edit: "b.go", work: deleting("a.go")},
 		{name: "an optional file is taken off", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go", work: replacing(gatedSpec, "- `b.go` (maybe)\n", "")},
 		{name: "only the first file changes", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go"},
 		{name: "one fault is said once", files: []string{"`a.go`"}, edit: "b.go", status: 1, lacks: "none of the listed"},
@@ -169,6 +179,7 @@ func TestTheGateOnWhatIsNoStranger(t *testing.T) {
 		{name: "another planner's work", edit: "a.go b.go openspec/changes/x/proposal.md specs/README.md"},
 		{name: "code among the specs", edit: "a.go b.go specs/run.sh", status: 1, want: []string{`"specs/run.sh" is created`}},
 		{name: "Markdown elsewhere", edit: "a.go b.go docs/05-update.spec.md", status: 1, want: []string{`"docs/05-update.spec.md" is created`}},
+		{name: "another file is deleted", edit: "a.go b.go", status: 1, want: []string{`"old.go" is deleted, and`}, work: deleting("old.go")},
 		{name: "very many", edit: "a.go b.go" + many, status: 1, want: []string{"up to 4 more changed files"}},
 		{name: "plans under Out of Scope", more: "\n## Out of Scope\n\n- `specs/`\n", edit: "a.go b.go"},
 		{name: "a word that is a file", more: "\n## Out of Scope\n\n- `Makefile` and `src`\n", edit: "a.go b.go Makefile", status: 1, want: []string{"excluded  Makefile: created"}},
@@ -229,6 +240,48 @@ func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
 	s.run("", "verify", "plans/done/b.md").want(1, "assume that it is unchanged")
 	must(t, os.RemoveAll(s.path(".git")))
 	s.run("", "verify", "1").want(1, "not in a git repository", "diff -ruN")
+}
+
+func TestTheGatesLastLine(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	const advice = "pull request of its own"
+	s.run("", "check", "--json").want(0).lacks("nothing to check")
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`b.go`"))
+	git.commit("Start", "a.go b.go")
+	s.run("", "done", "1").want(0)
+	s.run("", "check", "--base", "HEAD").want(1).lacks(advice, verifiedMessage)
+	s.run("", "check", "--base", "HEAD", "--strict").want(1, advice)
+	s.write("a.go", "edited\n")
+	s.write("c.go", "x\n")
+	s.run("", "check", "--base", "HEAD").want(0, "does not name it").lacks(verifiedMessage)
+	must(t, os.Remove(s.path("c.go")))
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`none.go`"))
+	s.run("", "check", "--base", "HEAD", "--strict").want(1, "does not exist").lacks(advice, verifiedMessage)
+
+	// A pending spec is told only of the files that it was to create, and of those that are gone.
+	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`n.go`", "`src/`"))
+	git.commit("More", "src/1.go src/2.go")
+	git.run("rm", "-q", "src/1.go")
+	s.write("n.go", "x\n")
+	s.run("", "check", "--base", "HEAD").want(0).lacks("still pending")
+}
+
+func TestASpecIsFollowedThroughADiff(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	spec := plannedSpec("A", "", "`a.go`", "`b.go`")
+	s.write(loginSpec, spec)
+	s.write("old/01-add-login.txt", plannedSpec("A", "", "`c.go`"))
+	s.write("notes.md", plannedSpec("A", "", "`c.go`"))
+	git.commit("Start", "a.go b.go")
+	git.run("rm", "-q", loginSpec, "notes.md", "old/01-add-login.txt")
+	s.write("specs/02-other.spec.md", strings.Replace(spec, "- `b.go`\n", "", 1))
+	git.commit("Build", "a.go")
+	s.run("", "verify", "2", "--base", "HEAD~").want(0, `"b.go" was required`).lacks(`"c.go"`)
+	s.run(git.run("diff", "--no-renames", "HEAD~")+"\n", "verify", "2", "-").want(0, `"b.go" was required`)
+	s.run(git.run("diff", "-M", "HEAD~")+"\n", "verify", "2", "-").want(0, `"b.go" was required`)
 }
 
 func TestTheGateOnASubmoduleAndASparseCheckout(t *testing.T) {

@@ -132,6 +132,7 @@ func TestBlocksAreCommonMarks(t *testing.T) {
 		"```\n``` x\n- a\n```\n- b": "C .Ib", "    <!--\n- a": "C .Ia", "a\n\n--\n\n+++\n\nb": "Pa P-- P+++ Pb", "a | b\n| |": "Pa | b | |",
 		"a | b\n-x | -": "Pa | b -x | -", "a\n|-|": "Pa |-|", "    > - a": "C", "-\n  a": ".I .Pa", "a\n*\nb": "Pa * b", "a\n1. \nb": "Pa 1. b",
 		"-      a\n  b": ".C .Pb", "-   \n  a": ".I .Pa",
+		"> a\n    > b": "Pa > b", "- a\n > b": ".Ia Pb", "a | b\n: | :": "Pa | b : | :", "a\n    ===": "Pa ===",
 		"a\nb\n---":                           "Ha b",
 		"- a\nlazy\n\n  more\n\n    - b\nc":   ".Ia lazy .Pmore ..Ib c",
 		"a\n2. b\n1. c":                       "Pa 2. b .Ic",

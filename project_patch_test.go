@@ -36,6 +36,10 @@ func TestParsePatch(t *testing.T) {
 		"diff --git a/x b/x\nindex a..b\ndiff --git a/x b/x\ndeleted file mode 1\nindex c..0\n":                                  "-x",
 		"diff --git a/x b/x\nnew file mode 1\ndiff --git a/x b/x\nold mode 1\nnew mode 2\n":                                      "+x",
 		"diff --git a/x b/x\nold mode 1\nnew mode 2\ndiff --git a/x b/x\nold mode 2\nnew mode 3\n":                               "x",
+		"--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+++ b/y\n":                                             "x",
+		"diff --git a/x b/x\ndeleted file mode 1\nindex a..0\ndiff --git a/x b/x\nnew file mode 1\nindex 0..b\n":                 "x",
+		"diff --git a/x b/x\nnew file mode 1\nindex 0..a\ndiff --git a/x b/x\ndeleted file mode 1\nindex b..0\n":                 "",
+		"diff --git a/x b/x\ndeleted file mode 1\nindex a..0\ndiff --git a/x b/x\nnew file mode 1\nindex 0..a\n":                 "",
 		// git log -p has the newest commit first.
 		"diff --git a/x b/x\nindex b..c\ndiff --git a/x b/x\nindex a..b\n":                      "x",
 		"diff --git a/x b/x\nindex a..b\ndiff --git a/x b/x\nnew file mode 1\nindex 0..a\n":     "+x",
@@ -76,13 +80,14 @@ func FuzzPatch(f *testing.F) {
 func TestHowDeepADiffGoes(t *testing.T) {
 	const edit, binary = "diff --git a/x b/x\n--- a/x\n+++ b/x\n", "diff --git a/x b/x\nBinary files a/x and b/x differ\n"
 	for patch, want := range map[string]changeDepth{
-		edit + "@@ -1 +1 @@\n-a\n+b\n@@ -9 +9 @@\n-c\n+ c\n": inContent,
-		edit + "@@ -1 +1 @@\n-a\n+ a\n":                      inSpaceOrMode,
-		edit + "@@ -5 +4,0 @@\n-a\n":                         inContent,
-		edit + "@@ -1 +0,0 @@\n-a\n":                         toNothing,
-		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+ \n":        toNothing,
-		binary + edit + "@@ -1 +1 @@\n-a\n+ a\n":             inContent,
-		edit + "@@ -1 +1 @@\n-a\n+ a\n" + binary:             inContent,
+		edit + "@@ -1 +1 @@\n-a\n+b\n@@ -9 +9 @@\n-c\n+ c\n":         inContent,
+		edit + "@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+a\n": inSpaceOrMode,
+		edit + "@@ -1 +1 @@\n-a\n+ a\n":                              inSpaceOrMode,
+		edit + "@@ -5 +4,0 @@\n-a\n":                                 inContent,
+		edit + "@@ -1 +0,0 @@\n-a\n":                                 toNothing,
+		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+ \n":                toNothing,
+		binary + edit + "@@ -1 +1 @@\n-a\n+ a\n":                     inContent,
+		edit + "@@ -1 +1 @@\n-a\n+ a\n" + binary:                     inContent,
 	} {
 		wantEqual(t, []any{patch, netEffect(parsePatch(patch))[0].depthInDiff()}, []any{patch, want})
 	}

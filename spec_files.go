@@ -37,14 +37,15 @@ const (
 
 // listScope is what a heading, a label or an item says of the items below it.
 type listScope struct {
-	level      int // of a heading
-	evidence   listEvidence
-	mark       pathMark
-	folder     string
-	isAside    bool // about something else, such as the code of today
-	isExcluded bool // Out of Scope
-	isOfAFile  bool // its items describe the change to one file
-	title      int  // the entry that opened it, counted from 1; 0 for none
+	level            int // of a heading
+	evidence         listEvidence
+	mark             pathMark
+	folder           string
+	isFolderDoubtful bool // it may be a word, as in "Backend: the API"
+	isAside          bool // about something else, such as the code of today
+	isExcluded       bool // Out of Scope
+	isOfAFile        bool // its items describe the change to one file
+	title            int  // the entry that opened it, counted from 1; 0 for none
 
 	items, plainItems int
 }
@@ -294,6 +295,7 @@ func (r *listReader) addPaths(scope *listScope, b block, paths []namedPath, desc
 		inner.isOfAFile = true
 	} else {
 		inner.folder, inner.mark = path.Join(scope.folder, first.name()), first.mark
+		inner.isFolderDoubtful = first.isDoubtful
 	}
 	return inner
 }
@@ -302,7 +304,7 @@ func (r *listReader) addPaths(scope *listScope, b block, paths []namedPath, desc
 func (r *listReader) add(scope *listScope, entry listEntry) int {
 	for i, listed := range entry.paths {
 		listed.mark, listed.folder = cmp.Or(listed.mark, scope.mark), scope.folder
-		listed.item, listed.line = entry.text, entry.line
+		listed.item, listed.line, listed.isFolderDoubtful = entry.text, entry.line, scope.isFolderDoubtful
 		entry.paths[i] = listed
 	}
 	r.markTitle(scope)

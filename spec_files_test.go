@@ -146,6 +146,10 @@ func TestTheEdgesOfAnItem(t *testing.T) {
 		{"`src/`\n  - `README.md`", "README.md"}, {"`src/`\n  - `a.go` gets a lock", "src/a.go"}, {"`v1.2/`\n  - `c.go`", "v1.2/c.go"},
 		{"`docs`\n  - `x.md`", "docs/x.md"}, {"`a.go`\n  - `b.go` (new)", "a.go b.go+"}, {"`a.go`\n  - Files: `b/c.go`", "a.go b/c.go"},
 		{"`src/a.go`, `README.md`", "src/a.go README.md"}, {"Files: `a.go`\n  - `x.Field` goes", "a.go"},
+		{"`a.go`: long\n  **Note:** `b.go`\n- `c.go`", "a.go c.go"}, {"`a.go`\n  - `LICENSE` (delete)", "a.go LICENSE-"},
+		{"`src/`\n  - `none.go`", "src/none.go"}, {"Add `src/n.go`", "src/n.go+"}, {"Add src/n.go", "src/n.go+"}, {"src/sub gets a file", "src/sub"},
+		{"[ ] [draft] a.go", "!"}, {"Delete\n  - `a.go`", "a.go-"}, {"Delete: the old ones\n  - `a.go`", "a.go"}, {"Files: Makefile", "!"}, {"Backend: the API\n  - `n.go` (new)", "n.go+"}, {"docs: a page\n  - `n.md` (new)", "docs/n.md+"},
+		{"`a.go`\n\n  **Files:** `b.go`", "a.go b.go"}, {"`a.go` and `x/y`", "a.go x/y"}, {"`a.go` now reads and/or `application/json`", "a.go"},
 		{"`a.go`: long\n  Delete: the cache\n- `b.go`", "a.go b.go"}, {"`a.go`\nDelete: `b.go`", "a.go b.go-"},
 	} {
 		if got := markedPaths(p, "# Files\n## Files to Modify\n- "+c[0]+"\n"); got != c[1] {
@@ -173,6 +177,11 @@ func TestWhichListsCount(t *testing.T) {
 		{"**Files:**\n- [ ] a.go\n- [ ] b.go", "a.go b.go"}, {"## Files\n- a.go\n- [ ] b.go", "a.go b.go"}, {"**Files:**\n- Docs\n  - [ ] a.go\n- b.go", "a.go b.go"},
 		{"## Files\n```\nx\nFiles: a.go\n```\n- b.go", "b.go"}, {"## Files\n`a.go`: it calls\nthe others\n\n- src/a.go", "a.go src/a.go"},
 		{"## Files\n| Why | File |\n|-|-|\n| x | a.go |\n| | |\n\nAnd:\n\n| Path | Why |\n|-|-|\n| b.go | y |", "a.go b.go"},
+		{"## Files\n`a.go`: one\nand `b.go`: two\n`c.go`: three", "a.go"}, {"## Files\n`a.go`: it calls\n`Lock`: twice", "a.go"},
+		{"## Files\n`a.go`: it calls\n`b.go`, twice", "a.go"}, {"## Files\n`a.go`: it calls\n`b.go` twice", "a.go"}, {"Files:\na.go: one\nb.go: two", "a.go b.go"},
+		{"## Work\nText\n# Files\n- a.go\n- text", "a.go!"}, {"## Context\n- Backend files\n  - `a.go`\n  - `b.go`", "a.go b.go"},
+		{"## Files to Change (out of scope)\n- a.go", "a.go"}, {"**Files:**\n- a.go\n\nNote: the others\n\n- `b.go`", "a.go"},
+		{"## Files\n| File | Why |\n|-|-|\n| a.go | x |\n| | more of it |", "a.go"}, {"## Backend files\n- `a.go` uses `src/a.go`\n- `b.go`\n- `c.go`", "a.go b.go c.go"},
 		{"## Work\n| Name | Is in |\n|-|-|\n| the lock | `src/a.go` |\n| the key | x |\n## Files\n- c.go", "c.go"},
 	} {
 		if got := markedPaths(p, "# Title\n"+c[0]+"\n"); got != c[1] {

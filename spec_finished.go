@@ -39,7 +39,7 @@ func (c *change) movedFrom(plan *spec) (found *changedFile) {
 		}
 		base, likeness := path.Base(f.name), 0
 		switch oldNumber, oldWords := nameParts(base); {
-		case base == plan.base:
+		case base == plan.base, c.isDiff && f.patch == c.file(plan.name).patch: // a rename is one part of a diff
 			return &c.files[i]
 		case oldWords == words:
 			likeness = 3

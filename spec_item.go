@@ -19,7 +19,8 @@ type namedPath struct {
 	line    int
 	mark    pathMark
 
-	isDoubtful bool // it may be a word, such as `install`; it is a path only if the project has it
+	isDoubtful       bool // it may be a word, such as `install`; it is a path only if the project has it
+	isFolderDoubtful bool // the same holds of its folder
 }
 
 // name is the path from the root, with slashes.

@@ -102,6 +102,9 @@ func (c *pathChecker) settle(plan *spec, list fileList) planFiles {
 
 // meantPath settles what only the project can: whether a path goes on after a space, and where it starts.
 func (c *pathChecker) meantPath(plan *spec, listed namedPath) string {
+	if listed.isFolderDoubtful && !c.exists(listed.folder) {
+		listed.folder = ""
+	}
 	written := listed.written
 	if len(listed.spaced) > len(written) && c.exists(path.Join(listed.folder, listed.spaced)) {
 		written = listed.spaced
