@@ -48,3 +48,14 @@ func (s *sandbox) underShell(arguments ...string) *terminalRun {
 	command.Path = "/bin/sh"
 	return s.startOnTerminal(command)
 }
+
+func TestTheListComesBackAfterCtrlZ(t *testing.T) {
+	terminal := withTwoPlans(t).underShell("plan", "--print-prompt")
+	terminal.expect("beta")
+	terminal.send("\x1a")
+	terminal.expect("SUSPENDED")
+	terminal.send("\n")
+	terminal.expect("beta")
+	terminal.send("\r")
+	terminal.wait(0)
+}
