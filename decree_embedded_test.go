@@ -64,8 +64,8 @@ func TestChatOnATerminal(t *testing.T) {
 }
 
 func TestInterruptStopsTheReplyAndKeepsTheConversation(t *testing.T) {
-	s := withModel(t, writeTestModel(t, "qwen2"))
-	terminal := s.terminal("ai", "--temp=0", "--max-tokens=8000")
+	s := withModel(t, writeReplyingModel(t, "more and ", false))
+	terminal := s.terminal("ai", "--temp=0", "--ctx=32768", "--max-tokens=16000")
 	terminal.expect("%] > ")
 	terminal.send("go\r")
 	terminal.expect("\x1b[?2004l", "go\r\n", " ")

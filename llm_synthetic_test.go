@@ -314,9 +314,15 @@ func writeTestModel(tb testing.TB, arch string) string {
 }
 
 // writeScriptedModel returns the path of a ChatML model that answers any prompt with reply and stops.
-// The reply is cut into extra tokens of a few bytes, with no regard for characters. The layers
-// do nothing, and each token's embedding is a code that the next token's output row repeats.
 func writeScriptedModel(tb testing.TB, reply string) string {
+	tb.Helper()
+	return writeReplyingModel(tb, reply, true)
+}
+
+// writeReplyingModel cuts the reply into extra tokens of a few bytes, with no regard for characters. The layers do
+// nothing, and each token's embedding is a code that the next token's output row repeats. A model that does not stop
+// starts over.
+func writeReplyingModel(tb testing.TB, reply string, stops bool) string {
 	tb.Helper()
 	const plain, width, codes = 512, 64, 32 * 32
 	parts := slices.Collect(slices.Chunk([]byte(reply), max(3, len(reply)/(codes-2)+1)))
@@ -339,7 +345,7 @@ func writeScriptedModel(tb testing.TB, reply string) string {
 	output.fill = func(row []byte, token int) {
 		if token >= plain {
 			code(row, token-plain, 20)
-		} else if token == m.values["tokenizer.ggml.eos_token_id"] {
+		} else if stops && token == m.values["tokenizer.ggml.eos_token_id"] {
 			code(row, len(parts), 20)
 		}
 	}
