@@ -79,8 +79,8 @@ func (o *checkOptions) run(c *console, p *project, arguments []string) error {
 	err = printFindings(c, p, o, append(findings, faults...))
 	if faults == nil && err == nil {
 		c.notify(verifiedMessage)
-	} else if faults != nil && o.strict {
-		c.notify("If a spec that is merged already asks for too much, change it first, in a pull request of its own.")
+	} else if faults != nil && err != nil {
+		c.notify(wrongSpecAdvice)
 	}
 	return err
 }

@@ -16,6 +16,9 @@ import (
 
 const verifiedMessage = "The change has every file that is required, and no other."
 
+const wrongSpecAdvice = "If the spec is wrong, correct it. Once a spec is on your main branch, that takes a separate " +
+	"pull request."
+
 type verifyOptions struct {
 	checkOptions
 	printPrompt bool
@@ -64,7 +67,8 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	if plans == nil {
 		next := p.specs().next()
 		if next == nil {
-			return errors.New("there is no spec to verify; name one, or add --base main if the work is committed")
+			return errors.New("no spec is waiting to be built; to verify one that is done, add --base with the " +
+				"branch that you will merge into")
 		}
 		plans = []*spec{next}
 	}
@@ -77,7 +81,11 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 		c.printExact(reviewPrompt(scanTree(c.ctx, p), plans, ch, findings))
 		return nil
 	}
-	if err := printFindings(c, p, &o.checkOptions, findings); err != nil || o.json {
+	err = printFindings(c, p, &o.checkOptions, findings)
+	if err != nil {
+		c.notify(wrongSpecAdvice)
+	}
+	if err != nil || o.json {
 		return err
 	}
 	if len(findings) == 0 {

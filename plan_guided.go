@@ -33,7 +33,9 @@ func outline(parts []planPart) string {
 	for i, part := range parts {
 		lines = append(lines, fmt.Sprintf("%d. %s", i+1, part.title()))
 		for _, sentence := range part.Sentences {
-			lines = append(lines, "   - "+truncate(oneLine(sentence), 200))
+			if strings.TrimSuffix(sentence, ".") != part.title() {
+				lines = append(lines, "   - "+truncate(oneLine(sentence), 200))
+			}
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -329,8 +331,8 @@ func (g *guidedPlanner) settle(ctx context.Context, c *conversation, part *planP
 		files.options[i].description = reasonFor(likely, files.lines[i])
 	}
 	lists := []tickList{
-		newTickList("What goes into \""+part.title()+"\"?", part.Sentences, propose(askForRequirements),
-			func(lines []string) { part.Sentences = lines }),
+		newTickList("Which lines are requirements of the spec \""+part.title()+"\"?", part.Sentences,
+			propose(askForRequirements), func(lines []string) { part.Sentences = lines }),
 		files,
 		newTickList("How will you know that it is done?", part.Criteria, propose(askForCriteria),
 			func(lines []string) { part.Criteria = lines }),

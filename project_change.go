@@ -166,8 +166,8 @@ func mergeBase(ctx context.Context, p *project, base string) (string, error) {
 	case errors.Is(err, errNoGit) || errors.Is(err, errNoRepository):
 		return "", fmt.Errorf("%w; give the change as a unified diff: diff -ruN OLD NEW | decree verify SPEC -", err)
 	case exited && base != "":
-		return "", fmt.Errorf("%w; --base needs a commit that %.80q and HEAD share, so check the name, and in a "+
-			"shallow clone fetch more history (fetch-depth in GitHub Actions)", err, base)
+		return "", fmt.Errorf("%w; give --base the branch that you will merge into, as git branch -a lists it. In a "+
+			"shallow clone, fetch more history (fetch-depth in GitHub Actions)", err)
 	case exited && exit.ExitCode() == 1:
 		return "", nil
 	}

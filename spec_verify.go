@@ -145,20 +145,20 @@ func (v *verifier) judgePath(r *report, listed namedPath) (result string) {
 		if left := v.leftOf(name); found != nil && left != nil && left[0] != name {
 			fail("is only partly deleted, since %.200q is still there; delete the rest", left[0])
 		} else if found == nil || left != nil {
-			fail("is not deleted by the change; delete it, or take it out of the spec")
+			fail("is not deleted by the change; delete it as the spec asks")
 		}
 	case found == nil && listed.mark == newMark && !v.change.project.exists(name):
-		fail("is not created by the change; create it, or take it out of the spec")
+		fail("is not created by the change; create it as the spec asks")
 	case found == nil && v.change.endingIn(name) != nil:
 		r.warn(listed.line, "%.200q was not compared, because the project has no such path; if it means %.200q, write "+
 			"that", listed.written, v.change.endingIn(name)[0].name)
 		return "not compared"
 	case found == nil:
-		fail("is untouched; change it, or mark it %s in the spec", maybeMark)
+		fail("is untouched; change it as the spec asks")
 	case len(remains) == 0:
-		fail("is deleted or no longer tracked, and the spec asks to change it; restore it, or mark it %s", deleteMark)
+		fail("is deleted or no longer tracked, and the spec asks to change it; restore it")
 	case listed.mark == newMark && !v.change.has(name, created) && !isPassing:
-		fail("is marked new, but it was there before the change; give an earlier --base, or remove the mark")
+		fail("is marked new, but it was there before the change; if this work created it, give an earlier --base")
 	case slices.ContainsFunc(remains, v.isSubstantial):
 		if v.depths[remains[0]] == depthUnknown {
 			result += ", text not compared"
