@@ -52,6 +52,8 @@ func (pr pullRequest) run(t *testing.T) {
 	s.write(gatedSpec, spec)
 	s.write(oldSpec, readDocument(plannedSpec("Old", "", "`old.go`")+"\nTBD\n").withField("status", "done").text)
 	s.write("a.py", "if x:\n    a()\n    b()\n")
+	s.write("a.yml", "x:\n  a:\n  b:\n")
+	s.write("a.yaml", "x:\n  a:\n  b:\n")
 	git.commit("Start", "a.go b.go old.go src/c.go src/d.go src/xe.go pkg/__init__.py")
 	s.write(gatedSpec, readDocument(spec).withField("status", "done").text)
 	if pr.work != nil {
@@ -126,6 +128,8 @@ func TestTheGateOnWhatCountsAsWork(t *testing.T) {
 	python := []string{"`a.py`"}
 	for _, pr := range []pullRequest{
 		{name: "an indent in Python", files: python, work: replacing("a.py", "    b()", "b()")},
+		{name: "an indent in YAML", files: []string{"`a.yml`"}, work: replacing("a.yml", "  b:", "b:")},
+		{name: "an indent in YAML's longer name", files: []string{"`a.yaml`"}, work: replacing("a.yaml", "  b:", "b:")},
 		{name: "other space in Python", files: python, status: 1, want: []string{"white space"}, work: replacing("a.py", "a()\n", "a( ) \n\n")},
 		{name: "only spaces, in a file that may be empty", files: []string{"`a.go`", "`pkg/__init__.py`"}, edit: "a.go", status: 1, want: []string{"white space"},
 			work: func(s *sandbox, git testRepository) { s.write("pkg/__init__.py", "x \n") }},
@@ -201,7 +205,7 @@ func TestTheGateOnWhatIsNoStranger(t *testing.T) {
 func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
 	t.Parallel()
 	s, git := sandboxWithGit(t)
-	const committed = "name where it began"
+	const committed = "Only uncommitted work"
 	s.write(loginSpec, plannedSpec("A", "", "`a.go` (new)"))
 	s.write("a.go", "x\n")
 	s.run("", "verify", "--strict").want(0, verifiedMessage, "decree done 1").lacks(committed) // there is no commit yet
@@ -332,4 +336,5 @@ func TestAReviewShowsEachKindOfChangeThatItMay(t *testing.T) {
 	unapplied := "--- a/a.go\n+++ b/a.go\n@@ -7 +7 @@\n-old\n+%s\n--- a/../x.go\n+++ b/../x.go\n@@ -1 +1 @@\n-a\n+outsideLine\n"
 	s.run(fmt.Sprintf(unapplied, "plainLine"), "verify", "-", "--print-prompt").want(0, "+plainLine").lacks("outsideLine")
 	s.run(fmt.Sprintf(unapplied, strings.Repeat("MIIEow", 10)), "verify", "-", "--print-prompt").want(0).lacks("MIIEow")
+	s.run(fmt.Sprintf(unapplied, "url = https://me:hunter2pass@db.example"), "verify", "-", "--print-prompt").want(0, "-old").lacks("hunter2pass")
 }

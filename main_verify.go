@@ -16,7 +16,7 @@ import (
 
 const verifiedMessage = "The change has every file that is required, and no other."
 
-const wrongSpecAdvice = "If the spec is wrong, correct it. Once a spec is on your main branch, that takes a separate " +
+const wrongSpecAdvice = "If the spec itself is wrong and is already on your main branch, fix it in a separate " +
 	"pull request."
 
 type verifyOptions struct {
@@ -73,9 +73,8 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 		plans = []*spec{next}
 	}
 	findings := judgeChange(c, ch, plans)
-	hasCode := slices.ContainsFunc(ch.files, func(f changedFile) bool { return !isPlanFile(p, f.name) })
-	if !fromStdin && o.base == "" && !hasCode {
-		c.notify("decree: no code has changed since HEAD; if the work is committed, name where it began with --base")
+	if !fromStdin && o.base == "" && slices.ContainsFunc(findings, finding.isError) {
+		c.notify("Only uncommitted work was compared. If some is committed, add --base with your main branch.")
 	}
 	if o.printPrompt {
 		c.printExact(reviewPrompt(scanTree(c.ctx, p), plans, ch, findings))

@@ -56,6 +56,7 @@ type listReader struct {
 	parents  []*listScope // by depth: the scope of the items that come next
 	previous block        // the last item at the top of the current list
 	column   int          // of the table's paths; -1 outside a table
+	heads    []string     // of the table's columns
 }
 
 func readFileList(file document) fileList {
@@ -84,7 +85,7 @@ func readFileList(file document) fileList {
 		switch isAside := e.list.isAside && e.list.evidence != byName; {
 		case isSure(e) && !isAside, !hasSureList && (isSure(e) || !isAside && holdsPaths(e)):
 			list.entries = append(list.entries, e)
-		case !isAside && e.isPlain && (e.paths[0].mark == newMark || e.paths[0].mark == deleteMark):
+		case !isAside && e.isPlain && (e.list.evidence == byHint || e.paths[0].mark.asksForWork()):
 			list.passed = append(list.passed, e.paths...)
 		}
 	}
@@ -267,7 +268,8 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 		inner.title = r.add(inner, listEntry{text: cmp.Or(rest, label), line: b.first.number, isTitle: mayBeSentence})
 		r.markTitle(scope)
 	case !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath), // it describes the change
-		!isItem && (scope.evidence != byName || !isPlain || paths[0].isDoubtful):
+		scope.isOfAFile && label == "" && !opensWithPath && !strings.Contains(paths[0].written, "/"), // "Add `Lock`"
+		!isItem && (scope.evidence != byName && !markOf(label).asksForWork() || !isPlain || paths[0].isDoubtful):
 		r.pass(scope, b, paths)
 	case paths != nil && (!paths[0].isDoubtful || isPlain && rest != "" || strings.HasPrefix(b.content, "`")):
 		return r.addPaths(scope, b, paths, description)
@@ -283,7 +285,7 @@ func (r *listReader) addPaths(scope *listScope, b block, paths []namedPath, desc
 	label, _ := cutLabel(b.content)
 	isSentence := len(strings.Fields(label)) > 3 && !isFilesHeading(label)
 	entry.isPlain = isSetApart(description) && !paths[0].isDoubtful && !isSentence
-	if scope.isOfAFile && !strings.Contains(paths[0].written, "/") && paths[0].mark == noMark {
+	if scope.isOfAFile && strings.Index(paths[0].written, "/") <= 0 && paths[0].mark == noMark { // a symbol or a route
 		paths[0].isDoubtful, entry.isTitle = true, true
 	}
 	if !isSetApart(description) { // with no colon, it is not known where the paths end
@@ -350,14 +352,16 @@ func (r *listReader) readRow(b block, depth int) {
 		r.column = slices.IndexFunc(cells, func(cell string) bool {
 			return isFilesHeading(cell) || indexFold([]string{"path", "file path"}, strings.Trim(cell, "* ")) >= 0
 		})
-		r.parents[depth] = r.parents[depth].inner()
+		r.heads, r.parents[depth] = cells, r.parents[depth].inner()
 		r.parents[depth].evidence, r.column = max(r.parents[depth].evidence, byHint), max(r.column, 0)
 		return
 	}
 	paths, description := readItem(cells[min(r.column, len(cells)-1)])
-	for _, cell := range cells {
+	for column, cell := range cells {
 		for i := range paths {
-			paths[i].mark = cmp.Or(paths[i].mark, markOf(cell))
+			if r.holdsMarks(column) {
+				paths[i].mark = cmp.Or(paths[i].mark, markOf(cell))
+			}
 		}
 		if others, rest := readPaths(cell); rest == "" && paths != nil {
 			r.pass(r.parents[depth], b, others)
@@ -368,4 +372,13 @@ func (r *listReader) readRow(b block, depth int) {
 	} else if cells[0] != "" {
 		r.add(r.parents[depth], listEntry{text: b.content, line: b.first.number})
 	}
+}
+
+var markColumnWords = strings.Fields("action change kind mark operation state status type")
+
+// holdsMarks reports whether a column is about the file itself. "Unchanged" under "Public API" excuses no file.
+func (r *listReader) holdsMarks(column int) bool {
+	isBeside := column == r.column-1 || column == r.column+1
+	isMarkWord := func(word string) bool { return slices.Contains(markColumnWords, word) }
+	return isBeside || column < len(r.heads) && slices.ContainsFunc(lowerWords(r.heads[column]), isMarkWord)
 }

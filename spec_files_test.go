@@ -234,3 +234,24 @@ func TestCovers(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatStandsBesideAList(t *testing.T) {
+	p := projectToList(t)
+	const list = "## Files\n- `src/a.go`\n"
+	for _, c := range [][2]string{
+		{"| File | What | Public API |\n|-|-|-|\n| `a.go` | a lock | Unchanged |\n| `b.go` | maybe | new | more |", "a.go b.go?"},
+		{"| File | What | Its status |\n|-|-|-|\n| `a.go` | a lock | New |", "a.go+"},
+		{"| Tests | How | Path |\n|-|-|-|\n| new | x | `a.go` |\n| x | delete | `b.go` |", "a.go b.go-"},
+		{list + "## Task 2\n**Modify:** `src/sub/b.go`\n\n**Create:** `src/n.go`\n\n**See:** `docs/x.md`", "src/a.go passed:src/sub/b.go passed:src/n.go"},
+		{"## Task 1\n**Modify:** `src/a.go`\n## Task 2\n**Delete:** `docs/x.md`", "src/a.go docs/x.md-"},
+		{list + "## Task 2\n- Update `README.md`: a line\n- Run it", "src/a.go passed:README.md"},
+		{list + "## Config Files\n- `README.md`: a line\n- `Makefile`: a target", "src/a.go passed:README.md"},
+		{list + "  - Add `Lock`\n  - Update `Login()`\n  - Remove `cfg.Timeout`\n  - `/api/login`: returns 429", "src/a.go"},
+		{list + "  - Add `src/n.go`\n  - Delete: `old.go`\n  - Update `README.md`", "src/a.go src/n.go+ old.go- passed:README.md"},
+		{"## Files\n- [a.go](../../src/a.go)", "src/a.go"},
+	} {
+		if got := markedPaths(p, "# Title\n"+c[0]+"\n"); got != c[1] {
+			t.Errorf("%q names %q, not %q", c[0], got, c[1])
+		}
+	}
+}

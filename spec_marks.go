@@ -23,6 +23,8 @@ const (
 	excludedMark pathMark = "out of scope"
 )
 
+func (m pathMark) asksForWork() bool { return m == changeMark || m == newMark || m == deleteMark }
+
 func markOfPhrase(phrase string) pathMark {
 	switch phrase {
 	case "modify", "modified", "change", "changed", "update", "updated", "edit", "edited":

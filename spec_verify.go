@@ -156,7 +156,8 @@ func (v *verifier) judgePath(r *report, listed namedPath) (result string) {
 	case found == nil:
 		fail("is untouched; change it as the spec asks")
 	case len(remains) == 0:
-		fail("is deleted or no longer tracked, and the spec asks to change it; restore it")
+		fail("is deleted or no longer tracked, and the spec asks to change it; restore it. A spec lists a file to "+
+			"remove as `a` %s, and one to rename as `a` → `b`", deleteMark)
 	case listed.mark == newMark && !v.change.has(name, created) && !isPassing:
 		fail("is marked new, but it was there before the change; if this work created it, give an earlier --base")
 	case slices.ContainsFunc(remains, v.isSubstantial):
