@@ -126,7 +126,7 @@ func (g *guidedPlanner) hear(ctx context.Context, c *conversation, message strin
 	if g.adviser != nil && wantedTitle(message) == "" {
 		t.text, err = g.adviser.reply(ctx, c)
 	} else {
-		g.console.print("%s", t.text)
+		g.console.print("Your plan so far:\n%s", t.text)
 	}
 	if err == nil {
 		g.console.notify("Say more, or ask about the code. Type /write when you are ready, or /help for more.")
@@ -325,7 +325,8 @@ func (g *guidedPlanner) settle(ctx context.Context, c *conversation, part *planP
 		}
 		return lines
 	}
-	files := newTickList("Which files must change? The rest stay (maybe). You can type other paths.", part.Required,
+	files := newTickList("Which files must change? Unticked files are listed as optional. Type other paths "+
+		"with commas between them.", part.Required,
 		pathsOf(likely), func(lines []string) { part.Required = typedPaths(g.job.project, lines) })
 	for i := range files.options {
 		files.options[i].description = reasonFor(likely, files.lines[i])
