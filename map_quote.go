@@ -130,7 +130,11 @@ func (s *fileStudy) blocks(main declaration) []declaration {
 			}
 		}
 		if end-start > 2 || slices.Max(s.lineScores[start:end]) > 0 { // a stray bracket is no quote
-			blocks = append(blocks, declaration{name: within[start], start: start, end: end})
+			block := declaration{start: start, end: end}
+			if within[start] == within[end-1] { // one name would mislead for a run that goes on into the next
+				block.name = within[start]
+			}
+			blocks = append(blocks, block)
 		}
 	}
 	return blocks

@@ -148,3 +148,14 @@ func TestABuilderGetsTheSpecsFilesAndTheirNewCommits(t *testing.T) {
 		"- " + hashes[0] + ": gone.go", "- " + hashes[1] + ` "Round the total": cart.go`,
 	})
 }
+
+func TestARunIsNamedOnlyIfItStaysInOneDeclaration(t *testing.T) {
+	const length = 40
+	s := &fileStudy{lines: slices.Repeat([]string{"x"}, length), lineScores: make([]float64, length)}
+	s.declarations = []declaration{{name: "long", start: 0, line: 0, end: 36}, {name: "short", start: 36, line: 36, end: 38}}
+	var names []string
+	for _, block := range s.blocks(declaration{start: -1}) {
+		names = append(names, block.name)
+	}
+	wantEqual(t, names, []string{"", "long", ""})
+}
