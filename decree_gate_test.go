@@ -256,7 +256,7 @@ func TestTheGatesLastLine(t *testing.T) {
 	git.commit("Start", "a.go b.go")
 	s.run("", "done", "1").want(0)
 	s.run("", "check", "--base", "HEAD").want(1, advice).lacks(verifiedMessage)
-	s.run("", "verify").want(1, advice)
+	s.run("", "verify", "--base", "HEAD").want(1, advice)
 	s.write("a.go", "edited\n")
 	s.write("c.go", "x\n")
 	s.run("", "check", "--base", "HEAD").want(0, "does not name it").lacks(advice, verifiedMessage)
@@ -337,4 +337,33 @@ func TestAReviewShowsEachKindOfChangeThatItMay(t *testing.T) {
 	s.run(fmt.Sprintf(unapplied, "plainLine"), "verify", "-", "--print-prompt").want(0, "+plainLine").lacks("outsideLine")
 	s.run(fmt.Sprintf(unapplied, strings.Repeat("MIIEow", 10)), "verify", "-", "--print-prompt").want(0).lacks("MIIEow")
 	s.run(fmt.Sprintf(unapplied, "url = https://me:hunter2pass@db.example"), "verify", "-", "--print-prompt").want(0, "-old").lacks("hunter2pass")
+}
+
+func TestAReviewOfADiffHidesWhatComesLater(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
+	s.write(".decreeignore", "private/\n")
+	s.write("private/pay.txt", strings.Repeat("the salaries\n", 20))
+	git.commit("Start", "a.go")
+	git.run("mv", "private/pay.txt", "pay.txt")
+	s.write("pay.txt", strings.Repeat("the salaries\n", 20)+"one more\n")
+	s.run(git.run("diff", "-M", "HEAD")+"\n", "verify", "-", "--print-prompt").want(0, "- pay.txt\n").lacks("salaries")
+	twoHunks := "--- a/a.go\n+++ b/a.go\n@@ -7 +7 @@\n-old\n+new\n@@ -70 +70 @@\n-old\n+" + strings.Repeat("MIIEow", 10) + "\n"
+	s.run(twoHunks, "verify", "-", "--print-prompt").want(0, "- a.go\n").lacks("MIIEow")
+}
+
+func TestWhatAReportNames(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write("specs/01-a,b%.spec.md", plannedSpec("A", "", "`a.go`", "`src/b.go`")+"\n## Out of Scope\n\n- The rest of `b.go`\n")
+	git.commit("Start", "a.go a.go.bak src/b.go")
+	git.run("branch", "-M", "master")
+	s.write("a.go.bak", "edited\n")
+	s.write("src/b.go", "edited\n")
+	s.run("", "verify", "--github").want(1, "file=specs/01-a%2Cb%25.spec.md,", `"a.go" is untouched`, `"a.go.bak" is changed`,
+		"b.go: changed, as the list allows")
+	s.run("", "verify", "--base", "main").want(1, "merge into, such as master.")
+	git.run("update-ref", "refs/remotes/origin/master", "HEAD")
+	s.run("", "check", "--base", "origin/main").want(1, "merge into, such as origin/master.")
 }

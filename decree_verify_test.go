@@ -300,7 +300,7 @@ func TestAReviewShowsNoHiddenFileAndNoPartOfAKey(t *testing.T) {
 	s.write(".decreeignore", "private/\n")
 	s.write("private/plan.txt", "the merger\n")
 	s.write("private/moved.txt", strings.Repeat("the salaries\n", 9))
-	s.write("more/.decreeignore", "*.txt\n")
+	s.write("more/.decreeignore", "/list.txt\n")
 	s.write("more/list.txt", "the customers\n")
 	s.write("a.py", "KEY = '''\n"+key+"'''\nold = 1\n")
 	s.write(".aws/config", "the account\n")

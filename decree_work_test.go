@@ -256,7 +256,7 @@ func TestVerifyWithADiff(t *testing.T) {
 		check(s.run(strings.ReplaceAll(diff, "\n", "\r\n"), "verify", "-", "1"))
 	}
 	s.run("", "verify", "--base", "HEAD~", "--print-prompt").want(0, "+-- a/x", "- .env\n", "acceptance criterion").lacks("hunter2", "TOKEN=")
-	s.run("", "verify", "--base", "none").want(1, "none", "git branch -a")
+	s.run("", "verify", "--base", "none").want(1, "none", "that you will merge into")
 	s.run("text\n", "verify", "-").want(1, "no unified diff")
 	must(t, os.Remove(s.scripts+"/git"))
 	s.run("", "verify").want(1, "git is not on PATH", "decree verify SPEC -")

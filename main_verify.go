@@ -14,10 +14,9 @@ import (
 	"strings"
 )
 
-const verifiedMessage = "The change has every file that is required, and no other."
+const verifiedMessage = "The change has every file that is required, and only files that the spec lists."
 
-const wrongSpecAdvice = "If the spec itself is wrong and is already on your main branch, fix it in a separate " +
-	"pull request."
+const wrongSpecAdvice = "To take something out of a spec that is on your main branch, open a separate pull request."
 
 type verifyOptions struct {
 	checkOptions
@@ -73,8 +72,9 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 		plans = []*spec{next}
 	}
 	findings := judgeChange(c, ch, plans)
-	if !fromStdin && o.base == "" && slices.ContainsFunc(findings, finding.isError) {
-		c.notify("Only uncommitted work was compared. If some is committed, add --base with your main branch.")
+	advice := wrongSpecAdvice
+	if !fromStdin && o.base == "" {
+		advice = "Only uncommitted work was compared. If some is committed, add --base with your main branch."
 	}
 	if o.printPrompt {
 		c.printExact(reviewPrompt(scanTree(c.ctx, p), plans, ch, findings))
@@ -82,7 +82,7 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	}
 	err = printFindings(c, p, &o.checkOptions, findings)
 	if err != nil {
-		c.notify(wrongSpecAdvice)
+		c.notify("%s", advice)
 	}
 	if err != nil || o.json {
 		return err

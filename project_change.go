@@ -166,8 +166,10 @@ func mergeBase(ctx context.Context, p *project, base string) (string, error) {
 	case errors.Is(err, errNoGit) || errors.Is(err, errNoRepository):
 		return "", fmt.Errorf("%w; give the change as a unified diff: diff -ruN OLD NEW | decree verify SPEC -", err)
 	case exited && base != "":
-		return "", fmt.Errorf("%w; give --base the branch that you will merge into, as git branch -a lists it. In a "+
-			"shallow clone, fetch more history (fetch-depth in GitHub Actions)", err)
+		usual, _ := p.git(ctx, maxConfigSize, "for-each-ref", "--count=1", "--sort=-refname",
+			"--format=, such as %(refname:short)", "refs/*/main", "refs/*/master", "refs/*/*/main", "refs/*/*/master")
+		return "", fmt.Errorf("%w; give --base the branch that you will merge into%s. In a shallow clone, fetch more "+
+			"history (fetch-depth in GitHub Actions)", err, strings.TrimSpace(usual))
 	case exited && exit.ExitCode() == 1:
 		return "", nil
 	}

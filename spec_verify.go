@@ -201,7 +201,12 @@ func (v *verifier) judgeExclusions(r *report, plan *spec, listed map[*changedFil
 			})
 			isWord := excluded.isDoubtful && f.name != name // `config` need not mean the folder
 			switch {
-			case isAllowed || isWord || reported[f] || v.isPlanFile(f.name):
+			case isWord || v.isPlanFile(f.name):
+				continue
+			case isAllowed && result == respected:
+				result = "changed, as the list allows"
+				continue
+			case isAllowed || reported[f]:
 				continue
 			case v.change.whyNotCompared(f.name) != "":
 				r.warn(excluded.line, "%.200q was not compared, because %s", f.name, v.change.whyNotCompared(f.name))
@@ -281,7 +286,7 @@ func (v *verifier) judgeStrangers(r *report, listed map[*changedFile]bool) {
 		count++
 		if count <= most {
 			r.warn(line, "%.200q is %s, and the spec does not name it; %s", f.name, f.kind,
-				cmp.Or(v.change.whyNotCompared(f.name), "list it here, or undo that"))
+				cmp.Or(v.change.whyNotCompared(f.name), "add it to the spec's list, or undo its change"))
 		}
 	}
 	if count > most {
