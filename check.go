@@ -79,8 +79,6 @@ func (o *checkOptions) run(c *console, p *project, arguments []string) error {
 	err = printFindings(c, p, o, append(findings, faults...))
 	if faults == nil && err == nil {
 		c.notify(verifiedMessage)
-	} else if faults != nil && err != nil {
-		c.notify(wrongSpecAdvice)
 	}
 	return err
 }

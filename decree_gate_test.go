@@ -249,20 +249,18 @@ func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
 func TestTheGatesLastLine(t *testing.T) {
 	t.Parallel()
 	s, git := sandboxWithGit(t)
-	const advice = wrongSpecAdvice
 	s.run("", "check", "--json").want(0).lacks("nothing to check")
 	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`b.go`"))
 	git.commit("Start", "a.go b.go")
 	s.run("", "done", "1").want(0)
-	s.run("", "check", "--base", "HEAD").want(1, advice).lacks(verifiedMessage)
-	s.run("", "verify", "--base", "HEAD").want(1, advice)
+	s.run("", "check", "--base", "HEAD").want(1, "is untouched").lacks(verifiedMessage)
 	s.write("a.go", "edited\n")
 	s.write("c.go", "x\n")
-	s.run("", "check", "--base", "HEAD").want(0, "does not name it").lacks(advice, verifiedMessage)
+	s.run("", "check", "--base", "HEAD").want(0, "does not name it").lacks(verifiedMessage)
 	must(t, os.Remove(s.path("c.go")))
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`none.go`"))
-	s.run("", "check", "--base", "HEAD", "--strict").want(1, "does not exist").lacks(advice, verifiedMessage)
+	s.run("", "check", "--base", "HEAD", "--strict").want(1, "does not exist").lacks(verifiedMessage)
 
 	// A pending spec is told only of the files that it was to create, and of those that are gone.
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`n.go`", "`src/`"))

@@ -156,7 +156,7 @@ func TestSeveralSpecsAndAnyPlan(t *testing.T) {
 	s.run("", "verify", "docs/plans/progress-bar.md", "--base", "main").want(0, "required  a.go: changed").lacks("decree done")
 	s.run("", "done", "1", "2").want(0)
 	git.commit("Done", "")
-	s.run("", "verify").want(1, "no spec is waiting", "--base")
+	s.run("", "verify").want(1, "no spec to verify", "--base")
 	s.run("", "verify", "--base", "main", "--strict").want(0, "Files of specs/01-a.spec.md", "Files of specs/02-b.spec.md")
 	s.run(git.run("diff", "main...")+"\n"+git.run("diff")+"\n", "verify", "-", "--strict").want(0, "02-b")
 	s.write("src/keep.go", "edited\n")

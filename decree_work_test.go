@@ -309,7 +309,7 @@ func TestEveryPlanHasANextStepThatWorks(t *testing.T) {
 		next := regexp.MustCompile(`Next: .*decree build (\S+)`).FindStringSubmatch(printed)[1]
 		built := s.run("", "build", next, "--print-prompt").want(0, "- Add login")
 		if isDigits(next) {
-			s.run("", "done", next).want(0, "Next: commit")
+			s.run("", "done", next).want(0, "commit the spec with the change")
 		} else {
 			built.lacks("decree done")
 			s.run("", "done", next).want(1, "delete the file")

@@ -79,7 +79,7 @@ func (m marker) run(c *console, p *project, given []string) error {
 		}
 	}
 	if m.state == stateDone {
-		c.notify("Next: commit the spec together with the change, and open a pull request.")
+		c.notify("Next: once decree verify passes, commit the spec with the change and open a pull request.")
 	}
 	for _, s := range set.pending() {
 		for _, other := range set.dependencies(s) {

@@ -16,8 +16,6 @@ import (
 
 const verifiedMessage = "The change has every file that is required, and only files that the spec lists."
 
-const wrongSpecAdvice = "To take something out of a spec that is on your main branch, open a separate pull request."
-
 type verifyOptions struct {
 	checkOptions
 	printPrompt bool
@@ -66,23 +64,19 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	if plans == nil {
 		next := p.specs().next()
 		if next == nil {
-			return errors.New("no spec is waiting to be built; to verify one that is done, add --base with the " +
-				"branch that you will merge into")
+			return errors.New("there is no spec to verify; if your branch has marked one as done, add --base with " +
+				"your main branch")
 		}
 		plans = []*spec{next}
 	}
 	findings := judgeChange(c, ch, plans)
-	advice := wrongSpecAdvice
-	if !fromStdin && o.base == "" {
-		advice = "Only uncommitted work was compared. If some is committed, add --base with your main branch."
-	}
 	if o.printPrompt {
 		c.printExact(reviewPrompt(scanTree(c.ctx, p), plans, ch, findings))
 		return nil
 	}
 	err = printFindings(c, p, &o.checkOptions, findings)
-	if err != nil {
-		c.notify("%s", advice)
+	if err != nil && !fromStdin && o.base == "" {
+		c.notify("Only uncommitted work was compared. If some is committed, add --base with your main branch.")
 	}
 	if err != nil || o.json {
 		return err
