@@ -289,10 +289,7 @@ func TestASpecIsFollowedThroughADiff(t *testing.T) {
 func TestTheGateOnASubmoduleAndASparseCheckout(t *testing.T) {
 	t.Parallel()
 	s, git := sandboxWithGit(t)
-	inner := testRepository{project: &project{root: s.path("lib")}, t: t, home: s.home}
-	inner.put("x.go", "x\n")
-	inner.run("init", "-q")
-	inner.commit("Inner", "")
+	inner := innerRepository(t, s)
 	s.write(loginSpec, plannedSpec("A", "", "`lib/x.go`"))
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`far/` (delete)"))
 	s.write("specs/03-c.spec.md", plannedSpec("C", "", "`lib/none.go`"))

@@ -218,13 +218,20 @@ func TestTheWorkflowOfTheDocs(t *testing.T) {
 	pullRequest(depth, func() { git.put("specs/processed-spec.md", "02-b.spec.md\n03-old.spec.md\n") }).want(1, `"b.go" is untouched`).lacks("c.go")
 }
 
-func TestUnusualCheckouts(t *testing.T) {
-	t.Parallel()
-	s, git := sandboxWithGit(t)
+// innerRepository commits lib/x.go in a repository of its own, to serve as a submodule.
+func innerRepository(t *testing.T, s *sandbox) testRepository {
+	t.Helper()
 	inner := testRepository{project: &project{root: s.path("lib")}, t: t, home: s.home}
 	inner.put("x.go", "x\n")
 	inner.run("init", "-q")
 	inner.commit("Inner", "")
+	return inner
+}
+
+func TestUnusualCheckouts(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	innerRepository(t, s)
 	s.write(".gitignore", "*.local\n")
 	s.write("specs/01-a.spec.md", plannedSpec("A", "", "`a.go`", "`far/b.go`", "`big.txt` (delete)"))
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`lib/x.go`", "`my.local`"))

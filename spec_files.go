@@ -358,9 +358,9 @@ func (r *listReader) readRow(b block, depth int) {
 	}
 	paths, description := readItem(cells[min(r.column, len(cells)-1)])
 	for column, cell := range cells {
-		for i := range paths {
-			if r.holdsMarks(column) {
-				paths[i].mark = cmp.Or(paths[i].mark, markOf(cell))
+		if mark := markOf(cell); mark != noMark && r.holdsMarks(column) {
+			for i := range paths {
+				paths[i].mark = cmp.Or(paths[i].mark, mark)
 			}
 		}
 		if others, rest := readPaths(cell); rest == "" && paths != nil {
