@@ -1,11 +1,8 @@
-// decree done, drop and renumber.
+// decree done and drop.
 
 package main
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 func doneCommand() subcommand {
 	return subcommand{
@@ -22,16 +19,6 @@ func dropCommand() subcommand {
 		details: "SPEC is a number or a path. This sets status: dropped in its frontmatter, and keeps the file. " +
 			"To undo it, delete the line.",
 		run: inProject(marker{state: stateDropped}.run),
-	}
-}
-
-func renumberCommand() subcommand {
-	return subcommand{
-		name: "renumber", arguments: "SPEC [NUMBER]", maxArguments: 2,
-		summary: "give a pending spec another number",
-		details: "With no NUMBER it gets the next free one. Pending specs in the way move up. Every depends_on " +
-			"still means the same spec afterwards. If a run is cut short, run it again.",
-		run: inProject(runRenumber),
 	}
 }
 
@@ -87,62 +74,6 @@ func (m marker) run(c *console, p *project, given []string) error {
 				c.warn(errorAt(s.name, 0, "waits for the dropped %s; take that out of its %s", other.base, dependsKey))
 			}
 		}
-	}
-	return nil
-}
-
-func runRenumber(c *console, p *project, arguments []string) error {
-	if len(arguments) == 0 {
-		return usageErrorf("name a spec by its number or path; decree status lists them")
-	}
-	if number := arguments[len(arguments)-1]; len(arguments) == 2 &&
-		(!isDigits(number) || numberOf(number).value == 0) {
-		return usageErrorf("%.40q is no number for a spec; give a whole number from 1, such as 7", number)
-	}
-	if _, err := findSpec(p, arguments[0]); err != nil && !p.isFolder(sessionsDir) {
-		return err
-	}
-	lock, err := p.lock()
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	r, err := unfinishedRenumbering(p)
-	if r != nil {
-		c.notify("decree: finishing the renumbering that was cut short")
-		err = finishRenumbering(c, p, r)
-	}
-	if err != nil || r != nil && slices.Equal(r.Arguments, arguments) {
-		return err
-	}
-	s, err := findSpec(p, arguments[0])
-	if err != nil {
-		return err
-	}
-	set := p.specs()
-	number := set.nextNumber()
-	if len(arguments) == 2 {
-		number = numberOf(arguments[1])
-		number.width = max(number.width, cmp.Or(s.number.width, set.nextNumber().width))
-	}
-	r, err = planRenumbering(set, s, number)
-	if err != nil {
-		return err
-	}
-	r.Arguments = arguments
-	if err := r.begin(p); err != nil {
-		return err
-	}
-	return finishRenumbering(c, p, r)
-}
-
-func finishRenumbering(c *console, p *project, r *renumbering) error {
-	if err := r.finish(p); err != nil {
-		return err
-	}
-	shown := func(base string) string { return withoutControls(p.fromHere(specsDirOf(p) + "/" + base)) }
-	for _, move := range slices.Backward(r.Moves) {
-		c.print("%s -> %s", shown(move.From), shown(move.To))
 	}
 	return nil
 }

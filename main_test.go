@@ -78,7 +78,7 @@ func FuzzArguments(f *testing.F) {
 func familyOf(file string) string {
 	prefix, _, _ := strings.Cut(strings.TrimSuffix(file, ".go"), "_")
 	return map[string]string{
-		"main": "entry", "init": "entry", "check": "entry", "status": "entry", "write": "entry", "plan": "plan", "agent": "agent", "exec": "agent", "ai": "ai", "llm": "llm", "map": "map",
+		"main": "entry", "cmd": "entry", "init": "entry", "check": "entry", "status": "entry", "write": "entry", "plan": "plan", "agent": "agent", "exec": "agent", "ai": "ai", "llm": "llm", "map": "map",
 		"selector": "terminal", "fuzzy": "terminal", "term": "terminal",
 		"config": "project", "project": "project", "spec": "project", "progress": "project", "yaml": "project",
 	}[prefix]
