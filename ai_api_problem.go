@@ -22,7 +22,7 @@ type apiRefusal struct {
 func (r *apiRefusal) Error() string { return fmt.Sprint("status ", r.status) }
 
 func (r *apiRefusal) isTemporary() bool {
-	return isBusy(r.status) && !r.problem.mentions("insufficient_quota") && !r.problem.tooLong()
+	return isBusy(r.status, r.header) && !r.problem.mentions("insufficient_quota") && !r.problem.tooLong()
 }
 
 // mayBeAboutAnOption reports whether a plainer request could succeed.

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -296,6 +299,78 @@ func TestAPIWaitsAsTheMessageSays(t *testing.T) {
 	_, err := m.chat("hi")
 	must(t, err)
 	wantEqual(t, m.waits, []time.Duration{20 * time.Second, 63 * time.Second, time.Second, 3 * time.Second})
+}
+
+func TestAPIWaitsAsTheHeadersSay(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		headers []string
+		want    []time.Duration
+	}{
+		{429, []string{"retry-after-ms", "250", "Retry-After", "9"}, []time.Duration{250 * time.Millisecond}},
+		{429, []string{"retry-after-ms", "20000.2"}, []time.Duration{20001 * time.Millisecond}},
+		{429, []string{"retry-after-ms", "soon", "Retry-After", "2.5"}, []time.Duration{2500 * time.Millisecond}},
+		{429, []string{"retry-after-ms", "-1", "Retry-After", "NaN"}, []time.Duration{time.Second}},
+		{429, []string{"Retry-After", "1e30"}, nil},
+		{503, []string{"x-should-retry", "false", "Retry-After", "1"}, nil},
+		{409, []string{"x-should-retry", "true"}, []time.Duration{time.Second}},
+	} {
+		m := startAPIMock(t, "/v1", httpAnswer(c.status, "no", c.headers...), httpAnswer(200, sseHello))
+		_, err := m.chat("hi")
+		wantEqual(t, []any{c.headers, m.waits, err == nil}, []any{c.headers, c.want, c.want != nil})
+	}
+}
+
+// startHTTP2 serves HTTP/2 over TLS, to a default transport that trusts it.
+func startHTTP2(t *testing.T, handler http.HandlerFunc) *httptest.Server {
+	server := httptest.NewUnstartedServer(handler)
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	usual := http.DefaultTransport
+	http.DefaultTransport = server.Client().Transport
+	t.Cleanup(func() {
+		http.DefaultTransport = usual
+		server.Close()
+	})
+	return server
+}
+
+func TestAPIRetriesAResetStream(t *testing.T) {
+	var tries atomic.Int32
+	server := startHTTP2(t, func(w http.ResponseWriter, r *http.Request) {
+		if tries.Add(1) == 1 || r.ProtoMajor != 2 {
+			httpDrop(w, r)
+		}
+		httpAnswer(200, sseHello)(w, r)
+	})
+	client, err := newAPIClient(server.URL+"/v1", "", t.Logf)
+	must(t, err)
+	client.sleep = func(context.Context, time.Duration) error { return nil }
+	reply, err := client.complete(t.Context(), apiRequest{})
+	wantEqual(t, []any{reply.text, err, tries.Load()}, []any{"Hello", nil, int32(2)})
+}
+
+func TestAServerThatShutsDownHasDroppedTheConnection(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	server.EnableHTTP2 = true
+	server.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){
+		"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
+			const settings, goAwayAfterStream1 = "\x00\x00\x00\x04\x00\x00\x00\x00\x00", "\x00\x00\x08\x07\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00"
+			for sent := bufio.NewReader(conn); ; { // until the request's body
+				if line, err := sent.ReadString('!'); err != nil || strings.HasSuffix(line, "the body!") {
+					break
+				}
+			}
+			_, _ = io.WriteString(conn, settings+goAwayAfterStream1)
+			_ = conn.CloseWrite()
+			_, _ = io.Copy(io.Discard, conn)
+		},
+	}
+	server.StartTLS()
+	defer server.Close()
+	_, err := server.Client().Post(server.URL, "text/plain", strings.NewReader("the body!"))
+	wantContains(t, fmt.Sprint(err), "GOAWAY")
+	wantEqual(t, isDroppedConnection(err), true)
 }
 
 func TestAPIEndlessLineNamesTheLimit(t *testing.T) {

@@ -259,3 +259,25 @@ func TestDownloadGoesThroughTheProxy(t *testing.T) {
 	s.environment = append(s.environment, "HF_ENDPOINT=http://hub.invalid", "http_proxy="+proxy.URL)
 	s.run("", "ai", "-p", "x", "--yes").want(1, "418")
 }
+
+func TestHubRetriesAResetStream(t *testing.T) {
+	var tries atomic.Int32
+	server := startHTTP2(t, func(w http.ResponseWriter, r *http.Request) {
+		switch tries.Add(1) {
+		case 1:
+			httpDrop(w, r)
+		case 2:
+			w.(http.Flusher).Flush()
+			httpDrop(w, r)
+		}
+		_, _ = io.WriteString(w, `{"siblings":[{"rfilename":"m.gguf"}]}`)
+	})
+	t.Setenv("HF_ENDPOINT", server.URL)
+	t.Setenv("HF_TOKEN", "hf_dummy")
+	t.Setenv("HF_HUB_OFFLINE", "")
+	h, err := newHub(quietConsole(t))
+	must(t, err)
+	h.sleep = func(context.Context, time.Duration) error { return nil }
+	files, err := h.list(t.Context(), testModel)
+	wantEqual(t, []any{files, err, tries.Load()}, []any{[]string{"m.gguf"}, nil, int32(3)})
+}

@@ -108,6 +108,9 @@ func (h *hub) read(
 		}
 		defer response.Body.Close()
 		body, err = io.ReadAll(io.LimitReader(response.Body, maxTextSize))
+		if isDroppedConnection(err) {
+			return temporaryError{error: fmt.Errorf("the answer of %s broke off: %w", address.Host, err)}
+		}
 		return err
 	})
 	return response, body, err
@@ -198,7 +201,7 @@ func (h *hub) request(ctx context.Context, method string, address *url.URL, span
 	response.Body.Close()
 	err = fmt.Errorf("%s answered %d %s", server, status, http.StatusText(status))
 	switch {
-	case isBusy(status):
+	case isBusy(status, response.Header):
 		return nil, temporaryError{error: err, header: response.Header}
 	case !atHub:
 		return nil, err
