@@ -23,10 +23,8 @@ import (
 func (h *hub) fetch(c *console, m remoteModel, path string, agreed bool) error {
 	address := h.url(m).Redacted()
 	byHand := fmt.Sprintf("download %s elsewhere and save it as %s", address, path)
-	size := fmt.Sprintf("%.1f GB", float64(m.size)/1e9)
-	if m.size < 1e9 {
-		size = fmt.Sprintf("%.0f MB", float64(m.size)/1e6)
-	}
+	size := roughSize(m.size)
+	warnIfModelOutgrowsMemory(c, m.size, os.DirFS("/"))
 	if h.offline {
 		return fmt.Errorf("the model is not here yet, and %w, or %s", errHubOffline, byHand)
 	}

@@ -40,6 +40,7 @@ func openEmbeddedModel(c *console, p *project, o modelOptions) (*embeddedModel, 
 	if err != nil {
 		return nil, inFile(path, withOtherWay(err))
 	}
+	warnIfModelOutgrowsMemory(c, int64(len(engine.mapping)), os.DirFS("/"))
 	m := &embeddedModel{console: c, options: o, file: path, engine: engine, seed: *cmp.Or(o.seed, new(rand.Uint64()))}
 	asked := cmp.Or(o.window, p.config.window())
 	m.size = min(max(cmp.Or(asked, defaultWindow), smallestWindow), engine.trainedContext())
