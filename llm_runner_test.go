@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -171,4 +172,20 @@ func TestLLMTokensAllocateNothing(t *testing.T) {
 	if few, many := allocations(2), allocations(200); many > few+10 {
 		t.Errorf("%v allocations for 2 tokens, %v for 200", few, many)
 	}
+}
+
+// BenchmarkLLMPrefill reads a prompt of the usual length with the model that DECREE_BENCH_MODEL names. It serves to profile.
+func BenchmarkLLMPrefill(b *testing.B) {
+	const tokens = 1200
+	path := os.Getenv("DECREE_BENCH_MODEL")
+	if path == "" {
+		b.Skip("name a GGUF file in DECREE_BENCH_MODEL")
+	}
+	r := newTestRunner(b, openTestLLM(b, path), llmOptions{window: defaultWindow})
+	llmTestLogits(b, r, []int32{1}) // pages the weights in
+	for b.Loop() {
+		r.history = r.history[:0]
+		llmTestLogits(b, r, llmTestPrompt(tokens))
+	}
+	b.ReportMetric(float64(b.N*tokens)/b.Elapsed().Seconds(), "tokens/s")
 }
