@@ -124,7 +124,10 @@ type chat struct {
 }
 
 func (t *chat) converse(s *session) error {
-	prompt := func() string { return t.usagePrompt(s.turns()) }
+	prompt := func() string {
+		t.anticipate(forecast{opening: awaitingUser(s.turns())})
+		return t.usagePrompt(s.turns())
+	}
 	err := chatLoop(t.console, s, prompt, []chatCommand{exitCommand}, func(message string) (bool, error) {
 		ctx, release := t.console.interruptible()
 		defer release()

@@ -23,6 +23,8 @@ type embeddedModel struct {
 	runner   *llmRunner
 	size     int // of the window
 	seed     uint64
+	replies  uint64 // so far, asides apart
+	ahead    workAhead
 	loadTime time.Duration
 	spent    llmResult // since statistics were last reported
 }
@@ -64,6 +66,7 @@ func (m *embeddedModel) name() string { return trimExtension(filepath.Base(m.fil
 func (m *embeddedModel) window() int  { return m.size }
 
 func (m *embeddedModel) close() {
+	m.ahead.stop()
 	m.runner.close()
 	_ = m.engine.close() // a read-only mapping has nothing to lose
 }
@@ -77,15 +80,23 @@ func (m *embeddedModel) count(messages []llmMessage) int {
 	if farPast := max(1<<20, 64*m.size); size > farPast {
 		return size / 4
 	}
-	tokens, _ := chatPrompt(m.engine, messages) // openModel has seen that there is a chat format
-	return len(tokens)
+	return len(m.promptOf(messages))
 }
 
-// nextSampling gives each reply a seed of its own.
+func (m *embeddedModel) promptOf(messages []llmMessage) []int32 {
+	tokens, _ := chatPrompt(m.engine, messages) // openModel has seen that there is a chat format
+	return tokens
+}
+
+// nextSampling gives each reply of the conversation a seed of its own. An aside takes none, since it may be made
+// at any time, or never.
 func (m *embeddedModel) nextSampling(request completion) llmSampling {
 	sampling := defaultSampling()
 	sampling.seed = m.seed
-	m.seed++
+	if !request.isAside {
+		sampling.seed += m.replies
+		m.replies++
+	}
 	sampling.temperature = *cmp.Or(request.temperature(m.options.temperature), &sampling.temperature)
 	if request.limit > 0 { // the guided planner must repeat names exactly
 		sampling.repeatPenalty = 1
@@ -93,19 +104,35 @@ func (m *embeddedModel) nextSampling(request completion) llmSampling {
 	return sampling
 }
 
+func (m *embeddedModel) requestFor(request completion) llmRequest {
+	return llmRequest{prompt: m.promptOf(request.messages), sampling: m.nextSampling(request),
+		maxTokens: cmp.Or(request.limit, m.options.maxTokens, m.size/4), isAside: request.isAside}
+}
+
 func (m *embeddedModel) complete(ctx context.Context, request completion) (modelReply, error) {
-	prompt, err := chatPrompt(m.engine, request.messages)
-	if err != nil {
-		return modelReply{}, err
+	m.ahead.stop()
+	run := m.requestFor(request)
+	if !request.isAside {
+		return m.generate(ctx, run, request)
 	}
-	run := llmRequest{prompt: prompt, maxTokens: cmp.Or(request.limit, m.options.maxTokens, m.size/4),
-		sampling: m.nextSampling(request)}
-	return m.generate(ctx, run, request)
+	h := m.ahead.find(run)
+	err := h.goOn(ctx, m.runner)
+	m.spent.add(h.spent)
+	return m.replyOf(run, h.tokens, h.spent), err
+}
+
+func (m *embeddedModel) replyOf(run llmRequest, tokens []int32, result llmResult) modelReply {
+	var text []byte
+	for _, token := range tokens {
+		text = append(text, m.engine.piece(token)...)
+	}
+	isAtLimit := len(tokens) >= min(run.maxTokens, m.size-len(run.prompt))
+	return modelReply{text: string(text), tokens: tokens, count: len(tokens), cut: isAtLimit && !result.stopped}
 }
 
 // generate takes from request only its hooks and its display.
 func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request completion) (modelReply, error) {
-	var reply modelReply
+	var tokens []int32
 	var text strings.Builder
 	if request.allow != nil {
 		run.allow = func(token int32, stop bool) bool {
@@ -129,18 +156,12 @@ func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request co
 			_, _ = request.show.Write(piece) // the console keeps the error
 		}
 		text.Write(piece)
-		reply.tokens = append(reply.tokens, token)
+		tokens = append(tokens, token)
 		return true
 	}
 	result, err := m.runner.generate(ctx, run)
-	m.spent.prompt += result.prompt
-	m.spent.cached += result.cached
-	m.spent.generated += result.generated
-	m.spent.prefill += result.prefill
-	m.spent.decode += result.decode
-	reply.text, reply.count = text.String(), len(reply.tokens)
-	reply.cut = !result.stopped && reply.count >= min(run.maxTokens, m.size-len(run.prompt))
-	return reply, err
+	m.spent.add(result)
+	return m.replyOf(run, tokens, result), err
 }
 
 func (m *embeddedModel) reportStats() {

@@ -34,6 +34,7 @@ type model interface {
 type completion struct {
 	messages []llmMessage
 	show     io.Writer // gets the reply as it comes, if set
+	isAside  bool      // it branches off the conversation, which goes on without it; it is not shown as it comes
 
 	// The rest is for the guided planner. The hooks get the text so far and its next piece.
 	limit int // tokens

@@ -10,6 +10,7 @@ type kvLine [kvPage]uint16
 // A kvCache is laid out so that both products of attention are the same kernel over consecutive lines.
 // Its heads are the key heads of all layers.
 type kvCache struct {
+	heads     int
 	headDim   int
 	positions int      // whole pages
 	keys      []kvLine // [heads][positions/kvPage][headDim]
@@ -18,7 +19,7 @@ type kvCache struct {
 
 func carveKVCache(a *llmArena, heads, headDim, positions int) kvCache {
 	return kvCache{
-		headDim: headDim, positions: positions,
+		heads: heads, headDim: headDim, positions: positions,
 		keys:   llmCarve[kvLine](a, heads, positions/kvPage, headDim),
 		values: llmCarve[kvLine](a, heads, headDim/kvPage, positions),
 	}
@@ -41,5 +42,39 @@ func (c *kvCache) store(head, position int, key, value []float32) {
 		for i := range line {
 			page[dim+i][position%kvPage], line[i] = halfFromFloat(key[dim+i]), halfFromFloat(value[dim+i])
 		}
+	}
+}
+
+// eachRun visits the lines of the page that starts at position, in runs that lie together.
+func (c *kvCache) eachRun(position int, visit func(lines []kvLine)) {
+	for head := range c.heads {
+		visit(c.keyPage(head, position))
+		for dim := 0; dim < c.headDim; dim += kvPage {
+			visit(c.valueColumn(head, dim)[position:][:kvPage])
+		}
+	}
+}
+
+// A kvBackup keeps a conversation while something else uses the cache. It copies only the pages that get overwritten.
+type kvBackup struct {
+	history []int32
+	pages   map[int][]kvLine // by their first position
+}
+
+// save is called before the positions from lo up to hi are written.
+func (b *kvBackup) save(c *kvCache, lo, hi int) {
+	for position := lo - lo%kvPage; position < min(hi, len(b.history)); position += kvPage {
+		if b.pages[position] != nil {
+			continue
+		}
+		saved := make([]kvLine, 0, 2*c.heads*c.headDim)
+		c.eachRun(position, func(lines []kvLine) { saved = append(saved, lines...) })
+		b.pages[position] = saved
+	}
+}
+
+func (b *kvBackup) restore(c *kvCache) {
+	for position, saved := range b.pages {
+		c.eachRun(position, func(lines []kvLine) { saved = saved[copy(lines, saved):] })
 	}
 }

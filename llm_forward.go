@@ -43,17 +43,23 @@ type llmPass struct {
 }
 
 // forward puts the batch in the KV cache, and with isScored leaves in the state the logits that follow it.
-// It calls pause with the number of layers done, and stops if that fails.
-func (p llmPass) forward(pool *llmPool[llmPass], isScored bool, pause func(layers int) error) error {
-	pool.run(len(p.batch), p, llmPass.embed)
+// Before each layer it calls pause with the number done. If that fails it returns the number, and a pass
+// that starts at that layer can go on.
+func (p llmPass) forward(pool *llmPool[llmPass], isScored bool, pause func(layers int) error) (int, error) {
+	if p.layer == 0 {
+		pool.run(len(p.batch), p, llmPass.embed)
+	}
 	for ; p.layer < p.layers; p.layer++ {
+		if err := pause(p.layer); err != nil {
+			return p.layer, err
+		}
 		w := &p.weights.layers[p.layer]
 		pool.run(w.q.strips()+w.k.strips()+w.v.strips(), p, llmPass.project)
 		pool.run(p.kvHeads*len(p.batch), p, llmPass.place)
 		if p.layer == p.layers-1 {
 			// From here on, only a token that is scored has anything to contribute.
 			if !isScored {
-				return nil
+				return p.layers, nil
 			}
 			p = p.keepLast()
 		}
@@ -66,12 +72,9 @@ func (p llmPass) forward(pool *llmPool[llmPass], isScored bool, pause func(layer
 		pool.run(len(p.batch), p, llmPass.roundGated)
 		pool.run(w.down.strips(), p, llmPass.down)
 		pool.run(len(p.batch), p, llmPass.endLayer)
-		if err := pause(p.layer + 1); err != nil {
-			return err
-		}
 	}
 	pool.run(p.weights.output.strips(), p, llmPass.score)
-	return nil
+	return p.layers, nil
 }
 
 // keepLast moves the last token to the front of the buffers, and returns a pass over it alone.

@@ -4,11 +4,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -30,6 +32,8 @@ type llmRequest struct {
 	maxTokens int // the reply also ends at the window's edge
 	sampling  llmSampling
 	raw       bool // mask no token; otherwise the only control tokens are those that stop
+	isAside   bool // the conversation goes on without it, so what the runner has read of that is kept
+	begun     int  // so many of the prompt's last tokens are the start of the reply, from a request that was cancelled
 
 	// allow, if set, is asked about the best candidates in order. If it allows none, the reply ends.
 	allow    func(token int32, stop bool) bool
@@ -43,6 +47,15 @@ type llmResult struct {
 	stopped                   bool // by a stop token
 }
 
+// add sums the counts and the times.
+func (r *llmResult) add(other llmResult) {
+	r.prompt += other.prompt
+	r.cached += other.cached
+	r.generated += other.generated
+	r.prefill += other.prefill
+	r.decode += other.decode
+}
+
 type llmRunner struct {
 	model   *llmModel
 	window  int
@@ -52,6 +65,15 @@ type llmRunner struct {
 	history []int32 // the tokens whose keys and values are in the state
 	pool    llmPool[llmPass]
 	sampler llmSampler
+
+	setAside *kvBackup // the conversation, while the history is that of an aside
+	broken   llmBrokenBatch
+}
+
+// llmBrokenBatch follows the history, and was cancelled after some layers. The state still holds their result.
+type llmBrokenBatch struct {
+	tokens []int32
+	layers int
 }
 
 func newRunner(m *llmModel, o llmOptions) (*llmRunner, error) {
@@ -116,14 +138,13 @@ func (r *llmRunner) generate(ctx context.Context, req llmRequest) (llmResult, er
 
 // prefill makes the prompt the history, and leaves the logits that follow it.
 func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResult) error {
-	// The last token is always computed, for its logits.
-	r.history = r.history[:llmCommonPrefix(r.history, req.prompt[:len(req.prompt)-1])]
+	r.rewind(req)
 	result.cached = len(r.history)
 	for len(r.history) < len(req.prompt) {
 		// Batches are of even size: a short one at the end would unpack every weight for few tokens.
 		done, left := len(r.history), len(req.prompt)-len(r.history)
 		batches := (left-1)/r.kernels.batch + 1
-		n := min(left, llmRoundUp((left-1)/batches+1, llmTile))
+		n := cmp.Or(len(r.broken.tokens), min(left, llmRoundUp((left-1)/batches+1, llmTile)))
 		err := r.advance(req.prompt[done:done+n], n == left, func(layers int) error {
 			if req.progress != nil {
 				req.progress(done-result.cached+n*layers/r.model.layers, len(req.prompt)-result.cached)
@@ -135,6 +156,28 @@ func (r *llmRunner) prefill(ctx context.Context, req llmRequest, result *llmResu
 		}
 	}
 	return nil
+}
+
+// rewind keeps of the work done so far all that the prompt starts with.
+func (r *llmRunner) rewind(req llmRequest) {
+	shared := func(history []int32) int { // the last token is always computed, for its logits
+		return llmCommonPrefix(history, req.prompt[:len(req.prompt)-1])
+	}
+	switch {
+	case req.isAside && r.setAside == nil:
+		r.setAside = &kvBackup{history: slices.Clone(r.history), pages: map[int][]kvLine{}}
+	case !req.isAside && r.setAside != nil:
+		if shared(r.setAside.history) > shared(r.history) {
+			r.setAside.restore(&r.state.kv)
+			r.history, r.broken = append(r.history[:0], r.setAside.history...), llmBrokenBatch{}
+		}
+		r.setAside = nil
+	}
+	kept := shared(r.history)
+	if kept < len(r.history) || llmCommonPrefix(r.broken.tokens, req.prompt[kept:]) < len(r.broken.tokens) {
+		r.broken = llmBrokenBatch{}
+	}
+	r.history = r.history[:kept]
 }
 
 func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResult) error {
@@ -160,16 +203,20 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 	return nil
 }
 
-// advance computes a batch of tokens, and adds them to the history.
+// advance computes a batch of tokens, and adds them to the history. If there is a broken batch, this is it.
 func (r *llmRunner) advance(batch []int32, isScored bool, pause func(layers int) error) error {
 	pass := llmPass{
 		llmShape: &r.model.llmShape, weights: &r.model.weights, kernels: r.kernels, state: &r.state,
-		batch: batch, position: len(r.history),
+		batch: batch, position: len(r.history), layer: r.broken.layers,
 	}
-	if err := pass.forward(&r.pool, isScored, pause); err != nil {
+	if r.setAside != nil {
+		r.setAside.save(&r.state.kv, pass.position, pass.position+len(batch))
+	}
+	if layers, err := pass.forward(&r.pool, isScored, pause); err != nil {
+		r.broken = llmBrokenBatch{tokens: slices.Clone(batch), layers: layers}
 		return err
 	}
-	r.history = append(r.history, batch...)
+	r.history, r.broken = append(r.history, batch...), llmBrokenBatch{}
 	return nil
 }
 

@@ -189,3 +189,42 @@ func BenchmarkLLMPrefill(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*tokens)/b.Elapsed().Seconds(), "tokens/s")
 }
+
+func TestLLMCancelLosesNoLayer(t *testing.T) {
+	m := openTestLLM(t, writeTestModel(t, "qwen3"))
+	prompt := llmTestPrompt(llmTile * 4)
+	want := llmTestLogits(t, newTestRunner(t, m, llmOptions{window: 64}), prompt)
+	r := newTestRunner(t, m, llmOptions{window: 64})
+	ctx, cancel := context.WithCancel(t.Context())
+	stoppedAt, resumedAt := 0, -1
+	_, _ = r.generate(ctx, llmRequest{prompt: prompt[:9], progress: func(done, _ int) {
+		if stoppedAt = done; done > 0 {
+			cancel()
+		}
+	}})
+	llmTestReply(t, r, llmRequest{prompt: prompt, progress: func(done, _ int) {
+		if resumedAt < 0 {
+			resumedAt = done
+		}
+	}})
+	if got := r.state.logits[:m.vocab]; resumedAt != stoppedAt || !slices.Equal(got, want) {
+		t.Errorf("stopped at %d and went on at %d; logits start %v, want %v", stoppedAt, resumedAt, got[:3], want[:3])
+	}
+}
+
+func TestLLMAsideKeepsTheConversation(t *testing.T) {
+	m := openTestLLM(t, writeTestModel(t, "qwen2"))
+	r, prompt := newTestRunner(t, m, llmOptions{window: 128}), llmTestPrompt(100)
+	want := llmTestLogits(t, newTestRunner(t, m, llmOptions{window: 128}), prompt)
+	llmTestLogits(t, r, prompt[:90])
+	for _, shared := range []int{37, 20} {
+		llmTestReply(t, r, llmRequest{prompt: slices.Concat(prompt[:shared], prompt[:9]), maxTokens: 12, isAside: true})
+	}
+	if pages := len(r.setAside.pages); pages > 3 {
+		t.Errorf("%d pages were copied for positions 20 to 57", pages)
+	}
+	_, result := llmTestReply(t, r, llmRequest{prompt: prompt})
+	if got := r.state.logits[:m.vocab]; result.cached != 90 || !slices.Equal(got, want) {
+		t.Errorf("%d of 90 tokens were kept; logits start %v, want %v", result.cached, got[:3], want[:3])
+	}
+}

@@ -52,6 +52,9 @@ type llmSampler struct {
 func (s *llmSampler) reset(req llmRequest, kinds []bpeKind) {
 	s.llmSampling, s.raw, s.allow, s.kinds = req.sampling, req.raw, req.allow, kinds
 	s.random.Seed(s.seed, 0)
+	for range req.begun { // each token took one number
+		s.random.Uint64()
+	}
 	if s.temperature <= 0 {
 		s.topK = 1
 	} else if s.topK <= 0 || s.topK > len(kinds) {
