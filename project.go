@@ -298,8 +298,16 @@ func (p *project) writeFrom(staging string, files []projectFile) error {
 		}
 		targets[i] = path.Join(dir, path.Base(file.name))
 		staged[i] = path.Join(cmp.Or(staging, dir), "."+rand.Text()+stagedSuffix)
-		if err := file.stage(root, staged[i], targets[i]); err != nil {
-			return inFile(file.name, err)
+	}
+	// Each file waits for the disk, which serves many at once almost as fast as one.
+	const stagedAtOnce = 64
+	faults := make([]error, len(files))
+	inGoroutines(context.Background(), stagedAtOnce, len(files), func(i int) {
+		faults[i] = files[i].stage(root, staged[i], targets[i])
+	})
+	for i, err := range faults {
+		if err != nil {
+			return inFile(files[i].name, err)
 		}
 	}
 	for i, file := range files {
@@ -449,9 +457,13 @@ func publish(root *os.Root, staged, name string, replace bool) error {
 
 // inParallel calls work for each index below count, on all processors, until ctx ends.
 func inParallel(ctx context.Context, count int, work func(i int)) {
+	inGoroutines(ctx, runtime.GOMAXPROCS(0), count, work)
+}
+
+func inGoroutines(ctx context.Context, goroutines, count int, work func(i int)) {
 	var next atomic.Int64
 	var group sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) {
+	for range min(count, goroutines) {
 		group.Go(func() {
 			for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				work(i)
