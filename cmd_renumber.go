@@ -4,6 +4,8 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -34,12 +36,16 @@ func runRenumber(c *console, p *project, arguments []string) error {
 	}
 	defer lock.Close()
 	r, err := unfinishedRenumbering(p)
-	if r != nil {
-		c.notify("decree: finishing the renumbering that was cut short")
-		err = finishRenumbering(c, p, r)
-	}
-	if err != nil || r != nil && slices.Equal(r.Arguments, arguments) {
+	if err != nil {
 		return err
+	}
+	if r != nil && r.hasMoved(p) {
+		return resumeRenumbering(c, p, r, arguments)
+	}
+	if r != nil {
+		if err := forgetRenumbering(p); err != nil {
+			return err
+		}
 	}
 	s, err := findSpec(p, arguments[0])
 	if err != nil {
@@ -62,11 +68,29 @@ func runRenumber(c *console, p *project, arguments []string) error {
 	return finishRenumbering(c, p, r)
 }
 
-func finishRenumbering(c *console, p *project, r *renumbering) error {
-	if err := r.finish(p); err != nil {
+// resumeRenumbering starts no other renumbering, since its arguments were chosen by the old numbers.
+func resumeRenumbering(c *console, p *project, r *renumbering, arguments []string) error {
+	c.notify("decree: finishing the renumbering that was cut short")
+	if err := finishRenumbering(c, p, r); err != nil {
 		return err
 	}
-	shown := func(base string) string { return withoutControls(p.fromHere(specsDirOf(p) + "/" + base)) }
+	if !slices.Equal(r.Arguments, arguments) {
+		return fmt.Errorf("that changed the numbers, so %.80q was not renumbered; see decree status, and ask again",
+			arguments[0])
+	}
+	return nil
+}
+
+func finishRenumbering(c *console, p *project, r *renumbering) error {
+	err := r.finish(p)
+	if err != nil && r.hasMoved(p) {
+		return fmt.Errorf("%w; put that right, and run this again to finish", err)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("%w; nothing was renumbered", err), forgetRenumbering(p))
+	}
+	dir := specsDirOf(p)
+	shown := func(base string) string { return withoutControls(p.fromHere(dir + "/" + base)) }
 	for _, move := range slices.Backward(r.Moves) {
 		c.print("%s -> %s", shown(move.From), shown(move.To))
 	}

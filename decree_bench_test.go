@@ -102,7 +102,7 @@ func BenchmarkChainOfDependencies(b *testing.B) {
 		s := newSandbox(b)
 		s.write("specs/0001-a.spec.md", sampleSpec)
 		for i := 1; i < count; i++ {
-			s.write(fmt.Sprintf("specs/%04d-a.spec.md", i+1), plannedSpec("A", fmt.Sprint(i), "`a.go` (maybe)"))
+			s.write(fmt.Sprintf("specs/%04d-a%d.spec.md", i+1, i), plannedSpec("A", fmt.Sprint(i), "`a.go` (maybe)"))
 		}
 		return s
 	}
@@ -110,6 +110,10 @@ func BenchmarkChainOfDependencies(b *testing.B) {
 	for _, command := range []string{"check", "status"} {
 		b.Run(command, func(b *testing.B) { reportRatio(b, "x-a-tenth", long.runner(command), short.runner(command)) })
 	}
+	lastToFirst := func(s *sandbox) func() {
+		return func() { s.run("", "renumber", slices.Max(s.glob("specs/*")), "1").want(0) }
+	}
+	b.Run("renumber", func(b *testing.B) { reportRatio(b, "x-a-tenth", lastToFirst(long), lastToFirst(short)) })
 }
 
 func BenchmarkBesideCat(b *testing.B) {

@@ -71,10 +71,11 @@ func (s *spec) listedTitle() string {
 }
 
 type specSet struct {
-	dir    string
-	specs  []*spec  // in numeric order
-	others []*spec  // those in sub-folders, then other planners' work
-	strays []string // other Markdown in dir, which an executor passes over; from the root
+	project *project
+	dir     string
+	specs   []*spec  // in numeric order
+	others  []*spec  // those in sub-folders, then other planners' work
+	strays  []string // other Markdown in dir, which an executor passes over; from the root
 
 	list     string            // the executor's list of what it has run; "" where no executor is in use
 	listText string            // of that list
@@ -88,6 +89,7 @@ type specSet struct {
 	byReference map[string][]*spec // by "#NUMBER" and by stem
 	order       []*spec            // the pending specs, each after its dependencies
 	cycles      map[*spec]string   // the names of the cycle that a spec is in
+	renumbered  *renumberedSpecs
 }
 
 func (p *project) specs() *specSet {
@@ -98,7 +100,7 @@ func (p *project) specs() *specSet {
 }
 
 func readSpecSet(p *project) *specSet {
-	set := &specSet{dir: specsDirOf(p), listed: map[string]string{}}
+	set := &specSet{project: p, dir: specsDirOf(p), listed: map[string]string{}}
 	set.elsewhere = sync.OnceValue(func() []specNumber { return numbersElsewhere(p, set.dir) })
 	if unfinished, _ := unfinishedRenumbering(p); unfinished != nil { // decree renumber reports a damaged one
 		set.moves = unfinished.Moves
@@ -199,10 +201,10 @@ func (set *specSet) named(name string) *spec {
 	return nil
 }
 
-// pending returns specs in the executor's order: by the bytes of their names.
+// pending returns specs in the order in which they run.
 func (set *specSet) pending() []*spec {
 	pending := slices.DeleteFunc(slices.Clone(set.specs), func(s *spec) bool { return !s.isPending() })
-	slices.SortStableFunc(pending, func(a, b *spec) int { return strings.Compare(a.base, b.base) })
+	slices.SortStableFunc(pending, set.compareOrder)
 	return pending
 }
 

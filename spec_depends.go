@@ -177,6 +177,9 @@ func (set *specSet) meant(s *spec, written string) []*spec {
 	if len(found) > 1 {
 		return slices.DeleteFunc(slices.Clone(found), s.isSameFile)
 	}
+	if len(found) == 1 && s.isPending() && isDigits(strings.TrimPrefix(written, "#")) {
+		return slices.Concat(found, set.formerlyMeant(s, written, found[0]))
+	}
 	return found
 }
 
@@ -185,6 +188,10 @@ func (set *specSet) whyUnresolved(s *spec, written string) string {
 	found := set.meant(s, written)
 	if len(found) == 1 {
 		return ""
+	}
+	if len(found) > 1 && len(set.resolve(written)) == 1 {
+		return fmt.Sprintf("depends on %.60q, which is now %s, but was the number of %s before a renumbering; "+
+			"give the file's name", written, found[0].base, namesOf(found[1:]))
 	}
 	if len(found) > 1 {
 		return fmt.Sprintf("depends on %.60q, which may be any of %s; give the file's name", written, namesOf(found))

@@ -45,20 +45,51 @@ func (set *specSet) nextNumber() specNumber {
 	return specNumber{value: highest.value + 1, width: max(highest.width, 2)}
 }
 
-// numbersElsewhere gives none where git is missing or slow.
 func numbersElsewhere(p *project, dir string) (numbers []specNumber) {
+	for _, base := range specsElsewhere(p, dir) {
+		numbers = append(numbers, numberOf(base))
+	}
+	return numbers
+}
+
+// unmergedSpecs returns, by number, the names of the specs that a merge may yet bring in.
+// One with the words of a spec that is here is that spec, before or after a renumbering.
+func (set *specSet) unmergedSpecs() map[int64]string {
+	here, unmerged := set.byWords(), map[int64]string{}
+	for _, base := range specsElsewhere(set.project, set.dir, "--no-merged=HEAD") {
+		_, words := nameParts(base)
+		if number := numberOf(base); number.exists() && here[words] == nil {
+			unmerged[number.value] = base
+		}
+	}
+	return unmerged
+}
+
+// byWords finds specs by the part of a name that a renumbering keeps.
+func (set *specSet) byWords() map[string]*spec {
+	specs := map[string]*spec{}
+	for _, s := range slices.Concat(set.archived(), set.specs) {
+		_, words := nameParts(s.base)
+		specs[words] = s
+	}
+	return specs
+}
+
+// specsElsewhere gives names without their folders, and none where git is missing or slow.
+// The filters are those of git for-each-ref.
+func specsElsewhere(p *project, dir string, filters ...string) (names []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	fromTop, _ := (&project{root: repositoryAround(p.root)}).nameOf(p.path(dir))
 	var inWorktrees []string
 	var group sync.WaitGroup
 	group.Go(func() { inWorktrees = specsInWorktrees(ctx, p, fromTop) })
-	onBranches := specsOnBranches(ctx, p, fromTop)
+	onBranches := specsOnBranches(ctx, p, fromTop, filters)
 	group.Wait()
 	for _, name := range append(onBranches, inWorktrees...) {
-		numbers = append(numbers, numberOf(path.Base(name)))
+		names = append(names, path.Base(name))
 	}
-	return numbers
+	return names
 }
 
 func specsInWorktrees(ctx context.Context, p *project, dir string) (names []string) {
@@ -74,10 +105,11 @@ func specsInWorktrees(ctx context.Context, p *project, dir string) (names []stri
 }
 
 // specsOnBranches reads git's tree objects. An entry of one is "MODE NAME", a NUL, and an id in binary.
-func specsOnBranches(ctx context.Context, p *project, dir string) (names []string) {
+func specsOnBranches(ctx context.Context, p *project, dir string, filters []string) (names []string) {
 	const mostBranches, deepest = "500", 3
-	wanted, _ := p.git(ctx, maxTextSize, "for-each-ref", "--sort=-committerdate", "--count="+mostBranches,
-		"--format=%(tree):"+strings.ReplaceAll(dir, "%", "%%"), "refs/heads", "refs/remotes")
+	arguments := []string{"--sort=-committerdate", "--count=" + mostBranches,
+		"--format=%(tree):" + strings.ReplaceAll(dir, "%", "%%"), "refs/heads", "refs/remotes"}
+	wanted, _ := p.git(ctx, maxTextSize, "for-each-ref", slices.Concat(filters, arguments)...)
 	seen := map[string]bool{}
 	for depth := 0; depth <= deepest && wanted != ""; depth++ {
 		objects := p.objects(ctx, wanted)

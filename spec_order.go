@@ -6,7 +6,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
+
+// compareOrder goes by number, unless an executor is in use: that sorts names by their bytes.
+func (set *specSet) compareOrder(a, b *spec) int {
+	if set.list != "" {
+		return strings.Compare(a.base, b.base)
+	}
+	return cmp.Or(a.number.compare(b.number), strings.Compare(a.base, b.base))
+}
 
 // waitsFor returns the paths of a pending spec's unbuilt dependencies, and what it says that cannot be followed.
 func (set *specSet) waitsFor(s *spec) (specs, unknown []string) {
@@ -37,7 +46,7 @@ func (set *specSet) next() *spec {
 	return nil
 }
 
-// sortByDependencies walks the pending specs once, in the executor's order, with dependencies moved ahead.
+// sortByDependencies walks the pending specs once, in their order, with dependencies moved ahead.
 func (set *specSet) sortByDependencies() {
 	if set.cycles != nil {
 		return
@@ -99,7 +108,7 @@ func (set *specSet) checkDependencies(r *report, s *spec) {
 		case found[0].progress == stateDropped:
 			r.warn(ref.line, "depends on %s, which is dropped, so it waits for ever; take that out, or drop this too",
 				found[0].base)
-		case found[0].isPending() && found[0].base > s.base:
+		case found[0].isPending() && set.compareOrder(found[0], s) > 0:
 			r.warn(ref.line, "depends on %s, which would run later; put them in order with decree renumber",
 				found[0].base)
 		}

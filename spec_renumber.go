@@ -15,6 +15,8 @@ import (
 type renumbering struct {
 	Arguments []string
 	Moves     []specMove
+
+	disturbed map[string]bool // the keys that a move gives up or takes; made on first use
 }
 
 type specMove struct{ From, To string }
@@ -23,16 +25,23 @@ const renumberingFile = "renumber.json"
 
 // planRenumbering gives s a number, and moves the pending specs in its way up.
 func planRenumbering(set *specSet, s *spec, number specNumber) (*renumbering, error) {
-	kept := set.keptNumbers()
-	isKept := func(value int64) bool {
-		return slices.ContainsFunc(kept, func(n specNumber) bool { return n.exists() && n.value == value })
+	isKept := map[int64]bool{}
+	for _, n := range set.keptNumbers() {
+		if n.exists() {
+			isKept[n.value] = true
+		}
 	}
 	if !s.isPending() {
 		return nil, errorAt(s.name, 0, "is %s, and only a pending spec can be renumbered", s.state)
 	}
-	if isKept(number.value) {
+	if isKept[number.value] {
 		return nil, fmt.Errorf("spec %s is finished or archived, so it keeps its number; the next free one is %s",
 			number, set.nextNumber())
+	}
+	unmerged := set.unmergedSpecs()
+	if name := unmerged[number.value]; name != "" && number.value != s.number.value {
+		return nil, fmt.Errorf("%.80q has the number %s on another branch or worktree; the next free one is %s",
+			name, number, set.nextNumber())
 	}
 	r, taken := &renumbering{}, number.value
 	for _, other := range set.specs {
@@ -40,12 +49,13 @@ func planRenumbering(set *specSet, s *spec, number specNumber) (*renumbering, er
 			continue
 		}
 		taken++
-		for isKept(taken) {
+		for isKept[taken] || unmerged[taken] != "" {
 			taken++
 		}
 		to := renumbered(other.base, specNumber{value: taken, width: other.number.width})
-		r.Moves = slices.Insert(r.Moves, 0, specMove{From: other.base, To: to})
+		r.Moves = append(r.Moves, specMove{From: other.base, To: to})
 	}
+	slices.Reverse(r.Moves) // the highest goes first, and makes room for the next
 	if to := renumbered(s.base, number); to != s.base {
 		r.Moves = append(r.Moves, specMove{From: s.base, To: to})
 	}
@@ -68,10 +78,15 @@ func renumbered(base string, number specNumber) string {
 
 // disturbs reports whether a reference is a number or a name that a move gives up or takes.
 func (r *renumbering) disturbs(written string) bool {
-	key := referenceKey(written)
-	return slices.ContainsFunc(r.Moves, func(m specMove) bool {
-		return slices.Contains(keysOf(m.From), key) || slices.Contains(keysOf(m.To), key)
-	})
+	if r.disturbed == nil {
+		r.disturbed = map[string]bool{}
+		for _, move := range r.Moves {
+			for _, key := range slices.Concat(keysOf(move.From), keysOf(move.To)) {
+				r.disturbed[key] = true
+			}
+		}
+	}
+	return r.disturbed[referenceKey(written)]
 }
 
 // checkReferences names each line whose meaning the moves could change.
@@ -82,7 +97,10 @@ func (r *renumbering) checkReferences(set *specSet) error {
 			faults = append(faults, errorAt(s.name, line, "%s", problem))
 		}
 		for _, ref := range s.references() {
-			if problem := set.whyUnresolved(s, ref.written); problem != "" && r.disturbs(ref.written) {
+			if !r.disturbs(ref.written) {
+				continue
+			}
+			if problem := set.whyUnresolved(s, ref.written); problem != "" {
 				faults = append(faults, errorAt(s.name, ref.line, "%s", problem))
 			}
 		}
@@ -130,7 +148,10 @@ func (r *renumbering) nameDependencies(p *project) error {
 	var writes []projectFile
 	for _, s := range slices.Concat(set.specs, set.archived()) {
 		named := s.withReferences(func(written string) string {
-			if found := set.meant(s, written); len(found) == 1 && r.disturbs(written) {
+			if !r.disturbs(written) {
+				return written
+			}
+			if found := set.meant(s, written); len(found) == 1 {
 				return found[0].base
 			}
 			return written
@@ -166,9 +187,23 @@ func (r *renumbering) finish(p *project) error {
 	if err := r.nameDependencies(p); err != nil {
 		return err
 	}
+	return forgetRenumbering(p)
+}
+
+// hasMoved reports whether any spec has its new name. Until then, the renumbering can be forgotten.
+func (r *renumbering) hasMoved(p *project) bool {
+	set := p.specs()
+	return slices.ContainsFunc(r.Moves, func(move specMove) bool {
+		return p.exists(set.path(move.To)) && !p.exists(set.path(move.From))
+	})
+}
+
+// forgetRenumbering removes the saved moves. The caller holds the lock.
+func forgetRenumbering(p *project) error {
 	name, err := p.target(sessionsDir + "/" + renumberingFile)
 	if err != nil {
 		return err
 	}
+	p.specSet = nil
 	return p.files.Remove(name)
 }
