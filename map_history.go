@@ -24,6 +24,36 @@ const (
 	leadingFiles   = 5   // ranked each for itself; those that follow are ranked as their companions
 )
 
+// A commit's weight halves with each of these numbers of later commits.
+const (
+	latestHalfLife    = 4 // the work in hand
+	busyHalfLife      = 50
+	relevanceHalfLife = 60
+	habitHalfLife     = 500 // what changes together, and what a subject's prefix means
+	alikeHalfLife     = 1000
+)
+
+// The weights of the evidence for a file were fitted to real commits; docs/map.md has the data.
+const (
+	// For the leading files.
+	latestWeight       = 0.9
+	busyWeight         = 0.3
+	closestWeight      = 2.4
+	sameScopeWeight    = 2
+	sourceBonus        = 3.4
+	siblingBonus       = 10   // what changed with each sibling will change, where the siblings only match
+	wordsWeight        = 1.25 // with no trust in the history
+	wordsWeightToTrust = 0.85 // the part of that which full trust takes away
+
+	// For those that follow them.
+	laterBusyWeight  = 0.5
+	laterAlikeWeight = 0.7
+	togetherWeight   = 3.8
+	testedWeight     = 1.2
+	asideBonus       = 1.3 // the leading files are source, and a change has more than that
+	firstScoreWeight = 0.2
+)
+
 type pastCommit struct {
 	id, hash  string // in full, and short
 	age       int    // how many commits of the history came after it
@@ -34,7 +64,7 @@ type pastCommit struct {
 	likeness  float64  // the same, as a share of the closest commit's
 }
 
-func (c pastCommit) relevance() float64 { return c.likeness + recencyWeight(c.age, 60) }
+func (c pastCommit) relevance() float64 { return c.likeness + recencyWeight(c.age, relevanceHalfLife) }
 
 // title gives the short hash, and the subject unless that holds a credential.
 func (c pastCommit) title() string {
@@ -119,7 +149,7 @@ func parseHistory(log string, mostFiles int, mayRead func(string) bool) commitHi
 
 // likenTo sets each commit's likeness by the rare words that its subject shares with the request.
 func (h commitHistory) likenTo(query *mapQuery) {
-	const usualWords = 8
+	const usualWords, lengthPenalty = 8, 0.25 // a longer subject shares more words by chance
 	terms, commitsWith := make([][]int, len(h)), make([]float64, len(query.terms))
 	for i := range h {
 		terms[i] = query.termsIn(h[i].subject)
@@ -139,7 +169,7 @@ func (h commitHistory) likenTo(query *mapQuery) {
 		for _, term := range terms[i] {
 			h[i].overlap += worth[term] / total
 		}
-		h[i].overlap /= math.Pow(max(1, float64(1+strings.Count(h[i].subject, " "))/usualWords), 0.25)
+		h[i].overlap /= math.Pow(max(1, float64(1+strings.Count(h[i].subject, " "))/usualWords), lengthPenalty)
 		best = max(best, h[i].overlap)
 	}
 	for i := range h {
@@ -160,19 +190,21 @@ type fileRecord struct {
 }
 
 func (h commitHistory) records(query *mapQuery) map[string]fileRecord {
+	const likenessPower = 4             // only the closest commits count as alike
+	const latestGain, alikeGain = 3, 20 // these bring small sums to where a logarithm flattens them
 	records, scope := map[string]fileRecord{}, query.title[:scopeEnd(query.title)]
 	allAlike, allInScope := 0.5, 1.0 // a lone commit must not count as all the evidence
 	for _, commit := range h {
 		size, inScope := float64(len(commit.files)), 0.0
 		if scope != "" && strings.HasPrefix(commit.subject, scope) {
-			inScope = recencyWeight(commit.age, 500)
+			inScope = recencyWeight(commit.age, habitHalfLife)
 		}
-		alike := math.Pow(commit.likeness, 4) * recencyWeight(commit.age, 1000)
+		alike := math.Pow(commit.likeness, likenessPower) * recencyWeight(commit.age, alikeHalfLife)
 		allAlike, allInScope = allAlike+alike, allInScope+inScope
 		for _, file := range commit.files {
 			r := records[file]
-			r.latest += recencyWeight(commit.age, 4) / size
-			r.busy += recencyWeight(commit.age, 50) / math.Sqrt(size)
+			r.latest += recencyWeight(commit.age, latestHalfLife) / size
+			r.busy += recencyWeight(commit.age, busyHalfLife) / math.Sqrt(size)
 			r.alike += alike / math.Sqrt(size)
 			r.closest = max(r.closest, commit.likeness/math.Sqrt(math.Sqrt(size)))
 			r.sameScope += inScope
@@ -180,7 +212,8 @@ func (h commitHistory) records(query *mapQuery) map[string]fileRecord {
 		}
 	}
 	for file, r := range records {
-		r.latest, r.busy, r.alike = math.Log1p(3*r.latest), math.Log1p(r.busy), math.Log1p(20*r.alike/allAlike)
+		r.latest, r.busy = math.Log1p(latestGain*r.latest), math.Log1p(r.busy)
+		r.alike = math.Log1p(alikeGain * r.alike / allAlike)
 		r.sameScope = math.Sqrt(r.sameScope / allInScope)
 		records[file] = r
 	}
@@ -189,13 +222,15 @@ func (h commitHistory) records(query *mapQuery) map[string]fileRecord {
 
 // changedTogether returns, for each file, the chance that it changes along with one of the likely ones.
 func (h commitHistory) changedTogether(likely []*mapCandidate) map[string]float64 {
+	const likenessBonus = 10 // the closest commit counts this many times more
 	chances := map[string]float64{}
 	for _, c := range likely {
 		together, total := map[string]float64{}, 1.0
 		for _, commit := range h.changing(c.path) {
 			// A commit to one file says nothing of what a wider change takes along.
 			breadth := min(1, float64(len(commit.files)-1)/2)
-			weight := breadth * recencyWeight(commit.age, 500) * (1 + 10*commit.likeness*commit.likeness)
+			weight := breadth * recencyWeight(commit.age, habitHalfLife)
+			weight *= 1 + likenessBonus*commit.likeness*commit.likeness
 			total += weight
 			for _, file := range commit.files {
 				together[file] += weight
@@ -210,7 +245,6 @@ func (h commitHistory) changedTogether(likely []*mapCandidate) map[string]float6
 }
 
 // rerank orders the candidates with the history's evidence, and adds files that share no word with the request.
-// The weights were fitted to real commits; docs/map.md has the data.
 func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	const wordsForHalf = 30 // a long request says enough itself, and shares some word with most subjects
 	trust := 1 / (1 + float64(len(m.query.words))/wordsForHalf)
@@ -226,14 +260,15 @@ func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	}
 	for _, c := range candidates {
 		record := records[c.path]
-		evidence := trust * (0.9*record.latest + 0.3*record.busy + 2.4*record.closest + 2*record.sameScope)
+		evidence := trust * (latestWeight*record.latest + busyWeight*record.busy + closestWeight*record.closest +
+			sameScopeWeight*record.sameScope)
 		if c.kind == kindSource || m.isAskedFor(c.treeFile) {
-			evidence += 3.4
+			evidence += sourceBonus
 		}
-		if slices.Contains(m.sibling.alsoChanged, c.path) { // these will change, where the siblings only match
-			evidence += 10
+		if slices.Contains(m.sibling.alsoChanged, c.path) {
+			evidence += siblingBonus
 		}
-		c.score = (1.25-0.85*trust)*c.wordScore + m.packageScale(c.path)*evidence
+		c.score = (wordsWeight-wordsWeightToTrust*trust)*c.wordScore + m.packageScale(c.path)*evidence
 	}
 	sortByScore(candidates)
 	likely := estimateChances(candidates)
@@ -250,12 +285,12 @@ func (m *codeMap) rerank(candidates []*mapCandidate) []*mapCandidate {
 	last, rest := candidates[leadingFiles-1], candidates[leadingFiles:]
 	for _, c := range rest {
 		record, words := records[c.path], c.wordScore
-		evidence := trust*(0.5*record.busy+0.7*record.alike+record.sameScope) +
-			3.8*math.Sqrt(together[c.path]) + 1.2*tested[c.path]
-		if c.kind != kindSource { // the leading files are source, and a change has more than that
-			evidence, words = evidence+1.3, words/asideScale
+		evidence := trust*(laterBusyWeight*record.busy+laterAlikeWeight*record.alike+record.sameScope) +
+			togetherWeight*math.Sqrt(together[c.path]) + testedWeight*tested[c.path]
+		if c.kind != kindSource {
+			evidence, words = evidence+asideBonus, words/asideScale
 		}
-		c.score = math.Log1p(words) + 0.2*c.score + m.packageScale(c.path)*evidence
+		c.score = math.Log1p(words) + firstScoreWeight*c.score + m.packageScale(c.path)*evidence
 	}
 	sortByScore(rest)
 	scale := min(1, last.score/max(rest[0].score, 1)) // so that scores still fall down the list
@@ -282,11 +317,12 @@ func (h commitHistory) precedentsFor(best []mapFile) []pastCommit {
 		later = append(later, gist)
 	}
 	// A commit of several files shows more of the way than a fix to one.
+	const baseWorth, mostFilesCounted, bestFileBonus = 3, 3, 0.5
 	worth := func(c pastCommit) float64 {
 		if slices.Contains(c.files, best[0].Path) {
-			c.likeness *= 1 + best[0].chance/2
+			c.likeness *= 1 + bestFileBonus*best[0].chance
 		}
-		return c.likeness * float64(3+min(len(c.files), 3))
+		return c.likeness * float64(baseWorth+min(len(c.files), mostFilesCounted))
 	}
 	slices.SortStableFunc(alike, func(a, b pastCommit) int { return cmp.Compare(worth(b), worth(a)) })
 	return alike[:min(len(alike), most)]
