@@ -220,7 +220,7 @@ func (t *checkTarget) checkContent(set *specSet, paths *pathChecker, strict bool
 	if isSpec {
 		set.checkDependencies(&t.report, t.plan)
 	}
-	if isSpec && strict && !hasCriteria(t.plan.document) {
+	if isSpec && strict && !t.plan.content().saysWhenDone() {
 		t.warn(1, "no acceptance criteria, so nobody can tell when it is done; add "+
 			"them under \"## Acceptance Criteria\"")
 	}

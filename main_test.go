@@ -78,7 +78,7 @@ func FuzzArguments(f *testing.F) {
 func familyOf(file string) string {
 	prefix, _, _ := strings.Cut(strings.TrimSuffix(file, ".go"), "_")
 	return map[string]string{
-		"main": "entry", "cmd": "entry", "init": "entry", "check": "entry", "status": "entry", "write": "entry", "plan": "plan", "agent": "agent", "exec": "agent", "ai": "ai", "llm": "llm", "map": "map",
+		"main": "entry", "cmd": "entry", "gate": "gate", "init": "entry", "check": "entry", "status": "entry", "write": "entry", "plan": "plan", "agent": "agent", "exec": "agent", "ai": "ai", "llm": "llm", "map": "map",
 		"selector": "terminal", "fuzzy": "terminal", "term": "terminal",
 		"config": "project", "project": "project", "spec": "project", "progress": "project", "yaml": "project",
 	}[prefix]
@@ -87,9 +87,10 @@ func familyOf(file string) string {
 // TestFamiliesKeepApart holds the "May use" column of docs/code.md, on each kind of platform.
 func TestFamiliesKeepApart(t *testing.T) {
 	mayUse := map[string][]string{
-		"entry": {"plan", "map", "agent", "ai", "terminal", "project", "llm"},
+		"gate":  {"map", "project"},
+		"entry": {"plan", "gate", "map", "agent", "ai", "terminal", "project", "llm"},
 		"map":   {"project"},
-		"plan":  {"map", "agent", "ai", "terminal", "project", "llm"},
+		"plan":  {"gate", "map", "agent", "ai", "terminal", "project", "llm"},
 		"agent": {"project"},
 		"ai":    {"llm", "terminal", "project"},
 	}

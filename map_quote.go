@@ -195,12 +195,6 @@ func (q codeQuotes) renderHunks(most int) string {
 	return enclosedLines("\nFrom past commit "+q.precedent.title()+", as an example. It is not today's code.\n", text)
 }
 
-// fenced encloses text in a fence that nothing in it can close.
-func fenced(language, text string) string {
-	fence := strings.Repeat("`", max(4, longestRun(text, func(c byte) bool { return c == '`' })+1))
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
-}
-
 type hunksByFile map[string][]pastHunk
 
 type pastHunk struct {

@@ -21,7 +21,7 @@ func buildPrompt(j job, s *spec) string {
 	text.WriteString(enclosedLines("\n## Already Built\nThe spec depends on these. Use what they made, and do "+
 		"not redo it.\n", built))
 	checks := "Run the project's own tests and linters."
-	if heading := headingFor(s.document, roleVerification, ""); heading != "" {
+	if heading := s.content().headingOf(roleVerification); heading != "" {
 		checks = fmt.Sprintf("Check your work as the spec says under %q, and fix what fails.", heading)
 	}
 	fmt.Fprintf(&text, `

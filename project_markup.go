@@ -101,6 +101,20 @@ func withoutCodeSpans(line string) string {
 	}
 }
 
+// cutCodeSpan reads the code span that text opens with. Its length is 0 if there is none.
+func cutCodeSpan(text string) (code string, length int) {
+	const longest = 4096 // so that a text of unmatched backticks is not searched again and again
+	ticks := leadingRun(text, func(c byte) bool { return c == '`' })
+	if ticks == "" {
+		return "", 0
+	}
+	code, _, isClosed := strings.Cut(text[len(ticks):min(len(text), len(ticks)+longest)], ticks)
+	if !isClosed {
+		return "", 0
+	}
+	return strings.TrimSpace(code), len(code) + 2*len(ticks)
+}
+
 // withoutStruckText removes comments and struck-through words. A text that opens with the latter is struck whole.
 func withoutStruckText(text string) string {
 	for _, marks := range [][2]string{{"<!--", "-->"}, {"~~", "~~"}} {
@@ -139,4 +153,10 @@ func nextItem(line string) string {
 		return line
 	}
 	return strconv.Itoa(number+1) + line[len(digits):]
+}
+
+// fenced encloses text in a fence that nothing in it can close.
+func fenced(language, text string) string {
+	fence := strings.Repeat("`", max(4, longestRun(text, func(c byte) bool { return c == '`' })+1))
+	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }

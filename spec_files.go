@@ -187,7 +187,7 @@ func (s *listScope) titled(title string) *listScope {
 	inner, mark := s.inner(), markOf(strings.TrimLeft(title, "0123456789. "))
 	inner.mark = cmp.Or(mark, s.mark)
 	switch {
-	case isExclusionHeading(title):
+	case roleOf(title) == roleExclusions:
 		inner.isExcluded = true
 	case isFilesHeading(title):
 		inner.evidence, inner.isOfAFile = byName, false

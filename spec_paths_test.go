@@ -55,8 +55,8 @@ func TestOnlyARequiredPathIsMissing(t *testing.T) {
 func TestWhatCountsAsCriteria(t *testing.T) {
 	for text, want := range map[string]bool{
 		"## Acceptance Criteria\n- It works.": true, "## Steps\n- [ ] It works.": true, "**Done when:** it works.": true,
-		"## Acceptance Criteria\n### Later\n```\nx\n```\n## Notes\nText": false, "# Acceptance tests\nText": false, "## Notes\n- Text": false,
+		"## Acceptance Criteria\n### Later\n## Notes\nText": false, "# Acceptance tests\nText": false, "## Notes\n- Text": false,
 	} {
-		wantEqual(t, []any{text, hasCriteria(readDocument(text + "\n"))}, []any{text, want})
+		wantEqual(t, []any{text, readContent(readDocument(text + "\n")).saysWhenDone()}, []any{text, want})
 	}
 }

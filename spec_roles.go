@@ -1,4 +1,5 @@
-// What the sections of a spec or a template are for, as their headings say.
+// What the sections of a spec or a template are for. A heading has a role by its whole name, and never by a word in
+// it. docs/formats.md lists the names.
 
 package main
 
@@ -7,7 +8,6 @@ import (
 	"strings"
 )
 
-// sectionRole says what a section is for. A later role wins in a heading that names two.
 type sectionRole int
 
 const (
@@ -17,68 +17,57 @@ const (
 	roleRequirements
 	roleAssumptions
 	roleExclusions
-	roleFiles
+	roleFiles // isFilesHeading knows these
 	roleVerification
 	roleCriteria
+	roleAmendments
 )
 
-// roleSigns are the words of a heading that give it a role.
-var roleSigns = [...][]string{
-	roleOverview:     {"overview", "summary", "description"},
-	roleCurrent:      {"current", "today"},
-	roleRequirements: {"requirement", "amendment"},
-	roleExclusions:   {"out of scope", "not in scope", "non-goal"},
-	roleAssumptions:  {"assum", "question"},
-	roleVerification: {"verif", "validation command"},
-	roleCriteria:     {"criteri", "acceptance", "done when", "definition of done"},
+var roleNames = [...][]string{
+	roleOverview: {"overview", "summary", "description"},
+	roleCurrent:  {"current behavior", "current behaviour", "current state", "today"},
+	roleRequirements: {
+		"requirements", "requirement", "functional requirements", "non functional requirements",
+		"technical requirements",
+	},
+	roleAssumptions: {"assumptions", "questions", "open questions", "assumptions and open questions"},
+	roleExclusions:  {"out of scope", "not in scope", "non goals", "non goal", "explicitly out of scope"},
+	roleVerification: {
+		"verification", "verify", "how to verify", "verification steps", "verification plan", "validation commands",
+	},
+	roleCriteria: {
+		"acceptance criteria", "acceptance criterion", "acceptance", "acceptance tests", "acceptance scenarios",
+		"criteria", "criterion", "success criteria", "done when", "definition of done",
+	},
+	roleAmendments: {"amendments", "amendment"},
 }
 
-func (r sectionRole) isNamedIn(heading string) bool {
-	heading = strings.ToLower(heading)
-	return slices.ContainsFunc(roleSigns[r], func(sign string) bool { return strings.Contains(heading, sign) })
+// asideNames are the headings with no role under which paths are background, and no list of files to change.
+var asideNames = []string{
+	"context", "background", "notes", "references", "additional context", "technical context", "additional notes",
+	"implementation notes", "technical notes", "design notes", "final summary",
+}
+
+// headingName is a heading in lower case, without its numbers, its brackets, or what follows a colon, dash or slash.
+func headingName(heading string) string {
+	const longest = 200
+	heading = strings.TrimLeft(heading[:min(len(heading), longest)], "0123456789.):- *_")
+	for _, pair := range [][2]string{{"(", ")"}, {"[", "]"}, {"（", "）"}} {
+		before, rest, _ := strings.Cut(heading, pair[0])
+		_, after, _ := strings.Cut(rest, pair[1])
+		heading = before + after
+	}
+	heading, _, _ = strings.Cut(heading, " - ")
+	return strings.Join(lowerWords(heading[:strings.IndexAny(heading+":", ":：/&,—–")]), " ")
 }
 
 func roleOf(heading string) sectionRole {
-	role := roleCriteria
-	for role != roleOwn && !role.isNamedIn(heading) {
-		role--
-	}
-	return role
-}
-
-// isExclusionHeading reports whether a heading or a label opens the list of what a spec leaves alone.
-func isExclusionHeading(heading string) bool {
-	name := heading[:strings.IndexAny(heading+"(", "(/&,:—–")] // as in "Out of Scope / Future Work"
-	names := []string{"out of scope", "not in scope", "non goals", "non goal", "explicitly out of scope"}
-	return len(name) < 100 && slices.Contains(names, strings.Join(lowerWords(name), " "))
+	name := headingName(heading)
+	isIn := func(names []string) bool { return slices.Contains(names, name) }
+	return sectionRole(max(slices.IndexFunc(roleNames[:], isIn), 0))
 }
 
 // isAsideHeading reports whether a list of paths under a heading is about something other than the change.
 func isAsideHeading(heading string) bool {
-	return roleOf(heading) != roleOwn || slices.ContainsFunc(lowerWords(heading), func(word string) bool {
-		return word == "context" || word == "background" || word == "notes" || word == "references"
-	})
-}
-
-// blocksOf returns the paragraphs, items and rows under each heading that names a role. A label that names it counts
-// too, with the items after it.
-func (r sectionRole) blocksOf(file document) []block {
-	level, isLabelled := 0, false
-	return slices.DeleteFunc(file.blocks(), func(b block) bool {
-		if b.kind == headingBlock && (level == 0 || b.first.level <= level) {
-			level = 0
-			if b.first.level > 1 && r.isNamedIn(b.content) {
-				level = b.first.level
-			}
-		}
-		label, _ := cutLabel(b.content)
-		isLabelled = r.isNamedIn(label) && b.kind != headingBlock || isLabelled && b.first.depth > 0
-		return level == 0 && !isLabelled || b.kind == headingBlock || b.content == ""
-	})
-}
-
-// hasCriteria reports whether a spec says when it is done: under such a heading or label, or in tasks to tick.
-func hasCriteria(file document) bool {
-	isTask := func(b block) bool { return b.first.box != "" }
-	return len(roleCriteria.blocksOf(file)) > 0 || slices.ContainsFunc(file.blocks(), isTask)
+	return roleOf(heading) != roleOwn || slices.Contains(asideNames, headingName(heading))
 }

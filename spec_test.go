@@ -36,12 +36,13 @@ func TestNextChain(t *testing.T) {
 
 func TestTheDrafterAndTheChecksReadHeadingsAlike(t *testing.T) {
 	for heading, want := range map[string]sectionRole{
-		"Definition of Done": roleCriteria, "Acceptance requirements": roleCriteria, "Validation rules": roleOwn,
+		"Definition of Done": roleCriteria, "3. Acceptance Criteria (draft): API": roleCriteria, "Email Verification": roleOwn,
+		"Non-goals / Later": roleExclusions, "Password requirements": roleOwn, "Validation rules": roleOwn,
 		"VALIDATION COMMANDS": roleVerification, "How to verify": roleVerification, "Open questions": roleAssumptions,
 	} {
 		file := readDocument("## " + heading + "\n\n- `make`\n")
 		wantEqual(t, roleOf(heading), want)
-		wantEqual(t, hasCriteria(file), want == roleCriteria)
+		wantEqual(t, readContent(file).saysWhenDone(), want == roleCriteria)
 	}
 }
 

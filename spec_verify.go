@@ -259,12 +259,12 @@ func (v *verifier) judgeWeakening(r *report, plan *spec) {
 	}
 	for _, role := range []sectionRole{roleRequirements, roleExclusions, roleCriteria} {
 		kept := map[string]bool{}
-		for _, b := range role.blocksOf(plan.document) {
-			kept[withoutSpace(b.content)] = true
+		for _, b := range plan.content().withRole(role) {
+			kept[withoutSpace(b.text)] = true
 		}
-		for _, b := range role.blocksOf(old.document) {
-			if !kept[withoutSpace(b.content)] {
-				r.warn(1, "this change removes or rewords %q under %.40q; %s", shortened(b.content, 200), b.section,
+		for _, b := range old.content().withRole(role) {
+			if !kept[withoutSpace(b.text)] {
+				r.warn(1, "this change removes or rewords %q under %.40q; %s", shortened(b.text, 200), b.section,
 					restoreIt)
 			}
 		}

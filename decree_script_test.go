@@ -1,0 +1,293 @@
+// The end-to-end cases that are scripts. testdata/script/README.md describes their commands.
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestScripts(t *testing.T) {
+	names, err := filepath.Glob("testdata/script/*.txt")
+	must(t, err)
+	if len(names) == 0 {
+		t.Fatal("there is no script")
+	}
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		must(t, err)
+		cases, files := parseScript(strings.ReplaceAll(string(data), "\r\n", "\n"))
+		for _, c := range cases {
+			t.Run(strings.TrimSuffix(trimExtension(filepath.Base(name))+"/"+c.name, "/"), func(t *testing.T) {
+				t.Parallel()
+				(&scriptRun{sandbox: newSandbox(t), script: name, files: files}).play(c.lines)
+			})
+		}
+	}
+}
+
+type scriptLine struct {
+	number int
+	text   string
+}
+
+type scriptCase struct {
+	name  string
+	lines []scriptLine
+}
+
+// parseScript gives each case the lines that come before the first one.
+func parseScript(text string) (cases []scriptCase, files map[string]string) {
+	files, cases = map[string]string{}, []scriptCase{{}}
+	fileHead, file := regexp.MustCompile(`^-- (.+) --\n?$`), ""
+	for i, line := range slices.Collect(strings.Lines(text)) {
+		command := strings.TrimSpace(line)
+		switch head := fileHead.FindStringSubmatch(line); {
+		case head != nil:
+			file = head[1]
+			files[file] = ""
+		case file != "":
+			files[file] += line
+		case strings.HasPrefix(command, "case "):
+			cases = append(cases, scriptCase{name: command[len("case "):], lines: slices.Clone(cases[0].lines)})
+		case command != "" && command[0] != '#':
+			last := &cases[len(cases)-1]
+			last.lines = append(last.lines, scriptLine{number: i + 1, text: command})
+		}
+	}
+	return cases[min(1, len(cases)-1):], files
+}
+
+type scriptRun struct {
+	*sandbox
+	script string
+	files  map[string]string
+	line   scriptLine
+	stdin  string
+	last   outcome
+}
+
+func (r *scriptRun) fail(format string, args ...any) {
+	r.t.Fatalf("\n%s:%d: %s\n%s\n--- stdout\n%.6000s--- stderr\n%.6000s", r.script, r.line.number, r.line.text,
+		fmt.Sprintf(format, args...), r.last.stdout, r.last.stderr)
+}
+
+func (r *scriptRun) must(err error) {
+	if err != nil {
+		r.fail("%v", err)
+	}
+}
+
+func (r *scriptRun) play(lines []scriptLine) {
+	for name, text := range r.files {
+		if !strings.HasPrefix(name, "@") {
+			r.write(name, text)
+		}
+	}
+	for _, line := range lines {
+		r.line = line
+		words := r.words(line.text)
+		isNegated := words[0] == "!"
+		if isNegated {
+			words = words[1:]
+		}
+		if !r.test(words[0], words[1:], !isNegated) {
+			if isNegated {
+				r.fail("this command takes no !")
+			}
+			r.act(words[0], words[1:])
+		}
+	}
+}
+
+var scriptWord = regexp.MustCompile(`'((?:[^']|'')*)'|"(?:[^"\\]|\\.)*"|\S+`)
+
+func (r *scriptRun) words(line string) (words []string) {
+	variables := strings.NewReplacer("$ROOT", r.root, "$HOME", r.home, "$BIN", r.scripts)
+	for _, match := range scriptWord.FindAllStringSubmatch(line, -1) {
+		word := match[0]
+		switch word[0] {
+		case '\'':
+			words = append(words, strings.ReplaceAll(match[1], "''", "'"))
+			continue
+		case '"':
+			var err error
+			word, err = strconv.Unquote(word)
+			r.must(err)
+		}
+		words = append(words, variables.Replace(word))
+	}
+	return words
+}
+
+func (r *scriptRun) here(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(r.dir, name)
+}
+
+// content is that of a file, of a text that the script holds, or of what the last command printed.
+func (r *scriptRun) content(name string) string {
+	switch text, isHeld := r.files[name]; {
+	case name == "stdout":
+		return r.last.stdout
+	case name == "stderr":
+		return r.last.stderr
+	case isHeld && strings.HasPrefix(name, "@"):
+		return text
+	}
+	data, err := os.ReadFile(r.here(name))
+	r.must(err)
+	return string(data)
+}
+
+func (r *scriptRun) put(name, text string) {
+	r.must(os.MkdirAll(filepath.Dir(r.here(name)), 0o777))
+	r.must(os.WriteFile(r.here(name), []byte(text), 0o666))
+}
+
+// test runs the commands that can take a "!", and reports whether this is one.
+func (r *scriptRun) test(command string, args []string, wanted bool) bool {
+	expect := func(got bool, what string) {
+		if got != wanted {
+			r.fail("%s: %t, and not %t", what, got, wanted)
+		}
+	}
+	match := func(text string, patterns []string) {
+		if len(patterns) == 0 {
+			r.fail("give a pattern")
+		}
+		for _, pattern := range patterns {
+			compiled, err := regexp.Compile("(?m)" + pattern)
+			r.must(err)
+			expect(compiled.MatchString(text), "matches "+pattern)
+		}
+	}
+	switch command {
+	case "decree":
+		r.last, r.stdin = r.run(r.stdin, args...), ""
+		expect(r.last.status == 0, fmt.Sprintf("the status, %d, is 0", r.last.status))
+	case "git":
+		r.git(args...)
+		expect(r.last.status == 0, "git succeeds")
+	case "stdout", "stderr":
+		match(r.content(command), args)
+	case "grep":
+		r.last.stdout = r.content(args[len(args)-1])
+		match(r.last.stdout, args[:len(args)-1])
+	case "cmp":
+		got, want := r.content(args[0]), r.content(args[1])
+		expect(got == want, fmt.Sprintf("%q\nis the same as\n%q", got, want))
+	case "exists":
+		for _, pattern := range args {
+			found, err := filepath.Glob(r.here(pattern))
+			r.must(err)
+			expect(len(found) > 0, pattern+" exists")
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *scriptRun) act(command string, args []string) {
+	switch command {
+	case "status":
+		if strconv.Itoa(r.last.status) != args[0] {
+			r.fail("the status is %d", r.last.status)
+		}
+	case "stdin":
+		r.stdin = r.content(args[0])
+	case "type":
+		r.stdin = strings.Join(args, "\n") + "\n"
+	case "write":
+		r.put(args[0], asScriptLines(args[1:]))
+	case "append":
+		r.put(args[0], r.content(args[0])+asScriptLines(args[1:]))
+	case "edit":
+		for _, name := range args {
+			text, _ := os.ReadFile(r.here(name)) // a new file starts empty
+			r.put(name, fmt.Sprintf("%sedited at line %d\n", text, r.line.number))
+		}
+	case "replace":
+		text := r.content(args[0])
+		if !strings.Contains(text, args[1]) {
+			r.fail("the file lacks this text:\n%s", text)
+		}
+		r.put(args[0], strings.ReplaceAll(text, args[1], args[2]))
+	case "cp":
+		r.put(args[1], r.content(args[0]))
+	case "mv":
+		r.must(os.MkdirAll(filepath.Dir(r.here(args[1])), 0o777))
+		r.must(os.Rename(r.here(args[0]), r.here(args[1])))
+	case "rm":
+		for _, name := range args {
+			_, err := os.Lstat(r.here(name))
+			r.must(err)
+			r.must(os.RemoveAll(r.here(name)))
+		}
+	case "mkdir":
+		r.must(os.MkdirAll(r.here(args[0]), 0o777))
+	case "symlink":
+		r.must(os.Symlink(args[1], r.here(args[0])))
+	case "chmod":
+		mode, err := strconv.ParseUint(args[0], 8, 32)
+		r.must(err)
+		r.must(os.Chmod(r.here(args[1]), os.FileMode(mode)))
+	case "cd":
+		r.dir = r.here(args[0])
+	case "env":
+		r.environment = append(r.environment, args...)
+	case "commit":
+		r.test("git", []string{"add", "-A"}, true)
+		r.test("git", []string{"commit", "-q", "--allow-empty", "-m", args[0]}, true)
+	case "agent":
+		steps := []agentStep{{}}
+		for i, reply := range args[1:] {
+			steps = append(steps[:i], agentStep{Stdout: r.content(reply)})
+		}
+		r.agent(args[0], steps...)
+	case "calls":
+		count, err := strconv.Atoi(args[0])
+		r.must(err)
+		r.last = outcome{}
+		for _, call := range r.calls(count) {
+			r.last.stdout += asScriptLines(call.Arguments) + "--\n"
+		}
+	default:
+		r.fail("unknown command")
+	}
+}
+
+func asScriptLines(lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+// git makes the project a repository on first use, and puts git on decree's PATH.
+func (r *scriptRun) git(args ...string) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		r.t.Skip("this needs git")
+	}
+	if _, err := os.Lstat(r.scripts + "/git"); err != nil {
+		r.link(program)
+		r.git("init", "-q", "-b", "main", "--template=", r.root)
+	}
+	command := exec.Command(program, args...)
+	command.Dir = r.dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=author", "GIT_COMMITTER_NAME=author", "EMAIL=author@example.com"}
+	r.last = r.finish(command)
+}

@@ -1,0 +1,226 @@
+// What a spec says, read once: its items with their roles, its criteria with their tests, and its amendments.
+
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+type specContent struct {
+	items      []specItem // every block of the body, in order
+	criteria   []criterion
+	amendments []amendment
+}
+
+// specItem is a heading, a paragraph, an item of a list, a row of a table, or code.
+type specItem struct {
+	span
+	testMarks
+	kind    blockKind
+	text    string      // on one line, without its marker and its marks; code is as it stands
+	role    sectionRole // of the nearest heading or label above it that has one
+	chapter string      // the outermost heading above it, the title aside
+	section string      // the nearest heading above it
+	line    int
+	level   int // of a heading
+	depth   int // how many list items it is in, counting itself
+	isTask  bool
+	isLabel bool // it only introduces what follows, as the head of a table does
+}
+
+type criterion struct {
+	testMarks
+	text string
+	line int
+}
+
+// amendment is an item that says why the work departs from the spec.
+type amendment struct {
+	paths        []namedPath
+	text, reason string
+	line         int
+}
+
+// content is not safe for two goroutines on one spec.
+func (s *spec) content() *specContent {
+	if s.parsed == nil {
+		s.parsed = readContent(s.document)
+	}
+	return s.parsed
+}
+
+func readContent(file document) *specContent {
+	items := readItems(file)
+	return &specContent{items: items, criteria: criteriaIn(items), amendments: amendmentsIn(items)}
+}
+
+// withRole returns the paragraphs, items and rows that have a role.
+func (c *specContent) withRole(role sectionRole) (items []specItem) {
+	for _, item := range c.items {
+		if item.role == role && item.isProse() {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// headingOf returns the first heading that has a role, or "".
+func (c *specContent) headingOf(role sectionRole) string {
+	for _, item := range c.items {
+		if item.kind == headingBlock && item.role == role {
+			return item.text
+		}
+	}
+	return ""
+}
+
+// saysWhenDone reports whether there are criteria, or tasks to tick.
+func (c *specContent) saysWhenDone() bool {
+	return len(c.criteria) > 0 || slices.ContainsFunc(c.items, func(item specItem) bool { return item.isTask })
+}
+
+func (item specItem) isProse() bool {
+	return item.kind != headingBlock && item.kind != codeBlock && !item.isLabel && item.text != ""
+}
+
+// isInside reports whether an item is nested in an earlier one, given that all between them are.
+func (item specItem) isInside(outer specItem) bool {
+	switch {
+	case outer.kind == headingBlock:
+		return item.kind != headingBlock || item.level > outer.level
+	case outer.kind != itemBlock:
+		return false
+	case item.kind == itemBlock:
+		return item.depth > outer.depth
+	}
+	return item.depth >= outer.depth
+}
+
+// nestedIn returns what stands inside the first of the items.
+func nestedIn(items []specItem) []specItem {
+	end := 1
+	for end < len(items) && items[end].isInside(items[0]) {
+		end++
+	}
+	return items[1:end]
+}
+
+func readItems(file document) []specItem {
+	blocks := file.blocks()
+	items := make([]specItem, 0, len(blocks))
+	headings := []specItem{{}}
+	var label specItem // the last one that gave a role
+	for i, b := range blocks {
+		item := specItem{
+			span: b.span, kind: b.kind, section: b.section, line: b.first.number, level: b.first.level,
+			depth: b.first.depth, isTask: b.first.box != "",
+		}
+		item.text, item.testMarks = cutTestMarks(b.content, b.kind)
+		for item.level > 0 && headings[len(headings)-1].level >= item.level {
+			headings = headings[:len(headings)-1]
+		}
+		outer := headings[len(headings)-1]
+		item.role, item.chapter = outer.role, outer.chapter
+		name, rest := cutLabel(item.text)
+		isBelowLabel := item.depth > label.depth || label.kind == paragraphBlock && item.kind > itemBlock
+		if !isBelowLabel {
+			label = specItem{}
+		}
+		switch isTitle := item.level == 1 && b.section == ""; {
+		case isTitle:
+		case item.kind == headingBlock:
+			item.role = firstRole(roleOf(item.text), outer.role)
+			if item.chapter == "" {
+				item.chapter = item.text
+			}
+			headings = append(headings, item)
+		case item.kind == codeBlock:
+			item.text, item.role = file.at(b.span), firstRole(label.role, outer.role)
+		case name != "" && outer.role != roleAmendments && roleOf(name) != roleOwn && roleOf(name) != roleAmendments:
+			item.role = roleOf(name)
+			label = item
+		default:
+			item.role = firstRole(label.role, outer.role)
+		}
+		isTableHead := item.kind == rowBlock && (i == 0 || blocks[i-1].kind != rowBlock || blocks[i-1].end < b.start)
+		item.isLabel = isTableHead || name != "" && rest == "" && (item.kind == paragraphBlock || label.line == item.line)
+		if item.text == "" && item.isMarked() && i > 0 && !items[len(items)-1].isMarked() { // a mark on a line of its own
+			items[len(items)-1].testMarks = item.testMarks
+			continue
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+func firstRole(inner, outer sectionRole) sectionRole {
+	if inner != roleOwn {
+		return inner
+	}
+	return outer
+}
+
+// criteriaIn takes whatever has a mark. Under a heading for criteria it also takes each outermost item that has no
+// mark within it. Paragraphs and code count there only in a section that has no list.
+func criteriaIn(items []specItem) (criteria []criterion) {
+	hasList := map[string]bool{}
+	for _, item := range items {
+		if item.role == roleCriteria && (item.kind == itemBlock || item.kind == rowBlock) {
+			hasList[item.section] = true
+		}
+	}
+	for i := 0; i < len(items); i++ {
+		item := items[i]
+		isListed := item.kind == itemBlock || item.kind == rowBlock || !hasList[item.section]
+		isPlain := item.role == roleCriteria && isListed && item.kind != headingBlock && !item.isLabel
+		if item.role == roleAmendments || !item.isMarked() && (!isPlain || withoutStruckText(item.text) == "") {
+			continue
+		}
+		nested := nestedIn(items[i:])
+		hasMarkWithin := slices.ContainsFunc(nested, specItem.isMarked)
+		if hasMarkWithin && !item.isMarked() {
+			continue
+		}
+		c := criterion{testMarks: item.testMarks, text: item.text, line: item.line}
+		if !hasMarkWithin {
+			c.text, i = joinedText(c.text, nested), i+len(nested)
+		}
+		c.text = strings.Join(strings.Fields(c.text), " ")
+		criteria = append(criteria, c)
+	}
+	return criteria
+}
+
+func joinedText(first string, rest []specItem) string {
+	texts := []string{first}
+	for _, item := range rest {
+		texts = append(texts, item.text)
+	}
+	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+}
+
+func amendmentsIn(items []specItem) (amendments []amendment) {
+	for i, item := range items {
+		if item.role == roleAmendments && item.kind == itemBlock && item.depth == 1 {
+			amendments = append(amendments, readAmendment(joinedText(item.text, nestedIn(items[i:])), item.line))
+		}
+	}
+	return amendments
+}
+
+// reasonBlank stands for the reason in the line that a finding offers.
+const reasonBlank = "<reason>"
+
+func readAmendment(text string, line int) amendment {
+	a := amendment{text: text, line: line}
+	a.paths, a.reason = readPaths(withoutStruckText(text))
+	if _, note, hasNote := strings.Cut(text, "` ("); hasNote && a.reason == "" && markOf(note) == noMark {
+		a.reason = strings.TrimSuffix(note, ")")
+	}
+	a.reason = strings.TrimLeft(a.reason, ":：—–-.,;* ")
+	if len(alphanumericRuns(strings.ReplaceAll(a.reason, reasonBlank, ""))) == 0 {
+		a.reason = ""
+	}
+	return a
+}
