@@ -239,10 +239,11 @@ func TestAPipedRevisionDoesWhatWasAskedAndLosesNothing(t *testing.T) {
 	}
 	noRisks, noKeys := strings.Replace(old, "## Risks\n\nSome.\n\n", "", 1), strings.Replace(old, "owner: me\nteam: web\n", "", 1)
 	piped("Add a risk", noRisks).want(1, `lacks the section "Risks"`)
+	piped("Add a logout. Do not remove the Risks section.", noRisks).want(1, `lacks the section "Risks"`)
 	wantEqual(t, s.read(loginSpec), old)
 	piped("Remove the risks section", noRisks).want(0)
 	wantEqual(t, s.read(loginSpec), noRisks)
-	piped("Remove the owner", noKeys).want(0, `lacks the key "team"`)
+	piped("Remove the owner field", noKeys).want(0, `lacks the key "team"`)
 	wantEqual(t, s.read(loginSpec), strings.Replace(old, "owner: me\n", "", 1))
 	piped("Nobody owns this", noKeys).want(1, "changes nothing")
 }

@@ -182,7 +182,7 @@ func TestEmbeddedPlanOnATerminal(t *testing.T) {
 	terminal.send("\x1b[B \r\r")
 	terminal.expect("2. Allow 3 retries", "%] > ")
 	terminal.send("/drop 9\r/drop 2\r\x04")
-	terminal.expect("The plan has 2", "Nothing was written", "decree plan --resume "+s.session().id)
+	terminal.expect("the plan has 2", "Nothing was written", "decree plan --resume "+s.session().id)
 	terminal.wait(0)
 	wantContains(t, s.session().history[0].content, "## User Request\nKeep sessions.", "09-old.spec.md")
 

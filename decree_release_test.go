@@ -7,12 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
 // releases has a commit for each version of the stored formats.
-var releases = []string{"7d5ee3c", "d41a5b6", "bd9c8c4"}
+var releases = []string{"7d5ee3c", "d41a5b6", "bd9c8c4", "cc1f085"}
 
 // buildRelease skips the test in a copy with no history.
 func buildRelease(t *testing.T, commit string) string {
@@ -118,8 +119,8 @@ func holdPromises(t *testing.T, commit string) {
 	})
 
 	t.Run("a conversation with an empty reply resumes", func(t *testing.T) {
-		if commit == releases[0] {
-			t.Skip("it has no --agent api")
+		if commit != releases[1] && commit != releases[2] {
+			t.Skip("it has no --agent api, or saves no empty reply")
 		}
 		s := newSandbox(t)
 		server := s.withServer([]string{"large"}, "", "FAIL", fenced("markdown", sampleSpec))
@@ -130,7 +131,7 @@ func holdPromises(t *testing.T, commit string) {
 	})
 
 	t.Run("drafts that wait keep their dependencies", func(t *testing.T) {
-		if commit != releases[2] {
+		if slices.Index(releases, commit) < 2 {
 			t.Skip("it has no depends_on")
 		}
 		s := newSandbox(t)
@@ -140,7 +141,29 @@ func holdPromises(t *testing.T, commit string) {
 		s.run("", "status").want(0, "waits for: 01")
 	})
 
+	t.Run("the guided planner's sentences, parts and drafts", func(t *testing.T) {
+		if slices.Index(releases, commit) < 3 {
+			t.Skip("it has no guided planner")
+		}
+		const talk = "Add login. Leave main.go alone.\nWhere is it?\nAdd logout.\n/split 3\n"
+		for typed, then := range map[string]string{
+			talk:                           "Log each logout.\n/write\n\n\n\n\n\n\ny\n",
+			talk + "/write\n":              "\n\n\n\n\n\nn\nLog each logout.\ny\n",
+			talk + "/write\n\n0\n\n\n\n\n": "n\nLog each logout.\ny\n",
+		} {
+			s := newSandbox(t)
+			s.write("main.go", "package main\n")
+			runRelease(s, typed, "plan", "spec")
+			s.run(then, "plan", "--resume").want(0, "wrote specs/02-add-logout.spec.md")
+			wantContains(t, s.read(loginSpec), "\n\n- Add login.\n- Leave main.go alone.\n\n", "`main.go` (maybe)")
+			wantContains(t, s.read("specs/02-add-logout.spec.md"), "\n\n- Add logout.\n- Log each logout.\n")
+		}
+	})
+
 	t.Run("the embedded model's questions, plan and draft", func(t *testing.T) {
+		if slices.Index(releases, commit) >= 3 {
+			t.Skip("its embedded model is guided")
+		}
 		for typed, c := range map[string]struct{ flag, then string }{
 			"":         {flag: "--adaptive", then: "/write\n\n\nPort 80\ny\n"},
 			"More\n":   {flag: "--no-tui", then: "/write\n\n\n\ny\n"},

@@ -109,22 +109,12 @@ func TestStatusAndDrift(t *testing.T) {
 	}
 	s.run("", "check").want(0)
 	s.run("", "check", "--paths").want(1, `02-lock.spec.md:12: "auth/login.go" does not exist (did you mean users/login.go?)`)
-	s.run("", "plan", "--revise=2", "--print-prompt").want(0, "up to date with the code", "may be `users/login.go`")
-	s.run("", "plan", "--revise=2", "--yes", "--force").want(0, "+- `users/login.go`: count")
-	s.run("", "check", "--paths").want(0)
 
 	must(t, os.Remove(s.path("users/login.go")))
+	s.write("specs/02-lock.spec.md", specNaming("`users/login.go`: count"))
+	must(t, os.Remove(s.path("specs/03-more.spec.md")))
 	s.write("users/attempts.go", "package users\n\nfunc count() {}\n")
 	s.run("", "check", "--paths").want(1, "did you mean users/attempts.go?")
-}
-
-func TestDriftListsNoPathTwice(t *testing.T) {
-	s := newSandbox(t)
-	s.write("users/login.go", "package users\n")
-	s.write("users/lock.go", "package users\n")
-	s.write(loginSpec, specNaming("`auth/login.go`", "`users/login.go`", "`auth/lock.go`", "`admin/lock.go`"))
-	s.run("", "plan", "--revise=1", "--print-prompt").want(0, "- `auth/login.go` does not exist.\n",
-		"- `auth/lock.go` does not exist. It may be `users/lock.go` now.", "- `admin/lock.go` does not exist.\n")
 }
 
 func TestPathsThatAreWrongInOtherWays(t *testing.T) {

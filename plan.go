@@ -44,7 +44,6 @@ type job struct {
 	template   planTemplate
 	request    string
 	goal       goal
-	drift      []movedPath // what the request was made from, where the user gave none
 	tree       func() *codeTree
 	mapSize    int
 	first      int64              // the number that the prompt gave as the next free one
@@ -79,6 +78,12 @@ func runPlan(c *console, p *project, o planOptions, arguments []string,
 			c.print("%s", oneLine(name))
 		}
 		return nil
+	}
+	if o.mode == "" && len(arguments) == 1 && isRequestText(p, arguments[0]) {
+		if o.message != nil {
+			return usageErrorf("there are two requests, -m and %.60q; give one", arguments[0])
+		}
+		o.message, arguments = &arguments[0], nil
 	}
 	name, source, err := splitArguments(p, o.mode, arguments, "request")
 	if err != nil {
@@ -143,6 +148,13 @@ func printedFor(o planOptions) audience {
 	return writingAgent
 }
 
+// isRequestText reports whether a lone argument has a space, and names neither a plan nor a file.
+func isRequestText(p *project, argument string) bool {
+	_, unknown := findPlan(p, argument)
+	_, noFile := os.Stat(argument)
+	return strings.ContainsAny(argument, " \n") && unknown != nil && noFile != nil
+}
+
 // splitArguments tells the plan's name from the source of a text: a file, or "-". what names that text in errors.
 func splitArguments(p *project, mode string, arguments []string, what string) (name, source string, err error) {
 	switch {
@@ -160,8 +172,6 @@ func splitArguments(p *project, mode string, arguments []string, what string) (n
 	case unknown == nil:
 	case err == nil && !info.IsDir():
 		return "", name, nil
-	case strings.Contains(name, " ") && what == "request":
-		return "", "", fmt.Errorf("%w (to give a request as text, use -m)", unknown)
 	case strings.ContainsAny(name, `./\`):
 		return "", "", fmt.Errorf("%w (and there is no such file to read a %s from)", unknown, what)
 	}
@@ -207,8 +217,8 @@ func startJob(c *console, j job, o planOptions, name, source string) (_ job, err
 	}
 	j.request, err = readRequest(c, o.message, source)
 	if o.revise != "" && strings.TrimSpace(j.request) == "" {
-		j.drift = revised.drift(j)
-		j.request = driftRequest(j.drift)
+		revised.findMoved(j)
+		j.request = revised.driftRequest()
 	}
 	if err == nil && o.oneShot && strings.TrimSpace(j.request) == "" {
 		err = usageErrorf("--one-shot leaves no room to ask, so it needs a request; give one with -m or a file")

@@ -129,7 +129,10 @@ func (a *adviser) reply(ctx context.Context, c *conversation) (string, error) {
 		a.console.notify("~ stopped")
 		err = nil
 	}
-	return reply.text, err
+	if err != nil { // the host would ask for the rest of a reply that broke off, and nothing depends on this one
+		return "", err
+	}
+	return reply.text, nil
 }
 
 // propose returns the items of a list that the model is asked for. The conversation does not keep it.

@@ -22,7 +22,26 @@ func asSent(c *conversation) []llmMessage {
 	return turns
 }
 
+// freeWriter is what the planners of this file share. Their drafts are all that they have of a plan.
+type freeWriter struct{}
+
+func (freeWriter) catchUp(c *conversation) {
+	if c.Edited {
+		note := "I have edited the result. Go on from this, and keep my changes:\n"
+		for _, text := range c.drafts {
+			note += "\n" + fenced("markdown", text) + "\n"
+		}
+		c.add("user", kindNote, note)
+	}
+	c.Edited, c.Composed = false, false
+}
+
+func (freeWriter) drop(c *conversation, kind *output, number int) ([]draft, error) {
+	return dropFromDrafts(c, kind, number)
+}
+
 type agentPlanner struct {
+	freeWriter
 	console *console
 	job     job
 	agent   *hostedAgent
@@ -139,6 +158,7 @@ func pinPrompt(t *chat, b brief, s *conversation) error {
 
 // apiPlanner lets a model write freely.
 type apiPlanner struct {
+	freeWriter
 	chat   *chat
 	job    job
 	reader audience

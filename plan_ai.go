@@ -186,8 +186,9 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 		return err
 	}
 	defer p.close()
-	_, isGuided := p.(*guidedPlanner)
-	talk, err := openConversation(s, st, isGuided)
+	_, makesParts := p.(*guidedPlanner)
+	_, amends := p.(*guidedReviser)
+	talk, err := openConversation(s, st, makesParts || amends)
 	if err != nil {
 		return err
 	}
@@ -196,11 +197,11 @@ func hostPlan(c *console, j job, ai chosenAI, s *session, o planOptions) error {
 }
 
 func newPlanner(c *console, j job, ai chosenAI, s *session, o modelOptions) (planner, error) {
-	guided := &guidedPlanner{console: c, job: j, yes: o.yes}
+	g := guide{console: c, job: j, yes: o.yes}
 	open := func() (model, error) { return openModel(c, j.project, o, false) }
 	switch ai.name {
 	case noAgent:
-		return guided, nil
+		return j.goal.guided(g), nil
 	case embeddedAgent:
 	case apiAgent:
 		m, err := openAPIModel(c, o)
@@ -219,8 +220,8 @@ func newPlanner(c *console, j job, ai chosenAI, s *session, o modelOptions) (pla
 	default:
 		return newAgentPlanner(c, j, ai, s)
 	}
-	guided.adviser = &adviser{console: c, job: j, open: open, maxTokens: o.maxTokens}
-	return guided, nil
+	g.adviser = &adviser{console: c, job: j, open: open, maxTokens: o.maxTokens}
+	return j.goal.guided(g), nil
 }
 
 func describeHosting(p *project, ai chosenAI, s *session) string {

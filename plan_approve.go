@@ -25,24 +25,34 @@ type approval struct {
 
 var errDeclined = errors.New("nothing was written")
 
-// typedCommand is a command that the user gave in place of an answer.
-type typedCommand string
-
-func (c typedCommand) Error() string { return string(c) }
+// approvalResult is the files that were written, or a command that the user gave in place of an answer.
+type approvalResult struct {
+	written []string
+	command string
+}
 
 // run shows the files until the user says yes or no, and writes them on a yes.
-func (a *approval) run(drafts []draft) (written []string, err error) {
+func (a *approval) run(drafts []draft) (result approvalResult, err error) {
+	if err := a.refusesLoss(drafts); err != nil {
+		return result, fmt.Errorf("%w, so nothing is written; to let it go, leave out --yes and agree to the diff", err)
+	}
 	for {
 		files := a.name(drafts)
 		valid := a.show(files)
+		for _, name := range drafts[0].lost {
+			a.console.notify("decree: the reply lacks the section %.60q, which a yes removes", name)
+		}
 		answer, replace, err := a.ask(files, valid)
 		switch {
 		case err != nil:
-			return nil, err
+			return result, err
 		case answer == "y":
-			return a.commit(drafts, replace)
+			result.written, err = a.commit(drafts, replace)
+			return result, err
 		case answer == "n":
-			return nil, errDeclined
+			return result, errDeclined
+		case answer != "e":
+			return approvalResult{command: answer}, nil
 		}
 		edited, err := a.edit(files)
 		if err != nil {
@@ -57,7 +67,7 @@ func (a *approval) run(drafts []draft) (written []string, err error) {
 	}
 }
 
-// ask returns "y", "n" or "e", and whether a yes allows replacing a file.
+// ask returns "y", "n", "e" or a command, and whether a yes allows replacing a file.
 func (a *approval) ask(files []stagedFile, valid bool) (answer string, replace bool, err error) {
 	c := a.console
 	question, replace := "Write "+files[0].name+"?", a.force
@@ -87,7 +97,7 @@ func (a *approval) ask(files []stagedFile, valid bool) (answer string, replace b
 			return "", false, err
 		case slices.ContainsFunc(a.commands,
 			func(command chatCommand) bool { return strings.HasPrefix(line+" ", command.name+" ") }):
-			return "", false, typedCommand(line)
+			return line, false, nil
 		case answer == "":
 			c.notify("Please answer y, e, or n; after n you can say what to change.")
 		case answer == "y" && !valid:

@@ -53,11 +53,7 @@ func newBrief(j job, reader audience) brief {
 	if j.mapSize == 0 {
 		return b
 	}
-	subject := j.request
-	if old := readDocument(j.goal.shape(j).revises); old.text != "" {
-		subject = old.title() + "\n" + j.request + "\n" + old.body
-	}
-	b.code, b.codeSize = j.codeFor(subject), j.mapSize
+	b.code, b.codeSize = j.codeFor(j.goal.wording(j).subject), j.mapSize
 	if !reader.isGuided {
 		b.codeAdvice = "Name only paths that exist, or put " + string(newMark) + " after one to create.\n"
 	}

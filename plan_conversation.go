@@ -4,7 +4,6 @@ package main
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 )
 
@@ -26,10 +25,11 @@ const (
 type progress struct {
 	Phase       phase
 	Questions   []agentQuestion `json:",omitempty"`
-	Parts       []planPart      `json:",omitempty"` // of the guided planner
 	DraftNames  []string        `json:",omitempty"` // by which the drafts refer to each other
 	Edited      bool            // the user has changed the drafts, and the AI has not seen that
 	FirstNumber int64           // the next free one when the prompt was made
+	Lost        []string        `json:",omitempty"` // the sections that a revised spec lacks, unasked
+	guidedPlan
 }
 
 type conversation struct {
@@ -46,9 +46,6 @@ func openConversation(s *session, st *stage, isGuided bool) (*conversation, erro
 		c.upgrade(st, isGuided)
 	} else if err := json.Unmarshal([]byte(s.state), &c.progress); err != nil {
 		return nil, errorAt(sessionsDir+"/"+s.file, 0, "its state cannot be read (%v); remove that key to go on", err)
-	}
-	if isGuided && c.Parts == nil && s.revises == "" && s.written == "" && (c.Phase != phaseRequest || s.state == "") {
-		c.adoptMessages()
 	}
 	return c, nil
 }
@@ -67,8 +64,8 @@ func (c *conversation) tell(next phase, kind messageKind, text string) {
 
 func (c *conversation) waitingDrafts() (drafts []draft) {
 	for i, text := range c.drafts {
-		d := draft{document: readDocument(text)}
-		d.label = "0-" + specName(d.title()) + specSuffix // as formats 2 and 3 referred to a sibling
+		d := draft{document: readDocument(text), lost: c.Lost}
+		d.label = "0-" + titleWords(d.title()) + specSuffix // as formats 2 and 3 referred to a sibling
 		if i < len(c.DraftNames) {
 			d.label = c.DraftNames[i]
 		}
@@ -78,9 +75,10 @@ func (c *conversation) waitingDrafts() (drafts []draft) {
 }
 
 func (c *conversation) keep(drafts []draft) {
-	c.drafts, c.DraftNames = nil, nil
+	c.drafts, c.DraftNames, c.Lost = nil, nil, nil
 	for _, d := range drafts {
 		c.drafts, c.DraftNames = append(c.drafts, d.text), append(c.DraftNames, d.label)
+		c.Lost = append(c.Lost, d.lost...)
 	}
 }
 
@@ -96,7 +94,10 @@ func (c *conversation) typedText() string {
 		typed = append(typed, a.answer)
 	}
 	for _, part := range c.Parts {
-		typed = append(typed, part.Criteria...)
+		typed = append(append(append(typed, part.Messages...), part.Criteria...), part.Tasks...)
+		for _, lines := range part.Sections {
+			typed = append(typed, lines...)
+		}
 	}
 	return strings.Join(typed, "\n")
 }
@@ -145,21 +146,4 @@ func (c *conversation) upgradeFormat1(st *stage) {
 		c.keep(drafts)
 		c.oldDraft = ""
 	}
-}
-
-// adoptMessages gives the guided planner the sentences of a conversation that began without it.
-func (c *conversation) adoptMessages() {
-	for _, item := range c.items {
-		title, _, _ := strings.Cut(item, "\n")
-		c.Parts = append(c.Parts, planPart{Title: title})
-	}
-	said := append([]string{c.request}, c.userMessages()...)
-	for _, a := range c.answers {
-		question, _, _ := strings.Cut(a.question, optionsMark)
-		said = append(said, enclosed(strings.TrimRight(question, "?？")+": ", a.answer, ""))
-	}
-	for _, text := range slices.DeleteFunc(said, isQuestion) {
-		c.addSentences(text)
-	}
-	c.items = nil
 }

@@ -10,11 +10,11 @@ import (
 type editKind int
 
 const (
-	editReplace       editKind = iota // the line whose content is old
-	editRename                        // the phrase old, wherever it stands
-	editAdd                           // an item to the section named old, which is made if need be
-	editRemove                        // the line whose content is old
-	editRemoveSection                 // the one named old
+	editNothing       editKind = iota
+	editRename                 // the phrase old, wherever it stands
+	editAdd                    // an item to the section named old, which is made if need be
+	editRemove                 // the line whose content is old
+	editRemoveSection          // the one named old
 	editRetitle
 	editSetField // the key old; with no new, it is removed
 )
@@ -28,6 +28,8 @@ type edit struct {
 // apply returns the document as it is where the edit names something that is not there.
 func (e edit) apply(d document) document {
 	switch e.kind {
+	case editNothing:
+		return d
 	case editRename:
 		return renamed(d, e.old, e.new)
 	case editAdd:
@@ -42,14 +44,10 @@ func (e edit) apply(d document) document {
 		}
 		return d
 	}
-	lines := linesSaying(d, e.old)
-	switch {
-	case e.twin >= len(lines):
-		return d
-	case e.kind == editRemove:
+	if lines := linesSaying(d, e.old); e.twin < len(lines) {
 		return withoutLine(d, lines[e.twin])
 	}
-	return withContent(d, lines[e.twin], e.new)
+	return d
 }
 
 func linesSaying(d document, content string) []block {
@@ -61,28 +59,6 @@ func editableLines(d document) []block {
 	return slices.DeleteFunc(d.blocks(), func(b block) bool {
 		return !b.wraps() || b.content == "" || strings.HasPrefix(b.content, ">")
 	})
-}
-
-// withContent keeps a block's marker. Where the change lies within one of its lines, it keeps their breaks too.
-func withContent(d document, b block, content string) document {
-	text := d.at(b.span)
-	if old, new := changedPart(b.content, content); old != "" && strings.Count(text, old) == 1 {
-		return d.replace(b.span, strings.Replace(text, old, new, 1))
-	}
-	opening, _, _ := strings.Cut(b.first.text, b.first.content)
-	return d.replace(b.span, opening+content+"\n")
-}
-
-// changedPart returns two texts without the words that they share at the start and at the end.
-func changedPart(before, after string) (old, new string) {
-	a, b := strings.Fields(before), strings.Fields(after)
-	for len(a) > 1 && len(b) > 1 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for len(a) > 1 && len(b) > 1 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return strings.Join(a, " "), strings.Join(b, " ")
 }
 
 // withoutLine takes along what is nested in an item, and the heading, if nothing else is under it.
@@ -172,9 +148,13 @@ func headingFor(d document, role sectionRole, usual string) string {
 	return usual
 }
 
-// mainHeading is that of the section which a new demand joins.
-func mainHeading(d document) string {
-	return headingFor(d, roleRequirements, "Requirements")
+// withBlock adds Markdown at the end of a section, which is made if need be.
+func withBlock(d document, name, text string) document {
+	s, found := sectionCalled(d, name)
+	if !found {
+		return readDocument(strings.TrimRight(d.text, "\n") + "\n\n## " + name + "\n\n" + text + "\n")
+	}
+	return readDocument(strings.TrimRight(d.text[:s.end], "\n") + "\n\n" + text + "\n" + enclosedLines("\n", d.text[s.end:]))
 }
 
 // withItem adds to the last list of a section, in that list's style. A new section goes ahead of the list of files.

@@ -48,16 +48,22 @@ var exactForms = []struct {
 	}},
 }
 
+// mostForms bounds the work of a request, since each form reads the whole document.
+const mostForms = 100
+
 // exactlyEdited reports false, and changes nothing, unless each sentence of the request is one of the forms.
 // Each names the document as the user saw it. If one cannot be carried out, none is.
 func exactlyEdited(d document, request string) (document, bool) {
 	edited, all, isWhole := d, sentencesOfLines(request), true
+	if len(all) > mostForms {
+		return d, false
+	}
 	for _, sentence := range all {
 		e, found := exactEdit(d, sentence)
 		if !found {
 			return d, false
 		}
-		edited, isWhole = e.apply(edited), isWhole && e != edit{}
+		edited, isWhole = e.apply(edited), isWhole && e.kind != editNothing
 	}
 	if !isWhole {
 		return d, true
@@ -70,7 +76,7 @@ func exactEdit(d document, sentence string) (edit, bool) {
 		if parts, matches := matchForm(row.form, sentence); matches {
 			if e, isOrder := row.edit(d, parts[0], parts[len(parts)-1]); isOrder {
 				if e.kind == editAdd { // a path or a command needs its case, its quotes and its last dot
-					_, e.new, _ = strings.Cut(oneLine(sentence), ": ")
+					_, e.new, _ = strings.Cut(printable(sentence), ": ")
 				}
 				return e, true
 			}
@@ -85,7 +91,7 @@ func ifItChanges(d document, e edit) (edit, bool) { return e, e.apply(d).text !=
 func matchForm(form, request string) (parts []string, matches bool) {
 	request = oneLine(request)
 	fixed := strings.Split(form, "*")
-	if len(sentences(request)) != 1 || !hasPrefixFold(request, fixed[0]) {
+	if !hasPrefixFold(request, fixed[0]) || len(cutSentences(request)) != 1 {
 		return nil, false
 	}
 	rest, hasEnding := cutSuffixFold(strings.TrimSuffix(request[len(fixed[0]):], "."), fixed[len(fixed)-1])
@@ -106,7 +112,7 @@ func matchForm(form, request string) (parts []string, matches bool) {
 
 // wantedTitle returns "" unless the request is the form that gives a title.
 func wantedTitle(request string) string {
-	if parts, matches := matchForm(exactForms[0].form, request); matches {
+	if parts, matches := matchForm(exactForms[0].form, request); matches && isOneLine(request) {
 		return parts[0]
 	}
 	return ""

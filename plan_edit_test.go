@@ -35,21 +35,19 @@ owner: web
 - [x] Given 60 pages, when they are read, then none is lost.
 `
 
-// revised carries out a request as --yes does, with a model that replies with edits.
-func revised(t *testing.T, spec, request, edits string) string {
-	g := &guidedPlanner{console: quietConsole(t), yes: true, job: job{goal: &revision{text: spec}}}
-	g.adviser = &adviser{chat: &chat{model: &recordingModel{answer: func(int) string { return edits }}}}
-	result, err := g.revise(t.Context(), &conversation{session: &session{}}, request)
+func revised(t *testing.T, spec, request string) string {
+	g := &guidedReviser{guide: guide{console: quietConsole(t)}, revision: &revision{file: readDocument(spec)}}
+	result, err := g.next(t.Context(), &conversation{session: &session{request: request}, progress: progress{Phase: phaseRequest}})
 	must(t, err)
 	return result.drafts[0].text
 }
 
-const amendments = "lost.\n\n## Amendments\n\nThese were asked for later. Where they differ from the text above, they override it.\n\n- "
+const amendments = "lost.\n\n## Amendments\n\nThese were asked for later. Where they differ from the text above, they override it.\n\n"
 
-// wantRevision has the model reply with edits. It takes the changes as pairs of old and new text.
-func wantRevision(t *testing.T, edits, request string, changes ...string) {
+// wantRevision takes the changes as pairs of old and new text.
+func wantRevision(t *testing.T, request string, changes ...string) {
 	t.Helper()
-	got := revised(t, cacheSpec, request, edits)
+	got := revised(t, cacheSpec, request)
 	if want := strings.NewReplacer(changes...).Replace(cacheSpec); got != want {
 		t.Errorf("%q gave:\n%s", request, got)
 	}
@@ -73,117 +71,50 @@ func TestExactFormsNeedNoModel(t *testing.T) {
 		"Add to files to change: configure":      {"Add --ttl.\n", "Add --ttl.\n- configure\n"},
 		"Add to requirements: `go test ./...`":   {"notice.\n", "notice.\n4. `go test ./...`\n"},
 	} {
-		wantRevision(t, "Remove: A miss is logged as a notice.", request, changes...)
+		wantRevision(t, request, changes...)
 	}
 }
 
-func TestWhatNoEditPlacesIsAddedAsItWasSaid(t *testing.T) {
+func TestAnyOtherRequestIsAnAmendment(t *testing.T) {
 	for _, request := range []string{
 		"Cache any status from 200 to 299", "Drop the page when it is lost", `The log shows "notice" and "miss"`,
 		"Replace stale pages with fresh ones", "Rename --ttl to --age if it is short", "Remove the last page",
 		"Title it Pages. Then wait", "Remove the twice section", "Используйте SQLite",
 	} {
-		wantRevision(t, "", request, "lost.\n", amendments+strings.Replace(request, ". ", ".\n- ", 1)+"\n")
+		wantRevision(t, request, "lost.\n", amendments+"- "+request+"\n")
+	}
+	const list = "Two things:\n\n- limit = 5\n+ limit = 30"
+	wantRevision(t, list, "lost.\n", amendments+list+"\n")
+	// As items, these would tell the gate that the file need not change. A heading would end the section.
+	for _, request := range []string{"`web/cache.go`: also log a hit", "web/cache.go must log", "Also:\n- Makefile: lint", "## Risks\nNone."} {
+		wantRevision(t, request, "lost.\n", amendments+"````markdown\n"+request+"\n````\n")
 	}
 }
 
-// The bad edits are of the kinds that a real model made.
-func TestAModelsEditsComeTickedOnlyInTheUsersWords(t *testing.T) {
-	const (
-		age     = "Old: The age defaults to 60 seconds, and --ttl sets it.\nNew: "
-		guests  = "Old: Only a 200 is cached, and only for guests.\nNew: "
-		notice  = "Old: A miss is logged as a notice.\nNew: "
-		removal = "Remove: A miss is logged as a notice.\n"
-	)
-	for _, c := range []struct {
-		request, edits string
-		changes        []string
-	}{{
-		request: "Make the default 90",
-		edits:   age + "The age defaults to 90 seconds, and --ttl sets it.\n" + guests + "Only a 90 is cached.",
-		changes: []string{"60 seconds", "90 seconds"},
-	}, {
-		request: "The age flag should be --max-age",
-		edits:   age + "The age defaults to 60 seconds, and --max-age sets it.\nAdd to Requirements: --max-age exists.",
-		changes: []string{"--ttl", "--max-age"},
-	}, {
-		request: "A 301 should be cached too. Keep it for 7 days.",
-		edits:   "Sure!\n" + guests + "Only a 200 or a 301 is cached, and only for guests.",
-		changes: []string{"a 200", "a 200 or a 301", "lost.\n", amendments + "Keep it for 7 days.\n"},
-	}, {
-		request: "No logging, please",
-		edits:   removal + "Remove: Only a 200 is cached, and only for guests.",
-		changes: []string{"3. A miss is logged as a notice.\n", ""},
-	}, {
-		request: "Log a miss as a warning, not a notice",
-		edits:   removal + notice + "A miss is logged as a warning.",
-		changes: []string{"notice", "warning"},
-	}, {
-		request: "Purge the log at noon",
-		edits:   notice + "Purge the log at noon.",
-		changes: []string{"lost.\n", amendments + "Purge the log at noon\n"},
-	}, {
-		request: "The owner is infra, and its name is Page store",
-		edits:   "Set owner: infra\nTitle: Page store\nSet routine: infra",
-		changes: []string{"owner: web", "owner: infra", "Cache pages", "Page store"},
-	}, {
-		request: "We will not do purging",
-		edits:   "Title: Purging cache\nAdd to Out of Scope: Purging.",
-		changes: []string{"## Files", "## Out of Scope\n\n- Purging.\n\n## Files"},
-	}, {
-		request: "Purge as well",
-		edits:   "Add to Out of Scope: Purge.",
-		changes: []string{"lost.\n", amendments + "Purge as well\n"},
-	}, {
-		request: "Test an empty body",
-		edits:   "Add to Acceptance Criteria: An empty body gives a 204 within the hour.",
-		changes: []string{"lost.\n", amendments + "Test an empty body\n"},
-	}} {
-		wantRevision(t, c.edits, c.request, c.changes...)
-	}
-}
-
-func TestAModelCanNameOnlyTheLinesOnOffer(t *testing.T) {
-	d := readDocument(cacheSpec)
-	offer := offerFor(d, linesNear(d, "No logging"), nil)
-	for text, want := range map[string]bool{
-		"Old: A mi": true, "Old: Only": false, "Sure": false, "": true, "Add to Risks: ": false,
-		"Remove: A miss is logged as a notice.\nAdd to Script: x": true, "Add to twice": false,
-	} {
-		if _, got := offer.read(text); got != want {
-			t.Errorf("%q: got %v", text, got)
-		}
-	}
-}
-
-// checkRevised holds whatever is asked and answered: the frontmatter stays readable, and a model's edit
-// takes no line out of a code block.
-func checkRevised(t *testing.T, spec, request, edits string) {
-	got := revised(t, spec, request, edits)
+// checkRevised holds whatever is asked: the frontmatter stays readable, and only an exact form changes a line.
+func checkRevised(t *testing.T, spec, request string) {
+	got := revised(t, spec, request)
 	before, after := readDocument(spec), readDocument(got)
 	if broken := after.fault; broken != nil && before.fault == nil && before.head() != "" {
 		t.Fatalf("%v in:\n%s", broken, got)
 	}
-	if _, isExact := exactlyEdited(before, request); spec == cacheSpec && !isExact && !strings.Contains(got, "~~~sh\n# ") {
-		t.Fatalf("%q and %q gave:\n%s", request, edits, got)
+	if _, isExact := exactlyEdited(before, request); spec == cacheSpec && !isExact && !strings.HasPrefix(got, spec) {
+		t.Fatalf("%q gave:\n%s", request, got)
 	}
 }
 
-func TestAnyReplyLeavesASoundSpec(t *testing.T) {
+func TestAnyRequestLeavesASoundSpec(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 11))
 	for range 1000 {
-		checkRevised(t, cacheSpec,
-			randomText(random, "Title it ", "Remove the ", "miss ", "owner ", "field", "60 ", ": ", "[", "~~~", "\n"),
-			randomText(random, "Old: A miss is logged as a notice.\nNew: ", "Set owner: ", "Title: ", "Add to Script: ",
-				"miss ", "60 ", "[", "~~~", "\n"))
+		checkRevised(t, cacheSpec, randomText(random, "Title it ", "Remove the ", "miss ", "owner ", "field", "60 ", ": ", "[", "~~~", "\n"))
 	}
 }
 
 func FuzzRevised(f *testing.F) {
-	f.Add(cacheSpec, "The owner is a: b", "Set owner: a: b\nAdd to Requirements: 90\n")
-	f.Add("- a\n  b\nText\n===\n", "Title it a", "Remove: a b\n")
-	f.Add("---\nowner:\n  - a\nb: |\n  c\n---\n", "Remove the owner field", "")
-	f.Add("---\nwords\n---\n", "Add b: d to the frontmatter", "")
+	f.Add(cacheSpec, "Set the owner field to a: b")
+	f.Add("- a\n  b\nText\n===\n", "Title it a")
+	f.Add("---\nowner:\n  - a\nb: |\n  c\n---\n", "Remove the owner field")
+	f.Add("---\nwords\n---\n", "Add b: d to the frontmatter")
 	f.Fuzz(checkRevised)
 }
 

@@ -23,6 +23,10 @@ type goal interface {
 	// inTheWay returns the file that the result would replace, or "", and what to say where nobody can be asked.
 	inTheWay(j job) (name, refusal string)
 	toWrite(j job, file stagedFile, replace bool) (projectFile, error)
+	// changesNothing reports whether the drafts leave the project as it was when the planning began.
+	changesNothing(drafts []draft) bool
+	// guided returns the planner that needs no model.
+	guided(g guide) planner
 	// remember notes in a conversation what it needs in order to go on.
 	remember(j job, s *session)
 }
@@ -36,6 +40,8 @@ type goalWording struct {
 	stamp    string   // what a reply that comes back by a pipe must repeat
 	numbers  []string // the notes on numbers, which come first
 	limit    string   // the note on what may not change
+	subject  string   // what the map is asked
+	split    string   // what /split asks for; "" where the result cannot be split
 }
 
 type newFiles struct{}
@@ -53,6 +59,8 @@ func (newFiles) wording(j job) goalWording {
 			"   in the template's format. Enclose each file in",
 		numbers: []string{fmt.Sprintf("The next free spec number is %s.", j.project.specs().nextNumber())},
 		limit:   "This is planning only: change no code and no existing spec.",
+		subject: j.request,
+		split:   "Split the plan into more " + kind.unit + "s, which do not overlap.",
 	}
 	if kind.single {
 		w.result = "the whole of progress.md,\n   in the template's format. Enclose each file in"
@@ -108,7 +116,7 @@ func nameMeant(j job, drafts []draft, own int, written string) (string, error) {
 		isCounted := !isLabelled && number.exists() && (number.value == j.first+int64(i) || isBare &&
 			number.value == int64(i+1) && number.value < j.first)
 		isAlike := isBare || sharedWords(d.title(), contentWords(words)) > 0
-		isNamed := words == specName(d.title()) || isCounted && isAlike
+		isNamed := words == specName(d.title()) || words == titleWords(d.title()) || isCounted && isAlike
 		if i != own && (slices.Contains(keysOf(d.label), referenceKey(written)) || known == nil && isNamed) {
 			return siblingLabel(i), nil
 		}
@@ -133,8 +141,31 @@ func mayCountFrom(drafts []draft, first, doubted int64) bool {
 	return doubted == first
 }
 
-// withoutDraft also takes the draft out of the others' depends_on.
-func withoutDraft(drafts []draft, place int) []draft {
+func countParts(drafts []draft, kind *output) int {
+	if kind.single && drafts != nil {
+		return len(phasesOf(drafts[0].text))
+	}
+	return len(drafts)
+}
+
+func checkPartNumber(number, count int) error {
+	if count < 2 || number < 1 || number > count {
+		return fmt.Errorf("/drop takes the number of a part, and leaves at least one; the plan has %d", count)
+	}
+	return nil
+}
+
+// dropFromDrafts leaves out a phase, or a draft and the others' references to it.
+func dropFromDrafts(c *conversation, kind *output, number int) ([]draft, error) {
+	drafts, place := c.waitingDrafts(), number-1
+	if err := checkPartNumber(number, countParts(drafts, kind)); err != nil {
+		return nil, err
+	}
+	c.Edited = true
+	if kind.single {
+		drafts[0].document = readDocument(strings.Replace(drafts[0].text, phasesOf(drafts[0].text)[place], "", 1))
+		return drafts, nil
+	}
 	dropped := referenceKey(drafts[place].label)
 	drafts = slices.Delete(drafts, place, place+1)
 	for i, d := range drafts {
@@ -145,7 +176,7 @@ func withoutDraft(drafts []draft, place int) []draft {
 			return written
 		})
 	}
-	return drafts
+	return drafts, nil
 }
 
 func (newFiles) place(j job, drafts []draft) []stagedFile {
@@ -187,7 +218,9 @@ func (newFiles) toWrite(j job, file stagedFile, replace bool) (projectFile, erro
 	return projectFile{name: file.name, text: file.text}, nil
 }
 
-func (newFiles) remember(job, *session) {}
+func (newFiles) changesNothing([]draft) bool { return false }
+func (newFiles) guided(g guide) planner      { return &guidedPlanner{guide: g} }
+func (newFiles) remember(job, *session)      {}
 
 // withOwnFields sets the keys that are decree's to choose, and keeps all others as they are written.
 func withOwnFields(j job, d document) document {
@@ -197,12 +230,17 @@ func withOwnFields(j job, d document) document {
 			d = d.withoutField(key)
 		}
 	}
+	if isFinished(d) { // only decree done and decree drop finish a spec
+		d = d.withoutField("status")
+	}
 	wanted := d.value("routine").scalar()
 	if routine := readRoutines(j.project).choose(wanted, j.project.config.defaultRoutine.text); routine != wanted {
 		d = d.withField("routine", yamlScalarText(routine))
 	}
 	return d
 }
+
+func isFinished(d document) bool { return !newSpec("", d.head()).isPending() }
 
 func holds(p *project, name, text string) bool {
 	if info, err := os.Stat(p.path(name)); err != nil || info.Size() != int64(len(text)) {

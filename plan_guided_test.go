@@ -8,10 +8,30 @@ import (
 	"testing"
 )
 
-// TestEachSentenceEndsInOneFile takes every step in a run of its own, so each also resumes.
-func TestEachSentenceEndsInOneFile(t *testing.T) {
+// randomBlocks returns Markdown of the kinds that people paste. Each block has a number of its own.
+func randomBlocks(random *rand.Rand, count *int) (message string, blocks []string) {
+	kinds := []string{
+		"The cart  holds no%dx, as in cart.go.", "Do not touch `cart.go` for no%dx,  \nwhich wraps", "- limit = 5 no%dx", "+ limit = 30 no%dx",
+		"404. Not found no%dx", "> 90%% no%dx\n> > of them", "```yaml\nno%dx:\n\n## no heading\n\t- b\n```", "Run no%dx:\n\n    make  all\n      -j",
+		"| a | no%dx |\n|---|---|\n| 1 | 2 |", "* [x] Nested no%dx\n  * deeper\n\n    more", "修改cart.go的no%dx", "<details>no%dx\n</details>",
+	}
+	headings := []string{"## Out of Scope", "### Checklist", "## GET /carts", "Steps\n-----", "### Acceptance criteria", "# Summary", "## Empty\n\n## Notes"}
+	var parts []string
+	for range 1 + random.IntN(6) {
+		if random.IntN(3) == 0 {
+			parts = append(parts, headings[random.IntN(len(headings))])
+		}
+		*count++
+		blocks = append(blocks, fmt.Sprintf(kinds[random.IntN(len(kinds))], *count))
+		parts = append(parts, blocks[len(blocks)-1])
+	}
+	return strings.Join(parts, "\n\n"), blocks
+}
+
+// TestEachBlockEndsInOneFile takes every step in a run of its own, so each also resumes.
+func TestEachBlockEndsInOneFile(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(30) {
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(31, seed))
 		p := projectWith(t, map[string]string{"cart.go": "package shop\n\nfunc addToCart() {}\n"})
 		var m model
@@ -24,57 +44,75 @@ func TestEachSentenceEndsInOneFile(t *testing.T) {
 			return h.talk.Parts
 		}
 		var wanted, unwanted []string
-		forget := func(sentences ...string) {
-			wanted, unwanted = without(wanted, sentences), append(unwanted, sentences...)
+		forget := func(messages ...string) {
+			for _, block := range wanted {
+				if strings.Contains(strings.Join(messages, "\n"), block) {
+					unwanted = append(unwanted, block)
+				}
+			}
+			wanted = without(wanted, unwanted)
 		}
 		count := 0
-		say := func() string {
-			count++
-			wanted = append(wanted, fmt.Sprintf("The cart %s no%dx.", []string{"holds", "drops `a.b`", "SHOWS"}[random.IntN(3)], count))
-			return wanted[len(wanted)-1]
+		paste := func() []planPart {
+			message, blocks := randomBlocks(random, &count)
+			if random.IntN(3) == 0 {
+				message = strings.ReplaceAll(message, "\n", "\r\n")
+			}
+			wanted = append(wanted, blocks...)
+			h := guidedHost(t, p.root, "spec", "", m)
+			_, _ = h.hear(message) // stdin ends
+			return h.talk.Parts
 		}
-		parts := step(say() + " " + say() + "\n")
+		parts := paste()
 		for range 8 {
 			switch n := 1 + random.IntN(len(parts)); random.IntN(4) {
 			case 0:
-				parts = step(say() + "\n")
+				parts = paste()
 			case 1:
 				unwanted = append(unwanted, "Where is the cart")
 				parts = step("Where is the cart?\n")
 			case 2:
-				if len(wanted) > 1 {
-					parts = step(fmt.Sprintf("/split\n%d,%d\n", 1+random.IntN(len(wanted)), 1+random.IntN(len(wanted))))
-				}
+				parts = step(fmt.Sprintf("/split %d,%d\n", 1+random.IntN(len(wanted)), 1+random.IntN(len(wanted))))
 			case 3:
 				if len(parts) > 1 {
-					forget(parts[n-1].Sentences...)
+					forget(parts[n-1].Messages...)
 				}
 				parts = step(fmt.Sprintf("/drop %d\n", n))
 			}
 		}
-		ticks := ""
+		ticks, ticked := "", 0
 		for _, part := range parts {
-			if len(part.Sentences) > 1 && random.IntN(2) == 0 {
+			if len(part.Messages) > 1 && random.IntN(2) == 0 {
 				ticks += "1"
-				forget(part.Sentences[1:]...)
+				forget(part.Messages[1:]...)
 			}
-			ticks += "\n1\nIt works.\n"
+			ticks += "\n"
+			if random.IntN(2) == 0 {
+				ticks, ticked = ticks+"lock.go (new)", ticked+1
+			}
+			ticks += "\nIt works.\n"
 		}
 		step("/write\n" + ticks + "n\n")
-		step("n\n" + say() + "\n")
+		paste()
 		step("y\n")
-		var files []string
+		all, required := "", 0
 		for _, s := range p.specs().specs {
-			files = append(files, s.text)
+			all += s.text[s.titleLine().end:]
+			for _, named := range filesOfDraft(p, s.text).paths {
+				if named.mark != maybeMark {
+					wantEqual(t, named.written, "lock.go")
+					required++
+				}
+			}
 		}
-		all := strings.Join(files, "")
-		for _, sentence := range wanted {
-			if strings.Count(all, "- "+sentence+"\n") != 1 {
-				t.Fatalf("seed %d: %q is not once in:\n%s", seed, sentence, all)
+		wantEqual(t, []any{seed, required}, []any{seed, ticked})
+		for _, block := range wanted {
+			if strings.Count(all, block+"\n") != 1 {
+				t.Fatalf("seed %d: %q is not once in:\n%s", seed, block, all)
 			}
 		}
 		for _, text := range append(unwanted, "Guess") {
-			if strings.Contains(all, strings.TrimSuffix(text, ".")) {
+			if strings.Contains(all, text+"\n") || text == "Guess" && strings.Contains(all, text) {
 				t.Fatalf("seed %d: %q is in:\n%s", seed, text, all)
 			}
 		}
@@ -91,7 +129,7 @@ func TestEveryPlanWorksWithNoModel(t *testing.T) {
 		s.run(request, "plan", plan, "-", "--yes", "--force").want(0, "using no AI", "--agent embedded", "Next: ")
 	}
 	wantEqual(t, s.run("", "check", "--paths").want(0).stdout, "")
-	wantContains(t, s.read(loginSpec), "- It goes in login.go.\n", "\n  ## no heading\n", "- `login.go`", "- `go test ./...`\n")
+	wantContains(t, s.read(loginSpec), request[len("# Add login"):], "- `login.go` (maybe)", "- `go test ./...`\n")
 	wantContains(t, s.read("progress.md"), "- [ ] It goes in login.go. (verify: ")
 
 	s.run("Where is the login?\nLog each login\n/write\n\n1\nA line is logged.\nAudits.\n\ny\n", "plan", "own").want(0, "3: func login()")
@@ -104,27 +142,54 @@ func TestEveryPlanWorksWithNoModel(t *testing.T) {
 func TestTitlesComeFromTheRequest(t *testing.T) {
 	for request, want := range map[string]string{
 		"fix(api): retry on 503. Then log it": "Retry on 503", "Please add `--json`": "Add `--json`", "\n# Add login\nText": "Add login", "?": "Untitled",
+		"### Checklist\n- [x] I have searched the issues\n### Version\n1.2 beta\n### Problem\nThe cart is lost. Often.": "The cart is lost",
+		"# Summary\n<!-- Say what is wrong -->\n**In short**\n\n购物车在登录后丢失。再见":                                           "购物车在登录后丢失", "Use this:\n# retries\nn: 3": "Use this",
 	} {
 		wantEqual(t, titleOf(request), want)
 	}
 }
 
-// checkSentences holds that no letter or digit of a message is lost, outside its comments and the markers of lists.
-func checkSentences(t *testing.T, message string) {
-	letters := func(text string) string { return strings.Join(lowerWords(printable(text)), "") }
-	if !strings.Contains(message, "<!--") && !strings.Contains(message, "[x]") && !strings.Contains(message, "[X]") {
-		wantEqual(t, letters(strings.Join(sentencesOf(message), " ")), letters(message))
+// checkMessage holds that every line of a message is in its spec, but for the marks of a heading, and that /split
+// loses no character.
+func checkMessage(t *testing.T, typed string) {
+	var plan guidedPlan
+	plan.addMessage(typed)
+	for _, message := range plan.Parts[0].Messages {
+		spec := layOut(planTemplate{text: builtinText("spec")}, plan.Parts[0]).String()
+		for line := range readDocument(message + "\n").lines() {
+			text := (message + "\n")[line.start:line.end]
+			mayBeMerged := line.level > 0 && roleOfSection(line.heading) != roleOwn || line.continues && line.hidden
+			if strings.TrimSpace(text) != "" && !mayBeMerged && !strings.Contains(spec, text) {
+				t.Fatalf("%q of %q is not in:\n%s", text, message, spec)
+			}
+		}
+		cut := cutUp(message)
+		picked := make([]bool, len(cut.pieces))
+		for i := range picked {
+			picked[i] = (i+len(message))%2 == 0
+		}
+		stays, goes := cut.divide(picked)
+		counts := map[rune]int{}
+		for _, r := range stays + goes {
+			counts[r]++
+		}
+		for _, r := range strings.Join(strings.Fields(message), "") {
+			counts[r]--
+			if counts[r] < 0 {
+				t.Fatalf("%q was split into %q and %q", message, stays, goes)
+			}
+		}
 	}
 }
 
-func TestNoWordOfAMessageIsLost(t *testing.T) {
+func TestNoLineOfAMessageIsLost(t *testing.T) {
 	random := rand.New(rand.NewPCG(31, 1))
-	for range 5000 {
-		checkSentences(t, randomText(random, ". ", "\n```\n", "\n- ", "\n> ", "\n---\n", "e.g. ", "。", "\n    "))
+	for range 3000 {
+		checkMessage(t, randomText(random, ". ", "\n```\n", "\n- ", "\n> ", "\n---\n", "e.g. ", "。", "\n    ", "\n# ", "\n\n", "\n## Out of Scope\n", "<!--"))
 	}
 }
 
-func FuzzSentences(f *testing.F) {
-	f.Add("One. Two\n\n```\ncode\n```\n- three")
-	f.Fuzz(checkSentences)
+func FuzzMessage(f *testing.F) {
+	f.Add("---\na: b\n---\n# A\nOne. Two\n\n```\ncode\n```\n## Summary\n- three")
+	f.Fuzz(checkMessage)
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,6 +19,10 @@ const maxRounds, maxRepairs, maxReadRounds = 10, 2, 4
 type planner interface {
 	// next does what the conversation's phase asks for.
 	next(ctx context.Context, c *conversation) (turn, error)
+	// catchUp is called as the user speaks, to take in what they have changed without the planner.
+	catchUp(c *conversation)
+	// drop leaves out a part, counted from 1, with no call to an AI. It returns the drafts that remain, if any.
+	drop(c *conversation, kind *output, number int) ([]draft, error)
 	// allowance is how many tokens of code one message may bring.
 	allowance() int
 	inputPrompt(c *conversation) string
@@ -121,18 +124,10 @@ func (h *host) hear(text string) (bool, error) {
 	return done, err
 }
 
-// userSpeaks starts the counts afresh, and tells the AI of what the user has changed without it.
+// userSpeaks starts the counts afresh.
 func (h *host) userSpeaks() {
-	s := h.talk
-	if s.Edited && s.Parts == nil {
-		note := "I have edited the result. Go on from this, and keep my changes:\n"
-		for _, text := range s.drafts {
-			note += "\n" + fenced("markdown", text) + "\n"
-		}
-		s.add("user", kindNote, note)
-		s.Edited = false
-	}
-	h.repairs, h.readRounds, h.pathsSentBack, s.written = 0, 0, false, ""
+	h.planner.catchUp(h.talk)
+	h.repairs, h.readRounds, h.pathsSentBack, h.talk.written = 0, 0, false, ""
 }
 
 const giveTheFiles = "Give the result now: every file in full, in the template's format."
@@ -153,47 +148,32 @@ func (h *host) write(string) (bool, error) {
 
 // split is /split.
 func (h *host) split(how string) (bool, error) {
-	s := h.talk
-	if s.request == "" || s.revises != "" {
+	s, ask := h.talk, h.job.goal.wording(h.job).split
+	if s.request == "" || ask == "" || s.written != "" {
 		h.console.notify("There is no plan to split.")
 		return false, nil
 	}
 	h.userSpeaks()
 	s.splitHow = how
-	s.tell(phaseSplit, kindSplit,
-		strings.TrimSpace("Split the plan into more "+h.job.template.output.unit+"s, which do not overlap. "+how))
+	s.tell(phaseSplit, kindSplit, strings.TrimSpace(ask+" "+how))
 	return h.advance()
 }
 
-// drop is /drop. It needs no AI.
+// drop is /drop.
 func (h *host) drop(argument string) (bool, error) {
-	s, count := h.talk, len(h.talk.Parts)
-	drafts, single := s.waitingDrafts(), h.job.template.output.single
+	number, _ := strconv.Atoi(argument)
+	drafts, err := h.planner.drop(h.talk, h.job.template.output, number)
 	switch {
-	case drafts != nil && single:
-		count = len(phasesOf(drafts[0].text))
-	case drafts != nil:
-		count = len(drafts)
-	}
-	n, _ := strconv.Atoi(argument)
-	if count < 2 || n < 1 || n > count {
-		h.console.notify("/drop takes the number of a part, and leaves at least one. The plan has %d.", count)
+	case err != nil:
+		h.console.notify("%v", err)
 		return false, nil
-	}
-	if len(s.Parts) == count {
-		s.Parts = slices.Delete(s.Parts, n-1, n)
-	}
-	switch {
 	case drafts == nil:
-		h.console.print("%s", outline(s.Parts))
-		s.save()
+		h.talk.save()
 		return false, nil
-	case single:
-		drafts[0].document = readDocument(strings.Replace(drafts[0].text, phasesOf(drafts[0].text)[n-1], "", 1))
-	default:
-		drafts = withoutDraft(drafts, n-1)
 	}
-	h.keepEdited(drafts)
+	if err := h.review(draftedTurn(drafts)); err != nil {
+		return false, err
+	}
 	return h.advance()
 }
 
@@ -246,7 +226,7 @@ func (h *host) ask() error {
 		s.Phase, s.Questions = phaseQuestions, t.questions
 	case t.drafts != nil:
 		return h.review(t)
-	case t.isTalk:
+	case !t.isAmiss:
 		s.Phase = phaseTalk
 	case c.interactive() && !h.stage.yes:
 		c.notify("Reply, or type /write to ask for the files.")
@@ -286,7 +266,9 @@ func (h *host) review(t turn) error {
 	}
 	form, paths := h.stage.check(h.stage.name(drafts))
 	switch {
-	case t.isTalk: // decree made these, so there is nobody to send them back to
+	case t.drafts[0].final: // decree or the user made these, so there is nobody to send them back to
+	case h.stage.refusesLoss(drafts) != nil:
+		return h.sendFaults([]string{h.stage.refusesLoss(drafts).Error()})
 	case errorsAmong(form) != nil:
 		return h.sendFaults(errorsAmong(form))
 	case errorsAmong(paths) != nil && !h.pathsSentBack:
@@ -301,18 +283,18 @@ func (h *host) review(t turn) error {
 
 func (h *host) approve() (done bool, err error) {
 	c, s := h.console, h.talk
-	if s.drafts[0] == h.stage.shape().revises && isUnrevised(h.job.project, s.session) {
+	if h.job.goal.changesNothing(s.waitingDrafts()) {
 		if h.stage.yes || !c.interactive() {
-			return true, inFile(s.revises, errUnchanged)
+			return true, inFile(h.stage.name(s.waitingDrafts())[0].name, errUnchanged)
 		}
 		c.notify("The revision changes nothing. Say more exactly what should change, or /exit.")
 		return false, nil
 	}
 	a := &approval{stage: h.stage, commands: h.commands(), keep: h.keepEdited}
-	names, err := a.run(s.waitingDrafts())
+	result, err := a.run(s.waitingDrafts())
 	a.dropEditCopies(err == nil || !s.failing)
-	if command, isCommand := errors.AsType[typedCommand](err); isCommand {
-		return dispatchMessage(c, string(command), h.commands(), h.hear)
+	if result.command != "" {
+		return dispatchMessage(c, result.command, h.commands(), h.hear)
 	}
 	if errors.Is(err, errDeclined) {
 		c.notify("Nothing was written. Say what to change, or /exit.")
@@ -321,14 +303,14 @@ func (h *host) approve() (done bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	for _, name := range names {
+	for _, name := range result.written {
 		c.print("wrote %s", name)
 	}
-	s.written = strings.Join(names, ", ")
+	s.written = strings.Join(result.written, ", ")
 	h.job.goal.remember(h.job, s.session)
 	s.drafts, s.progress = nil, progress{}
 	s.save()
-	c.notify("%s", nextStep(h.job, names))
+	c.notify("%s", nextStep(h.job, result.written))
 	return true, nil
 }
 

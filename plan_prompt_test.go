@@ -115,7 +115,7 @@ func guidedHost(t *testing.T, root, plan, typed string, m model) *host {
 		s = newSession(p)
 	}
 	s.plan = plan
-	g, st := &guidedPlanner{console: c, job: j}, &stage{console: c, job: j, preview: c.stdout}
+	g, st := &guidedPlanner{guide: guide{console: c, job: j}}, &stage{console: c, job: j, preview: c.stdout}
 	if m != nil {
 		g.adviser = &adviser{console: c, job: j, open: func() (model, error) { return m, nil }}
 	}

@@ -17,9 +17,9 @@ type turn struct {
 	leftOut   string // what stands between and after the files
 	questions []agentQuestion
 	reads     []codeRequest
-	isTalk    bool // it is the guided planner's, which needs no repair and may have no result
 	drafts    []draft
 	cut       bool // it was cut short, so it has no drafts
+	isAmiss   bool // it was to hold a file, a question or a request for code, and has none
 }
 
 // draft is one file's text, before decree names it and sets its own keys.
@@ -29,6 +29,7 @@ type draft struct {
 	final       bool   // decree or the user has shaped it already
 	isBare      bool   // no fence shows that it is whole
 	endsMidLine bool
+	lost        []string // the sections of a revised spec that it lacks, though no exact form asked for that
 }
 
 func newDraft(head, body string) draft {
@@ -45,7 +46,7 @@ func isMarked(d document) bool { return !d.value("routine").isNull() || !d.value
 type replyShape struct {
 	sections []string // of which a file has at least one; with none, any will do
 	lenient  bool     // a file needs no section
-	revises  string   // the text of the spec that the result is a new version of
+	original string   // the text of the spec that the result is a new version of
 	progress bool
 	single   bool // the result is one file
 }
@@ -88,6 +89,7 @@ func (s replyShape) parse(text string) turn {
 		_, t.questions = parseQuestions(prose[0], true)
 	}
 	t.questions = t.questions[:min(len(t.questions), mostQuestions)]
+	t.isAmiss = t.drafts == nil && t.reads == nil && t.questions == nil
 	t.leftOut = strings.TrimSpace(strings.Join(append(leftOut, rivals...), "\n"))
 	return t
 }
@@ -109,7 +111,7 @@ func labelDrafts(drafts []draft, reply string) {
 
 // fencedDrafts takes a revised spec as the fence has it, since it may begin in any way.
 func (s replyShape) fencedDrafts(file string) (drafts []draft, before string, after []string) {
-	if s.revises != "" {
+	if s.original != "" {
 		head := frontmatterAt(file)
 		if d := newDraft(head, file[len(head):]); s.isResult(d) {
 			return []draft{d}, "", nil
@@ -150,7 +152,7 @@ func (s replyShape) withoutRivals(drafts []draft) (kept []draft, rivals []string
 // sharedLines counts the lines of text that a draft has from the spec under revision.
 func (s replyShape) sharedLines(d draft) int {
 	old, shared := map[string]bool{}, 0
-	for line := range strings.Lines(s.revises) {
+	for line := range strings.Lines(s.original) {
 		old[strings.TrimSpace(line)] = hasWord(line) && !strings.HasPrefix(line, "##")
 	}
 	for line := range strings.Lines(d.body) {
@@ -163,7 +165,7 @@ func (s replyShape) sharedLines(d draft) int {
 
 // isAbridged finds a line such as "... (rest unchanged)" in place of a part of a revised spec.
 func (s replyShape) isAbridged(d draft) bool {
-	if s.revises == "" {
+	if s.original == "" {
 		return false
 	}
 	return slices.ContainsFunc(splitLines(d.body), func(line string) bool {
@@ -171,7 +173,7 @@ func (s replyShape) isAbridged(d draft) bool {
 		isAside := strings.IndexAny(strings.TrimLeft(text, "*_"), ".…([<") == 0
 		saysSame := slices.ContainsFunc([]string{"unchanged", "the same", "as before", "rest of", "no change"},
 			func(words string) bool { return strings.Contains(text, words) })
-		return (isAside && saysSame || text == "..." || text == "…") && !strings.Contains(s.revises, line)
+		return (isAside && saysSame || text == "..." || text == "…") && !strings.Contains(s.original, line)
 	})
 }
 
@@ -251,7 +253,7 @@ func (s replyShape) isResult(d draft) bool {
 	if isMarked(d.document) {
 		return statements+questions > 0
 	}
-	if s.revises != "" {
+	if s.original != "" {
 		return s.sharedLines(d) > 0 || known && statements > questions && s.sections != nil
 	}
 	return (known || s.lenient) && statements > questions && !hasPrefixFold(title, "statement of work")
@@ -280,7 +282,7 @@ func (s replyShape) cutClosingRemarks(body string, fileFollows bool) (kept, rema
 		speaks := slices.ContainsFunc(openings,
 			func(opening string) bool { return strings.HasPrefix(strings.TrimPrefix(last, "---\n"), opening) })
 		speaks = (speaks || strings.Contains(last, "want me to")) &&
-			!strings.Contains(s.revises, strings.TrimSpace(kept[max(cut, 0):]))
+			!strings.Contains(s.original, strings.TrimSpace(kept[max(cut, 0):]))
 		marker, _ := cutListMarker(last)
 		if cut < 0 || marker != "" || strings.Contains(last, "```") ||
 			!speaks && last != "---" && (!fileFollows || !isFileLabel(last)) {

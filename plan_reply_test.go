@@ -56,7 +56,7 @@ func TestFilesInAReply(t *testing.T) {
 func TestRevisedSpecsInAReply(t *testing.T) {
 	const head, body = "---\n# a comment\nowner: 'a'\ntags:\n  - a\nroutine: build\n---\n", "<!-- SPDX -->\n> Draft\n\n# One\n\n## Notes\n\nText\n\nI have timed it.\n"
 	r := &revision{text: head + body, file: readDocument(head + body)}
-	shape := replyShape{single: true, revises: r.text, sections: r.file.sectionNames()}
+	shape := replyShape{single: true, original: r.text, sections: r.file.sectionNames()}
 	changed := strings.Replace(body, "Text", "New", 1)
 	for reply, want := range map[string]string{
 		head + changed:                       head + changed,
@@ -74,7 +74,7 @@ func TestRevisedSpecsInAReply(t *testing.T) {
 		}
 		wantEqual(t, got, want)
 	}
-	wantEqual(t, r.mergeFrontmatter(quietJob, newDraft("---\nroutine: build\n---\n", ""), r.partsNamedIn("Remove the owner")).head(), strings.Replace(head, "owner: 'a'\n", "", 1))
+	wantEqual(t, r.mergeFrontmatter(quietJob, newDraft("---\nroutine: build\n---\n", ""), r.partsNamedIn("Remove the owner field")).head(), strings.Replace(head, "owner: 'a'\n", "", 1))
 }
 
 // randomSpec has the things that a wrapper can be confused with: bare and named fences, rules, and lines like labels.
@@ -163,8 +163,8 @@ var quietJob = job{project: &project{warn: func(error) {}}}
 func TestAKeyGoesOnlyWhenAskedFor(t *testing.T) {
 	r := &revision{file: readDocument("---\nstatus: open\n---\n")}
 	for said, want := range map[string]bool{
-		"remove the status": true, "drop `status:`, and add a test": true, "delete the status key from it": true,
-		"return status 404": false, "remove the status code check": false, "show the status. remove the log": false,
+		"remove the status field": true, "Add a test. Remove the `status` field.": true, "Do not remove the status field.": false,
+		"remove the status": false, "remove the status code check": false, "Remove the status field of the reply": false,
 	} {
 		wantEqual(t, []any{said, r.partsNamedIn(said) != nil}, []any{said, want})
 	}
@@ -231,7 +231,7 @@ func checkReply(t *testing.T, text string) {
 			}
 		}
 	}
-	if spec := composeSpec(job{}, planPart{Sentences: []string{"Say so."}}, templateForm(planTemplate{text: text})); !strings.Contains(spec, " Say so.\n") {
+	if spec := layOut(planTemplate{text: text}, planPart{Messages: []string{"Say so."}}).String(); !strings.Contains(spec, " Say so.\n") {
 		t.Fatalf("%q gave the spec %q", text, spec)
 	}
 	if before, _ := parseQuestions(text, true); !strings.HasPrefix(text, before) {

@@ -17,7 +17,9 @@ type revision struct {
 	hash      string // of those bytes
 	text      string
 	file      document
-	removable []int // which of its parts a request asks to take out, as a piped reply's stamp says
+	removable []int       // which of its parts a request asks to take out, as a piped reply's stamp says
+	moved     []movedPath // what the request was made from, where the user gave none
+	isWritten bool        // a run that was killed has written the draft already
 }
 
 var errStale = errors.New("has changed since the revision began, so it is left as it is; start again with --revise")
@@ -69,46 +71,41 @@ func readRevision(p *project, name string) (*revision, error) {
 // resumeRevision refuses a spec that has changed since a conversation began to revise it.
 func resumeRevision(p *project, s *session) (*revision, error) {
 	r, err := readRevision(p, s.revises)
-	// A run that was killed may have written its draft already.
-	if err == nil && r.hash != s.revisesHash && !slices.Contains(s.drafts, r.text) {
-		err = inFile(r.name, errStale)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	r.isWritten = r.hash != s.revisesHash
+	if r.isWritten && !slices.Contains(s.drafts, r.text) {
+		return nil, inFile(r.name, errStale)
+	}
+	return r, nil
 }
 
 // movedPath is a path that a spec names and the project lacks.
 type movedPath struct {
 	written string
-	likely  string // where it may be now, or ""
+	now     string // what git says that it was renamed to, or ""
 }
 
-func (r *revision) drift(j job) []movedPath {
+func (r *revision) findMoved(j job) {
+	const mostLookups = 200 // each runs git
 	plan := newSpec(r.name, r.text)
-	paths := guessingChecker(j.ctx, j.project, j.tree, plan)
-	var listed []string
-	for _, named := range paths.pathsOf(plan) {
-		listed = append(listed, named.name())
+	renames := renameFinder{ctx: j.ctx, project: j.project, renames: map[string]map[string]string{}}
+	for i, missing := range guessingChecker(j.ctx, j.project, j.tree, plan).missing(plan) {
+		r.moved = append(r.moved, movedPath{written: missing.written})
+		if i < mostLookups {
+			r.moved[i].now = renames.currentName(missing.name())
+		}
 	}
-	var drift []movedPath
-	for _, missing := range paths.missing(plan) {
-		// A file that the spec lists already has a job of its own there.
-		likely := append(without(paths.likeliest(missing), listed), "")[0]
-		drift = append(drift, movedPath{written: missing.written, likely: likely})
-		listed = append(listed, likely)
-	}
-	return drift
 }
 
 // driftRequest returns "" where no path is missing.
-func driftRequest(drift []movedPath) string {
-	request := ""
-	for _, moved := range drift {
-		request += "\n- `" + moved.written + "` does not exist."
-		if moved.likely != "" {
-			request += " It may be `" + moved.likely + "` now."
-		}
+func (r *revision) driftRequest() string {
+	var request strings.Builder
+	for _, moved := range r.moved {
+		request.WriteString("\n- `" + moved.written + "` does not exist." + enclosed(" It was renamed to `", moved.now, "`."))
 	}
-	return enclosedLines("Bring the spec up to date with the code.", request)
+	return enclosedLines("Bring the spec up to date with the code.", request.String())
 }
 
 const stampMark, stampLength = "REVISES: ", 12
@@ -122,26 +119,21 @@ func (r *revision) parts() []string {
 	return append(parts, "")
 }
 
-// partsNamedIn returns the places of the parts that a request asks to take out or replace.
+// partsNamedIn returns the places of the parts that an exact form in a request takes out or sets.
 func (r *revision) partsNamedIn(request string) (places []int) {
-	verbs := strings.Fields("remove drop delete clear unset without cut merge fold replace rename longer rid")
-	isEnd := func(r rune) bool { return strings.ContainsRune(".,;!\n", r) }
-	request = strings.ToLower(request)
-	parts, sections := r.parts(), len(r.file.sectionNames())
-	for i, name := range parts {
-		name = strings.ToLower(name)
-		isAsked := slices.ContainsFunc(strings.FieldsFunc(request, isEnd), func(clause string) bool {
-			words := alphanumericRuns(clause)
-			// "Remove the owner" names a key, and "Remove status 404" does not.
-			isKey := containsWord(clause, name) && (strings.Contains(clause, name+":") ||
-				strings.HasSuffix(strings.TrimRight(clause, "`\"' "), name) ||
-				len(without(words, []string{"frontmatter", "key", "field"})) < len(words))
-			isNamed := i < sections && sharedWords(clause, contentWords(name)) > 0 || i >= sections && isKey ||
-				name == dependsKey && strings.Contains(clause, "depend")
-			return isNamed && len(without(words, verbs)) < len(words)
-		})
-		if isAsked || i == len(parts)-1 && (containsWord(request, "routine") || containsWord(request, "develop")) {
-			places = append(places, i)
+	parts, sections, tried := r.parts(), len(r.file.sectionNames()), 0
+	for _, sentence := range sentencesOfLines(request) {
+		if _, mayBeForm := cutOpening(sentence, "remove the ", "set the "); !mayBeForm || tried == mostForms {
+			continue
+		}
+		tried++
+		switch e, _ := exactEdit(r.file, sentence); {
+		case e.kind == editRemoveSection && indexFold(parts[:sections], e.old) >= 0:
+			places = append(places, indexFold(parts[:sections], e.old))
+		case e.kind == editSetField && e.new == "":
+			places = append(places, sections+indexFold(parts[sections:], e.old))
+		case e.kind == editSetField && strings.EqualFold(e.old, "routine"):
+			places = append(places, len(parts)-1)
 		}
 	}
 	return places
@@ -191,13 +183,14 @@ func (r *revision) wording(j job) goalWording {
    - Leave every line that the request does not concern as it is`,
 		result: "the whole revised spec and no other. Copy every line that the request does\n" +
 			"   not concern exactly as it is. Enclose the spec in",
-		stamp: r.stamp(j.request),
-		limit: "This is planning only: change no code and no other spec.",
+		stamp:   r.stamp(j.request),
+		limit:   "This is planning only: change no code and no other spec.",
+		subject: r.file.title() + "\n" + j.request + "\n" + r.file.body,
 	}
 }
 
 func (r *revision) shape(job) replyShape {
-	return replyShape{single: true, revises: r.text, sections: r.file.sectionNames()}
+	return replyShape{single: true, original: r.text, sections: r.file.sectionNames()}
 }
 
 func (r *revision) finish(j job, drafts []draft, said string) ([]draft, error) {
@@ -206,11 +199,6 @@ func (r *revision) finish(j job, drafts []draft, said string) ([]draft, error) {
 		return drafts[:1], nil
 	}
 	removable := append(r.partsNamedIn(said), r.removable...)
-	for i, name := range r.file.sectionNames() {
-		if !slices.Contains(removable, i) && r.lacksSection(d, name) {
-			return nil, fmt.Errorf("the reply lacks the section %.60q, as if it was cut off", name)
-		}
-	}
 	lines := splitLines(d.body)
 	last := "\n" + lines[len(lines)-1]
 	if d.endsMidLine && strings.Contains(r.text, last) && !strings.Contains(r.text, last+"\n") {
@@ -223,17 +211,33 @@ func (r *revision) finish(j job, drafts []draft, said string) ([]draft, error) {
 		}
 		return written
 	}).head()
-	return []draft{{document: readDocument(head + r.mergeBody(d))}}, nil
+	return []draft{{document: readDocument(head + r.mergeBody(d)), lost: r.lostSections(d, removable)}}, nil
 }
 
-// lacksSection is false for a section that only has a new heading.
-func (r *revision) lacksSection(d draft, name string) bool {
-	old, _ := sectionCalled(r.file, name)
-	isKept := func(line string) bool { return hasWord(line) && strings.Contains(d.body, "\n"+line+"\n") }
-	mayBeRenamed := len(d.sectionNames()) >= len(r.file.sectionNames())
-	return indexFold(d.sectionNames(), name) < 0 &&
-		(!mayBeRenamed || !slices.ContainsFunc(splitLines(r.file.at(old.span)), isKept))
+// lostSections does not count a section that only has a new heading.
+func (r *revision) lostSections(d draft, removable []int) (lost []string) {
+	hasName, hasLine := map[string]bool{}, map[string]bool{}
+	for _, name := range d.sectionNames() {
+		hasName[strings.ToLower(name)] = true
+	}
+	for _, line := range splitLines(d.body) {
+		hasLine[line] = hasWord(line)
+	}
+	old := slices.DeleteFunc(r.file.sections(), func(s section) bool { return s.heading.level != 2 })
+	mayBeRenamed := len(d.sectionNames()) >= len(old)
+	for i, s := range old {
+		isRenamed := mayBeRenamed && slices.ContainsFunc(splitLines(r.file.at(s.span)), func(line string) bool { return hasLine[line] })
+		if !hasName[strings.ToLower(s.heading.heading)] && !isRenamed && !slices.Contains(removable, i) {
+			lost = append(lost, s.heading.heading)
+		}
+	}
+	return lost
 }
+
+func (r *revision) changesNothing(drafts []draft) bool {
+	return drafts[0].text == r.text && !r.isWritten
+}
+func (r *revision) guided(g guide) planner { return &guidedReviser{guide: g, revision: r} }
 
 func (r *revision) place(_ job, drafts []draft) []stagedFile {
 	return []stagedFile{{name: r.name, text: drafts[0].text, old: r.text, done: drafts[0].text == r.text}}
@@ -305,7 +309,8 @@ func (r *revision) mergeFrontmatter(j job, d draft, removable []int) document {
 		if strings.Contains(value, "\n") || new.line != key.line || value == "" {
 			value = new.flowText()
 		}
-		if (old == nil || !old.sameAs(new)) && !isCopied {
+		finishes := strings.EqualFold(key.text, "status") && isFinished(d.document) // only decree done and drop do that
+		if (old == nil || !old.sameAs(new)) && !isCopied && !finishes {
 			merged = merged.withField(key.text, value)
 		}
 	}
@@ -320,10 +325,4 @@ func (r *revision) mergeFrontmatter(j job, d draft, removable []int) document {
 		}
 	}
 	return merged
-}
-
-// isUnrevised reports whether a conversation's spec is still as it was when the conversation began.
-func isUnrevised(p *project, s *session) bool {
-	saved, _ := p.readBytes(s.revises, maxTextSize)
-	return hashOf(saved) == s.revisesHash
 }

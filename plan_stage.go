@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 )
@@ -41,6 +40,14 @@ func (st *stage) finish(drafts []draft, said string) ([]draft, error) {
 		}
 	}
 	return drafts, err
+}
+
+// refusesLoss is an error for a revised spec that lacks a section, where nobody will be asked about the diff.
+func (st *stage) refusesLoss(drafts []draft) error {
+	if drafts[0].lost != nil && st.yes && st.force {
+		return fmt.Errorf("the reply lacks the section %.60q, as if it was cut off", drafts[0].lost[0])
+	}
+	return nil
 }
 
 // redacted replaces the secrets. One that could be an ordinary word goes only where it stands as a credential.
@@ -144,9 +151,9 @@ func (st *stage) pendingTwin(file stagedFile) string {
 	if file.old != "" || file.done || st.job.template.output != specsOutput {
 		return ""
 	}
-	_, words := nameParts(path.Base(file.name))
+	words := titleWords(readDocument(file.text).title())
 	for _, s := range st.job.project.specs().pending() {
-		if _, other := nameParts(s.base); other == words {
+		if _, other := nameParts(s.base); other == words || titleWords(s.title()) == words {
 			return s.base
 		}
 	}

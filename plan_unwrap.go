@@ -64,7 +64,7 @@ func splitReply(reply string, shape replyShape) (prose, files []string, cut bool
 		text := withoutLabel(after)
 		mayEnclose := (!marked || isCopyOf(reply, text)) &&
 			(opensMarkedFile(text) || isMarkdownFence(info) && (!begun || len(fence) > 3))
-		isRevision := shape.revises != "" && firstLineOfText(text) == firstLineOfText(readDocument(shape.revises).body)
+		isRevision := shape.original != "" && firstLineOfText(text) == firstLineOfText(readDocument(shape.original).body)
 		enclosesFile := mayEnclose && (opensDocument(firstLineOfText(text)) || isRevision)
 		content, next, closed := cutFenced(after, fence, enclosesFile)
 		switch {

@@ -1,4 +1,4 @@
-// Reading the user's words with no model: their sentences, a title, and which words two texts share.
+// Reading the user's words with no model: a title, an approval, and which words two texts share.
 
 package main
 
@@ -10,11 +10,15 @@ import (
 	"unicode/utf8"
 )
 
-// titleOf takes a title from the first sentence that says something.
-func titleOf(request string) string {
-	const longest = 80
-	all := append(slices.DeleteFunc(sentencesOfLines(request), func(s string) bool { return !hasWord(s) }), "")
-	title := strings.NewReplacer("{", "", "}", "", "**", "").Replace(strings.TrimLeft(all[0], "#>` "))
+// titleOf takes a message's first-level heading, or else the first sentence of its prose.
+func titleOf(message string) string {
+	const longest, reach = 80, 2000
+	text := readMessage(message)
+	if text.title != "" {
+		return bodyOnly(text.title).title()
+	}
+	title := append(sentencesOfLines(oneLine(shortened(firstProse(text.body), reach))), "")[0]
+	title = strings.NewReplacer("{", "", "}", "", "**", "").Replace(strings.TrimLeft(title, "#> "))
 	// A commit's or an issue's label is no part of a title.
 	label, rest, _ := strings.Cut(title, ": ")
 	label, _, _ = strings.Cut(strings.ToLower(label), "(")
@@ -31,28 +35,27 @@ func titleOf(request string) string {
 	return cmp.Or(capitalized(strings.Trim(title, " .:?#。")), "Untitled")
 }
 
-// sentencesOf returns each sentence of a message word for word. A block of code counts as one.
-func sentencesOf(message string) (all []string) {
-	if isOneLine(message) {
-		return sentences(oneLine(message))
-	}
-	d := bodyOnly(printable(message))
-	for _, b := range d.blocks() {
-		if code := strings.TrimRight(d.at(b.span), "\n"); b.kind == codeBlock {
-			all = append(all, strings.TrimLeft(code, " \t"))
-		} else {
-			all = append(all, sentences(b.content)...)
+// firstProse passes over what an issue form puts ahead of it: headings, boxes, labels, versions and pictures.
+// With no prose, it returns the first line that has a word.
+func firstProse(text string) (first string) {
+	const fewestWords, fewestWideLetters = 3, 6
+	for _, b := range bodyOnly(text).blocks() {
+		line := b.first.content
+		if first == "" && hasWord(line) && b.kind != codeBlock {
+			first = line
+		}
+		isLabel := strings.HasPrefix(line, "**") && strings.HasSuffix(strings.TrimRight(line, ":："), "**")
+		if isLabel { // its text may follow on the next line
+			line = strings.TrimSpace(strings.TrimPrefix(b.content, line))
+		}
+		words := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return !hasWord(word) })
+		isLong := b.start == 0 || len(words) >= fewestWords || textWidth(line)-utf8.RuneCountInString(line) >= fewestWideLetters
+		isParagraph := b.kind == paragraphBlock && !b.first.quoted && strings.IndexAny(line, "<!") != 0
+		if isParagraph && isLong && hasWord(line) {
+			return line
 		}
 	}
-	return all
-}
-
-// sentencesOfLines also ends a sentence at the end of a line.
-func sentencesOfLines(text string) (all []string) {
-	for line := range strings.Lines(text) {
-		all = append(all, sentences(oneLine(line))...)
-	}
-	return all
+	return first
 }
 
 func isOneLine(text string) bool { return !strings.Contains(strings.TrimSpace(text), "\n") }
@@ -72,40 +75,6 @@ func capitalized(text string) string {
 	return string(unicode.ToUpper(r)) + text[size:]
 }
 
-// sentences splits a line after each full stop that is outside code and is no abbreviation.
-func sentences(line string) []string {
-	var all []string
-	start, inCode := 0, false
-	for i, r := range line {
-		end := i + utf8.RuneLen(r)
-		inCode = inCode != (r == '`')
-		isStop := strings.ContainsRune("。！？", r) ||
-			strings.ContainsRune(".!?", r) && strings.HasPrefix(line[end:], " ")
-		if inCode || !isStop {
-			continue
-		}
-		word := line[strings.LastIndexByte(line[:i], ' ')+1 : i]
-		isShortened := indexFold([]string{"e.g", "i.e", "vs", "etc"}, strings.TrimLeft(word, "(")) >= 0
-		if !isShortened && hasWord(line[start:i]) {
-			all, start = append(all, strings.TrimSpace(line[start:end])), end
-		}
-	}
-	if rest := strings.TrimSpace(line[start:]); rest != "" {
-		all = append(all, rest)
-	}
-	return all
-}
-
-func hasWord(text string) bool {
-	letters := 0
-	for _, r := range text {
-		if unicode.IsLetter(r) {
-			letters++
-		}
-	}
-	return letters >= 2
-}
-
 // contentWords returns the stems of the words that carry a text's meaning, each once.
 func contentWords(text string) []string {
 	const longest = 8 << 10 // more is a pasted log
@@ -123,11 +92,11 @@ func sharedWords(text string, wanted []string) int {
 }
 
 // closestText returns the place of the text that shares most words with a message. Of equals it is the first.
-func closestText(texts []string, message string) (best int) {
-	words := contentWords(message)
-	for i, text := range texts {
-		if i > 0 && sharedWords(text, words) > sharedWords(texts[best], words) {
-			best = i
+func closestText(count int, text func(place int) string, message string) (best int) {
+	words, most := contentWords(message), -1
+	for place := 0; place < count && count > 1; place++ {
+		if shared := sharedWords(text(place), words); shared > most {
+			best, most = place, shared
 		}
 	}
 	return best

@@ -50,7 +50,7 @@ func TestARevisionKeepsEveryOtherByte(t *testing.T) {
 		decoded = strings.TrimSuffix(decoded, "\n") + "\n"
 		r := &revision{text: decoded, file: readDocument(decoded)}
 		reply := "````\n---\nroutine: develop\n---\n" + strings.NewReplacer("OLD", "NEW", "  \n", "\n").Replace(r.file.body) + "````\n"
-		d := replyShape{single: true, revises: decoded}.parse(reply).drafts[0]
+		d := replyShape{single: true, original: decoded}.parse(reply).drafts[0]
 		got := savedLike([]byte(encode(text)), r.mergeFrontmatter(quietJob, d, nil).head()+r.mergeBody(d))
 		if want := encode(strings.Replace(text, "OLD", "NEW", 1)); got != want {
 			t.Fatalf("got  %q\nwant %q", got, want)

@@ -129,10 +129,7 @@ func decodeText(name string, data []byte) (string, error) {
 		}
 		data = []byte(fromUTF16(data, order))
 	}
-	text := strings.TrimLeft(string(data), "\uFEFF")
-	if strings.Contains(text, "\r") {
-		text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
-	}
+	text := withUnixLineEnds(strings.TrimLeft(string(data), "\uFEFF"))
 	lineOf := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return "", errorAt(name, lineOf(i),
@@ -152,6 +149,13 @@ func decodeText(name string, data []byte) (string, error) {
 	return strings.ToValidUTF8(text, "\uFFFD"),
 		errorAt(name, lineOf(i),
 			"byte 0x%02X is not UTF-8 (Latin-1 or another legacy encoding?); save the file as UTF-8", text[i])
+}
+
+func withUnixLineEnds(text string) string {
+	if !strings.Contains(text, "\r") {
+		return text
+	}
+	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 func fromUTF16(data []byte, order binary.ByteOrder) string {

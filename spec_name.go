@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 const specSuffix = ".spec.md"
@@ -81,9 +82,25 @@ func (n specNumber) compare(other specNumber) int {
 	return cmp.Compare(n.value, other.value)
 }
 
-// specName makes the descriptive part of a file name. Only letters and digits survive,
-// in any script, so that no title can spell a path and none comes out blank.
+// specName makes the descriptive part of a file name, short enough to type.
 func specName(title string) string {
+	const mostWords, mostLetters = 5, 32
+	words := strings.Split(titleWords(title), "-")
+	kept := 1
+	for kept < min(len(words), mostWords) && utf8.RuneCountInString(strings.Join(words[:kept+1], "-")) <= mostLetters {
+		kept++
+	}
+	joining := strings.Fields("a an the to of in on at by for with from and or if when that is are be as")
+	for kept < len(words) && kept > 1 && slices.Contains(joining, words[kept-1]) {
+		kept--
+	}
+	letters := []rune(strings.Join(words[:kept], "-"))
+	return string(letters[:min(len(letters), mostLetters)])
+}
+
+// titleWords joins the words of a title with dashes. Only letters and digits survive,
+// in any script, so that no title can spell a path and none comes out blank.
+func titleWords(title string) string {
 	const maxBytes = 60
 	title = strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(title))
 	words := strings.FieldsFunc(title, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })

@@ -22,7 +22,8 @@ func TestNextNumber(t *testing.T) {
 func TestSpecName(t *testing.T) {
 	for title, want := range map[string]string{
 		"Add a --verbose flag": "add-a-verbose-flag", "Añadir `OAuth2`!": "añadir-oauth2", "हिन्दी खोज": "हिन्दी-खोज", "..": "untitled", "User's notes": "users-notes",
-		strings.Repeat("word ", 20): strings.Repeat("word-", 11) + "word", strings.Repeat("界", 30): strings.Repeat("界", 20),
+		strings.Repeat("word ", 20): "word-word-word-word-word", "Add a lockout to the login form": "add-a-lockout",
+		"Internationalization of authentication messages": "internationalization", strings.Repeat("界", 30): strings.Repeat("界", 20),
 	} {
 		wantEqual(t, specName(title), want)
 	}

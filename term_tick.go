@@ -50,7 +50,7 @@ func (c *console) tickByNumber(lists []formQuestion) (answers []tickAnswer, _ er
 		ticked, isNumbers := list.readTicks(line)
 		answers = append(answers, tickAnswer{ticked: ticked})
 		if !isNumbers {
-			answers[len(answers)-1].own = oneLine(line)
+			answers[len(answers)-1].own = strings.TrimSpace(printable(line))
 		}
 	}
 	return answers, nil

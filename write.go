@@ -49,7 +49,7 @@ func (o *writeOptions) run(c *console, p *project, arguments []string) error {
 	}
 	showLeftOut(c, strings.TrimSpace(t.remarks+"\n"+t.leftOut+formatQuestions(t.questions)))
 	drafts, err := st.finish(t.drafts, "")
-	if err == nil && drafts[0].text == st.shape().revises {
+	if err == nil && j.goal.changesNothing(drafts) {
 		return inFile(shown, errUnchanged)
 	}
 	if err != nil {
@@ -66,15 +66,15 @@ func (o *writeOptions) run(c *console, p *project, arguments []string) error {
 			"first with --dry-run")
 	}
 	a := &approval{stage: st, keep: func([]draft) {}}
-	names, err := a.run(drafts)
+	result, err := a.run(drafts)
 	a.dropEditCopies(err == nil)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
+	for _, name := range result.written {
 		c.print("%s", p.fromHere(name))
 	}
-	c.notify("%s", nextStep(j, names))
+	c.notify("%s", nextStep(j, result.written))
 	return nil
 }
 

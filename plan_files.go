@@ -1,0 +1,135 @@
+// The files of a guided plan: those that decree offers, and those that the user types or lists.
+
+package main
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+type partFile struct {
+	Path string
+	Mark pathMark `json:",omitempty"`
+	Note string   `json:",omitempty"` // why decree offers it, or what the user says of it
+
+	isNamed bool // in a sentence of the user's
+}
+
+func (f partFile) item() string {
+	return "`" + f.Path + "`" + enclosed(" ", string(f.Mark), "") + enclosed(": ", f.Note, "")
+}
+
+func partFileOf(named namedPath) partFile {
+	file := partFile{Path: named.name()}
+	if named.mark == newMark || named.mark == deleteMark || named.mark == maybeMark {
+		file.Mark = named.mark
+	}
+	if strings.HasSuffix(named.written, "/") {
+		file.Path += "/"
+	}
+	return file
+}
+
+func pathsOf(files []partFile) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// filesOfText returns what the user's own text lists and excludes, as the gate will read it.
+func filesOfText(j job, part planPart) planFiles {
+	return filesOfDraft(j.project, layOut(j.template, planPart{Messages: part.Messages}).String())
+}
+
+func filesOfDraft(p *project, text string) planFiles {
+	plan := newSpec("draft"+specSuffix, text)
+	return newPathChecker(p, []*spec{plan}).filesOf(plan)
+}
+
+// offeredFiles returns the files that the user's sentences name, then the map's, less those that are settled already.
+func offeredFiles(j job, part planPart, own planFiles) (files []partFile) {
+	const mostNamed = 30 // more is a pasted log
+	likely, isSettled := likelyFiles(j, part), func(name string) bool {
+		holdsIt := func(named namedPath) bool { return covers(named.name(), name) }
+		return slices.ContainsFunc(own.paths, holdsIt) || slices.ContainsFunc(own.excluded, holdsIt) ||
+			slices.Contains(pathsOf(part.Files), name) || slices.Contains(pathsOf(files), name)
+	}
+	isListed := map[string]bool{}
+	for _, named := range slices.Concat(own.paths, own.excluded) {
+		isListed[named.name()] = true
+	}
+	for _, name := range j.project.filesNamedIn(part.text()) {
+		if len(files) < mostNamed && !isListed[name] && !isSettled(name) {
+			files = append(files, partFile{Path: name, Note: "The request names it.", isNamed: true})
+		}
+	}
+	for _, file := range likely {
+		if !isSettled(file.Path) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// likelyFiles returns the map's best files, each with its tests, and then what usually changes with the first.
+func likelyFiles(j job, part planPart) (files []partFile) {
+	const most, leastChance = 8, 0.05
+	code := j.codeFor(part.text())
+	add := func(name, reason string) {
+		if len(files) < most && !slices.Contains(pathsOf(files), name) {
+			files = append(files, partFile{Path: name, Note: reason})
+		}
+	}
+	if code.sibling.folder != "" {
+		add(code.sibling.folder, "The latest of its kind were added here.")
+	}
+	for _, name := range code.sibling.alsoChanged {
+		add(name, "It changed when those were added.")
+	}
+	for i, file := range code.files[:min(len(code.files), leadingFiles)] {
+		if i > 0 && file.chance < leastChance {
+			continue
+		}
+		add(file.Path, enclosed("See `", file.place.name, fmt.Sprintf("` (line %d).", file.place.line+1)))
+		if len(file.tests) > 0 && (i == 0 || file.chance >= 4*leastChance) {
+			add(file.tests[0], "It tests `"+path.Base(file.Path)+"`.")
+		}
+	}
+	for _, c := range code.companions {
+		if 3*c.together >= c.outOf {
+			add(c.path, fmt.Sprintf("It changed in %d of the last %d commits to `%s`.", c.together, c.outOf,
+				path.Base(code.files[0].Path)))
+		}
+	}
+	return files
+}
+
+// readTypedFiles reads paths as a list of files has them. Spaces may divide them too.
+func readTypedFiles(p *project, typed string) (files []partFile) {
+	for line := range strings.Lines(typed) {
+		_, line = cutListMarker(strings.TrimSpace(line))
+		for line != "" {
+			paths, rest := readItem(line)
+			whole, after, _ := strings.Cut(line, ",")
+			word, others, _ := strings.Cut(whole, " ")
+			switch {
+			case p.exists(cleanName(whole)):
+				paths, rest = []namedPath{{written: whole}}, after
+			case paths == nil || line[0] != '`' && strings.Contains(paths[0].written, " "):
+				paths, rest = []namedPath{{written: word}}, others+","+after
+			}
+			for _, named := range paths {
+				files = append(files, partFileOf(named))
+			}
+			if note, isNote := cutOpening(strings.TrimSpace(rest), ":", "：", "—", "- "); isNote {
+				files[len(files)-1].Note = strings.TrimSpace(note)
+				break
+			}
+			line, _ = cutOpening(strings.TrimLeft(rest, ",;，、. "), "and ")
+		}
+	}
+	return files
+}

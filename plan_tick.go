@@ -1,0 +1,159 @@
+// The lists in which the user of the guided planner ticks what goes into a file.
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+const askWhenDone = "How will you know that it is done?"
+
+// tickList is a question, and where its answer goes.
+type tickList struct {
+	formQuestion
+	keep func(tickAnswer)
+}
+
+// newTickList offers the user's lines ticked, and a model's proposals not ticked. What is ticked or typed replaces own.
+func newTickList(question string, own *[]string, proposals []string) tickList {
+	l := tickList{formQuestion: formQuestion{text: question, ticked: []bool{}}}
+	lines := slices.Concat(*own, without(proposals, *own))
+	for i, line := range lines {
+		l.options, l.ticked = append(l.options, choice{label: excerpt(line)}), append(l.ticked, i < len(*own))
+		if !l.ticked[i] {
+			l.options[i].description = "proposed by the model"
+		}
+	}
+	l.keep = func(answer tickAnswer) { *own = appendText(onlyTicked(lines, answer.ticked), answer.own) }
+	return l
+}
+
+func onlyTicked[T any](all []T, ticks []bool) (ticked []T) {
+	for i, each := range all {
+		if ticks[i] {
+			ticked = append(ticked, each)
+		}
+	}
+	return ticked
+}
+
+func (g *guidedPlanner) askToTick(lists ...tickList) error {
+	var questions []formQuestion
+	for _, l := range lists {
+		questions = append(questions, l.formQuestion)
+	}
+	answers, err := g.console.tick(questions)
+	for i, answer := range answers {
+		lists[i].keep(answer)
+	}
+	return err
+}
+
+func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *planPart) error {
+	if g.yes && !c.adaptive {
+		return nil
+	}
+	var failure error
+	propose := func(ask string) (lines []string) {
+		if g.adviser != nil && !g.yes && failure == nil {
+			lines, failure = g.adviser.propose(ctx, c, *part, ask)
+		}
+		return lines
+	}
+	typedFiles := ""
+	lists := []tickList{
+		newTickList("What goes into \""+part.title()+"\"?", &part.Messages, propose(askForRequirements)),
+		g.listOfFiles(part, &typedFiles),
+		newTickList(askWhenDone, &part.Criteria, propose(askForCriteria)),
+	}
+	own := layOut(g.job.template, planPart{Messages: part.Messages})
+	if newSpec("", own.String()).content().saysWhenDone() {
+		lists[2].text = "Your text has acceptance criteria. Are there any more?"
+	}
+	sections := map[string]*[]string{}
+	for _, section := range own.sections {
+		if heading := section.heading; section.isTemplatesOwn() && !section.isUsers {
+			sections[heading] = new(part.Sections[heading])
+			lists = append(lists, newTickList("What goes under \""+heading+"\"?", sections[heading],
+				propose(fmt.Sprintf(askForSection, heading))))
+		}
+	}
+	if failure != nil && g.console.ctx.Err() != nil {
+		return failure
+	} else if failure != nil { // the planner does not need the model
+		g.console.notify("decree: going on without the model's proposals: %v", failure)
+	}
+	err := g.askToTick(lists...)
+	part.Sections = map[string][]string{}
+	for heading, lines := range sections {
+		part.Sections[heading] = *lines
+	}
+	if err != nil {
+		return err
+	}
+	return g.addTypedFiles(part, typedFiles)
+}
+
+// listOfFiles comes with no tick that the user has not set.
+func (g *guidedPlanner) listOfFiles(part *planPart, typed *string) tickList {
+	own := filesOfText(g.job, *part)
+	files := slices.Concat(part.Files, offeredFiles(g.job, *part, own))
+	l := tickList{formQuestion: formQuestion{ticked: []bool{},
+		text: "Which files must change? Type other paths with commas between them, and (new) or (delete) after any."}}
+	if own.paths != nil {
+		l.text = "Your text lists its files. Must any others change?"
+	}
+	for i, file := range files {
+		l.options = append(l.options, choice{label: file.Path + enclosed(" ", string(file.Mark), ""), description: file.Note})
+		l.ticked = append(l.ticked, i < len(part.Files))
+	}
+	l.keep = func(answer tickAnswer) { part.Files, *typed = onlyTicked(files, answer.ticked), answer.own }
+	return l
+}
+
+// addTypedFiles asks about a path that is close to a real one.
+func (g *guidedPlanner) addTypedFiles(part *planPart, typed string) error {
+	p := g.job.project
+	for _, file := range readTypedFiles(p, typed) {
+		isMissing := file.Mark != newMark && !p.exists(file.Path) && fixedPart(file.Path) == file.Path
+		if isMissing {
+			for _, likely := range g.job.tree().likeliest(file.Path, 1) {
+				isMeant, err := g.console.confirm(fmt.Sprintf("There is no %s. Did you mean %s?", file.Path, likely))
+				if err != nil {
+					return fmt.Errorf("no answer to whether %s means %s: %w", file.Path, likely, err)
+				}
+				if isMeant {
+					file.Path, isMissing = likely, false
+				}
+			}
+		}
+		if isMissing && file.Mark == noMark && isYAMLWord(file.Path) && !hasExtension(file.Path) {
+			g.console.notify("decree: %q is no file, so it is left out; to create it, put %s after it", file.Path, newMark)
+			continue
+		}
+		if isMissing && file.Mark == noMark {
+			file.Mark = newMark
+		}
+		part.Files = append(slices.DeleteFunc(part.Files, func(f partFile) bool { return f.Path == file.Path }), file)
+	}
+	return nil
+}
+
+// settlePhase takes the model's tasks, or else the user's sentences.
+func (g *guidedPlanner) settlePhase(ctx context.Context, c *conversation, part *planPart) (err error) {
+	if g.adviser != nil {
+		part.Tasks, err = g.adviser.propose(ctx, c, *part, askForTasks)
+	}
+	if part.Tasks == nil {
+		for _, message := range part.Messages {
+			part.Tasks = append(part.Tasks, tasksIn(message)...)
+		}
+	}
+	if err != nil || g.yes && !c.adaptive {
+		return err
+	}
+	return g.askToTick(newTickList("Which tasks does \""+part.title()+"\" have?", &part.Tasks, nil),
+		newTickList(askWhenDone, &part.Criteria, nil))
+}
