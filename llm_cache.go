@@ -35,13 +35,13 @@ func (c *kvCache) valueColumn(head, dim int) []kvLine {
 	return c.values[(head*c.headDim+dim)/kvPage*c.positions:][:c.positions]
 }
 
-func (c *kvCache) store(head, position int, key, value []float32) {
-	page := c.keyPage(head, position-position%kvPage)
+func (c *kvCache) store(head, position int, key, value []uint16) {
+	page, lane := c.keyPage(head, position-position%kvPage), uint(position)%kvPage
+	for dim, half := range key {
+		page[dim][lane] = half
+	}
 	for dim := 0; dim < c.headDim; dim += kvPage {
-		line := &c.valueColumn(head, dim)[position]
-		for i := range line {
-			page[dim+i][position%kvPage], line[i] = halfFromFloat(key[dim+i]), halfFromFloat(value[dim+i])
-		}
+		c.valueColumn(head, dim)[position] = kvLine(value[dim:])
 	}
 }
 

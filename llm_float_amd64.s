@@ -1,4 +1,4 @@
-// AVX2 and AVX-512 forms of the kernels for floats in llm_kernels.go. Lengths are multiples of 8.
+// AVX2 and AVX-512 forms of the kernels for floats in llm_kernels.go. Lengths are multiples of 16.
 
 #include "textflag.h"
 #include "go_asm.h"
@@ -128,54 +128,61 @@ test:
 	VZEROUPPER
 	RET
 
-#define WIDE_OUTPUT(z) VMOVUPS z, (DI); LEAQ (DI)(R9*4), DI
+#define WIDE_OUTPUT(a, b) VMOVUPS a, (DI); VMOVUPS b, 64(DI); LEAQ (DI)(R9*4), DI
 #define NEXT_QUERY(from, to) LEAQ (from)(BX*4), to
 
-#define WIDE_LINE(i) \
-	VCVTPH2PS        (32*i)(SI), Z6; \
-	VFMADD231PS.BCST (4*i)(AX), Z6, Z0; \
-	VFMADD231PS.BCST (4*i)(DX), Z6, Z1; \
-	VFMADD231PS.BCST (4*i)(R10), Z6, Z2; \
-	VFMADD231PS.BCST (4*i)(R11), Z6, Z3; \
-	VFMADD231PS.BCST (4*i)(R12), Z6, Z4; \
-	VFMADD231PS.BCST (4*i)(R13), Z6, Z5
+#define WIDE_QUERY(at, a, b) \
+	VBROADCASTSS at, Z14; \
+	VFMADD231PS  Z12, Z14, a; \
+	VFMADD231PS  Z13, Z14, b
+
+// Twelve sums keep both multipliers busy, where six would wait for each other.
+#define WIDE_LINES(i) \
+	VCVTPH2PS (32*i)(SI), Z12; \
+	VCVTPH2PS (32*i)(R8), Z13; \
+	WIDE_QUERY((4*i)(AX), Z0, Z1); \
+	WIDE_QUERY((4*i)(DX), Z2, Z3); \
+	WIDE_QUERY((4*i)(R10), Z4, Z5); \
+	WIDE_QUERY((4*i)(R11), Z6, Z7); \
+	WIDE_QUERY((4*i)(R12), Z8, Z9); \
+	WIDE_QUERY((4*i)(R13), Z10, Z11)
 
 #define PAST_LINES(n) \
-	ADDQ $(32*n), SI; \
+	ADDQ $(32*n), SI; ADDQ $(32*n), R8; \
 	ADDQ $(4*n), AX; ADDQ $(4*n), DX; ADDQ $(4*n), R10; ADDQ $(4*n), R11; ADDQ $(4*n), R12; ADDQ $(4*n), R13; \
 	SUBQ $n, CX
 
-TEXT ·floatAttendAVX512(SB), NOSPLIT, $0-88
+TEXT ·floatAttendPairAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_base+0(FP), DI
 	MOVQ outStride+24(FP), R9
 	MOVQ a_base+32(FP), AX
 	MOVQ aStride+56(FP), BX
 	MOVQ b_base+64(FP), SI
 	MOVQ b_len+72(FP), CX
+	MOVQ c_base+88(FP), R8
 	NEXT_QUERY(AX, DX); NEXT_QUERY(DX, R10); NEXT_QUERY(R10, R11); NEXT_QUERY(R11, R12); NEXT_QUERY(R12, R13)
-	ZERO3(Y0, Y1, Y2); ZERO3(Y3, Y4, Y5)
-	JMP  testEight
+	ZERO3(Y0, Y1, Y2); ZERO3(Y3, Y4, Y5); ZERO3(Y6, Y7, Y8); ZERO3(Y9, Y10, Y11)
+	JMP  testFour
 
-eight:
-	PREFETCHT0 2048(SI); WIDE_LINE(0); WIDE_LINE(1)
-	PREFETCHT0 2112(SI); WIDE_LINE(2); WIDE_LINE(3)
-	PREFETCHT0 2176(SI); WIDE_LINE(4); WIDE_LINE(5)
-	PREFETCHT0 2240(SI); WIDE_LINE(6); WIDE_LINE(7)
-	PAST_LINES(8)
+four:
+	PREFETCHT0 4096(SI); PREFETCHT0 4096(R8); WIDE_LINES(0); WIDE_LINES(1)
+	PREFETCHT0 4160(SI); PREFETCHT0 4160(R8); WIDE_LINES(2); WIDE_LINES(3)
+	PAST_LINES(4)
 
-testEight:
-	CMPQ CX, $8
-	JGE  eight
+testFour:
+	CMPQ CX, $4
+	JGE  four
 	JMP  testOne
 
 one:
-	WIDE_LINE(0)
+	WIDE_LINES(0)
 	PAST_LINES(1)
 
 testOne:
 	TESTQ CX, CX
 	JNZ   one
-	WIDE_OUTPUT(Z0); WIDE_OUTPUT(Z1); WIDE_OUTPUT(Z2); WIDE_OUTPUT(Z3); WIDE_OUTPUT(Z4); WIDE_OUTPUT(Z5)
+	WIDE_OUTPUT(Z0, Z1); WIDE_OUTPUT(Z2, Z3); WIDE_OUTPUT(Z4, Z5)
+	WIDE_OUTPUT(Z6, Z7); WIDE_OUTPUT(Z8, Z9); WIDE_OUTPUT(Z10, Z11)
 	VZEROUPPER
 	RET
 
@@ -239,6 +246,96 @@ TEXT ·floatSwiGLUAVX2(SB), NOSPLIT, $0-48
 	VMOVUPS Y5, (DI)(AX*4)
 	NEXT(gate, test)
 	VZEROUPPER
+	RET
+
+// WIDE_EXP is EXP for Z0 and Z1.
+#define WIDE_EXP \
+	VCMPPS.BCST       $5, floor<>(SB), Z0, K1; \
+	VMULPS.BCST.Z     log2e<>(SB), Z0, K1, Z2; \
+	VRNDSCALEPS       $0, Z2, Z2; \
+	VFNMADD231PS.BCST.Z ln2High<>(SB), Z2, K1, Z0; \
+	VFNMADD231PS.BCST ln2Low<>(SB), Z2, Z0; \
+	VBROADCASTSS      taylor6<>(SB), Z1; \
+	VFMADD213PS.BCST  taylor5<>(SB), Z0, Z1; \
+	VFMADD213PS.BCST  taylor4<>(SB), Z0, Z1; \
+	VFMADD213PS.BCST  taylor3<>(SB), Z0, Z1; \
+	VFMADD213PS.BCST  taylor2<>(SB), Z0, Z1; \
+	VFMADD213PS.BCST  one<>(SB), Z0, Z1; \
+	VFMADD213PS.BCST  one<>(SB), Z0, Z1; \
+	VSCALEFPS.Z       Z2, Z1, K1, Z1
+
+#define WIDE_NEXT(body, test) ADDQ $8, AX; NEXT(body, test)
+#define WIDE_ACROSS(op, z, y) VEXTRACTF64X4 $1, z, Y0; op Y0, y, y; ACROSS(op, y, Y0)
+
+TEXT ·floatSoftmaxAVX512(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), DI
+	MOVQ         x_len+8(FP), CX
+	VBROADCASTSS minusInfinity<>(SB), Z15
+	FOR(peak, testPeak)
+	VMAXPS       (DI)(AX*4), Z15, Z15
+	WIDE_NEXT(peak, testPeak)
+	WIDE_ACROSS(VMAXPS, Z15, Y15)
+	VBROADCASTSS X15, Z15
+	VPXOR        Y14, Y14, Y14
+	FOR(power, testPower)
+	VMOVUPS      (DI)(AX*4), Z0
+	VSUBPS       Z15, Z0, Z0
+	WIDE_EXP
+	VMOVUPS      Z1, (DI)(AX*4)
+	VADDPS       Z1, Z14, Z14
+	WIDE_NEXT(power, testPower)
+	WIDE_ACROSS(VADDPS, Z14, Y14)
+	VMOVSS       X14, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·floatSwiGLUAVX512(SB), NOSPLIT, $0-48
+	MOVQ        gate_base+0(FP), DI
+	MOVQ        gate_len+8(FP), CX
+	MOVQ        up_base+24(FP), SI
+	FOR(gate, test)
+	VMOVUPS     (DI)(AX*4), Z5
+	VPXORD.BCST signBit<>(SB), Z5, Z0
+	VMINPS.BCST ceiling<>(SB), Z0, Z0
+	WIDE_EXP
+	VADDPS.BCST one<>(SB), Z1, Z1
+	VDIVPS      Z1, Z5, Z5
+	VMULPS      (SI)(AX*4), Z5, Z5
+	VMOVUPS     Z5, (DI)(AX*4)
+	WIDE_NEXT(gate, test)
+	VZEROUPPER
+	RET
+
+REPEAT(largestHalf, 0x477fe000477fe000) // 65504
+REPEAT(leastHalf, 0xc77fe000c77fe000)
+
+TEXT ·floatHalvesAVX2(SB), NOSPLIT, $0-48
+	MOVQ      dst_base+0(FP), DI
+	MOVQ      x_base+24(FP), SI
+	MOVQ      x_len+32(FP), CX
+	FOR(narrow, test)
+	VMOVUPS   (SI)(AX*4), Y0
+	VMINPS    largestHalf<>(SB), Y0, Y0
+	VMAXPS    leastHalf<>(SB), Y0, Y0
+	VCVTPS2PH $0, Y0, (DI)(AX*2)
+	NEXT(narrow, test)
+	VZEROUPPER
+	RET
+
+TEXT ·floatPrefetchAMD64(SB), NOSPLIT, $0-32
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), CX
+	MOVQ stride+24(FP), BX
+	LEAQ (DI)(CX*4), CX
+	JMP  test
+
+line:
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(BX*4), DI
+
+test:
+	CMPQ DI, CX
+	JLT  line
 	RET
 
 TEXT ·floatNormAVX2(SB), NOSPLIT, $0-76

@@ -154,6 +154,7 @@ func (p llmPass) gate(s *llmScratch, lo, hi int) {
 		row, strips := lo*llmStrip, min(hi-lo, in.span())
 		gates, ups := s.sums[:strips*in.tokens], s.upSums[:strips*in.tokens]
 		p.kernels.multiplyStrips(gates, &w.gate, row, strips, in, s)
+		p.kernels.expectSums(p.state.gated.floats, p.hidden, row, in.tokens)
 		p.kernels.multiplyStrips(ups, &w.up, row, strips, in, s)
 		p.kernels.swiGLU(llmView[float32](gates), llmView[float32](ups))
 		llmScatter(p.state.gated.floats, p.hidden, row, gates, in.tokens)
@@ -169,7 +170,7 @@ func (p llmPass) score(s *llmScratch, lo, hi int) {
 }
 
 // place finishes queries, keys and values, and stores the last two. A unit is one key head of one token.
-func (p llmPass) place(_ *llmScratch, lo, hi int) {
+func (p llmPass) place(s *llmScratch, lo, hi int) {
 	w, group := &p.weights.layers[p.layer], p.heads/p.kvHeads
 	for unit := lo; unit < hi; unit++ {
 		kvHead, t := unit/len(p.batch), unit%len(p.batch)
@@ -190,7 +191,9 @@ func (p llmPass) place(_ *llmScratch, lo, hi int) {
 		key := finish(p.state.k, p.kvHeads, kvHead, w.kBias, w.kNorm)
 		value := finish(p.state.v, p.kvHeads, kvHead, w.vBias, nil)
 		w.rotation.apply(key, turns)
-		p.state.kv.store(p.layer*p.kvHeads+kvHead, p.position+t, key, value)
+		p.kernels.halves(s.key, key)
+		p.kernels.halves(s.value, value)
+		p.state.kv.store(p.layer*p.kvHeads+kvHead, p.position+t, s.key, s.value)
 	}
 }
 
@@ -226,8 +229,13 @@ func (p llmPass) attendTile(s *llmScratch, kvHead, tile int) {
 	padded := llmRoundUp(seen, kvPage)
 	stride := padded | kvPage // an odd number of cache lines, so that the rows fall in different sets
 	scores := s.scores[:llmQueries*stride]
-	for position := 0; position < seen; position += kvPage {
-		p.kernels.attend(scores[position:], stride, s.queries, dim, kv.keyPage(head, position))
+	for position := 0; position < seen; position += 2 * kvPage {
+		keys := kv.keyPage(head, position)
+		if next := position + kvPage; next < seen {
+			p.kernels.attendTwice(scores[position:], stride, s.queries, dim, keys, kv.keyPage(head, next))
+		} else {
+			p.kernels.attend(scores[position:], stride, s.queries, dim, keys)
+		}
 	}
 	var totals [llmQueries]float32
 	for i := range count {
@@ -237,8 +245,9 @@ func (p llmPass) attendTile(s *llmScratch, kvHead, tile int) {
 		}
 		totals[i] = p.kernels.softmax(row)
 	}
-	for d := 0; d < dim; d += kvPage {
-		p.kernels.attend(s.queries[d:], dim, scores, stride, kv.valueColumn(head, d)[:seen])
+	for d := 0; d < dim; d += 2 * kvPage {
+		p.kernels.attendTwice(s.queries[d:], dim, scores, stride, kv.valueColumn(head, d)[:seen],
+			kv.valueColumn(head, d+kvPage)[:seen])
 	}
 	for i := range count {
 		out := p.state.attended.floats[offset(i):][:dim]

@@ -47,17 +47,20 @@ type llmKernels struct {
 	interleave func(panel *kquantPanel, blocks *[llmStrip]kquantBlock)
 	dots       func(sums []llmSums, first int, rows, x []float32)
 	attend     func(out []float32, outStride int, a []float32, aStride int, b []kvLine)
+	attendPair func(out []float32, outStride int, a []float32, aStride int, b, c []kvLine) // optional
 	softmax    func(x []float32) float32
 	swiGLU     func(gate, up []float32)
 	norm       func(dst, x, weight []float32, epsilon float32)
 	add        func(dst, x []float32, scale float32)
+	halves     func(dst []uint16, x []float32)
+	prefetch   func(out []float32, stride int) // optional: starts to fetch every strideth float
 }
 
 func llmPortableKernels() *llmKernels {
 	k := &llmKernels{
 		level: llmPortableLevel, batch: 4 * llmTile,
 		round: kquantRound, dots: floatDots, attend: floatAttend, softmax: floatSoftmax,
-		swiGLU: floatSwiGLU, norm: floatNorm, add: floatAdd,
+		swiGLU: floatSwiGLU, norm: floatNorm, add: floatAdd, halves: floatHalves,
 	}
 	for _, format := range llmFormats {
 		if format.expand != nil {
@@ -121,6 +124,7 @@ func (k *llmKernels) multiplyStrips(sums []llmSums, w *ggufTensor, row, strips i
 // multiply fills the columns of out ([tokens][w.rows]) that belong to the strips from lo up to hi.
 func (k *llmKernels) multiply(out []float32, w *ggufTensor, lo, hi int, in llmInput, s *llmScratch) {
 	do := func(row, strips int) {
+		k.expectSums(out, w.rows, row, in.tokens)
 		k.multiplyStrips(s.sums, w, row, strips, in, s)
 		llmScatter(out, w.rows, row, s.sums[:strips*in.tokens], in.tokens)
 	}
@@ -148,6 +152,13 @@ func (k *llmKernels) expandRow(dst []float32, w *ggufTensor, row int, s *llmScra
 	}
 }
 
+// expectSums fetches the lines that llmScatter will write, while the sums are computed. Each lies in another page.
+func (k *llmKernels) expectSums(out []float32, rows, row, tokens int) {
+	if k.prefetch != nil && tokens > 1 {
+		k.prefetch(out[row:tokens*rows], rows)
+	}
+}
+
 // llmScatter copies sums ([strips][tokens]) into out ([tokens][rows]), from that row on.
 func llmScatter(out []float32, rows, row int, sums []llmSums, tokens int) {
 	if tokens == 1 {
@@ -157,6 +168,16 @@ func llmScatter(out []float32, rows, row int, sums []llmSums, tokens int) {
 	for t := range sums {
 		*(*llmSums)(out[t*rows+row:]) = sums[t]
 	}
+}
+
+// attendTwice is attend for b, and for c in the next 16 columns of out.
+func (k *llmKernels) attendTwice(out []float32, outStride int, a []float32, aStride int, b, c []kvLine) {
+	if k.attendPair != nil {
+		k.attendPair(out, outStride, a, aStride, b, c)
+		return
+	}
+	k.attend(out, outStride, a, aStride, b)
+	k.attend(out[kvPage:], outStride, a, aStride, c)
 }
 
 // An llmInput is a batch of vectors, in the forms that the matrices need.
@@ -202,6 +223,7 @@ type llmScratch struct {
 	panel        *kquantPanel
 	strip        *kquantStrip
 	rows         []float32 // [4][cols]; also spare room for dot kernels
+	key, value   []uint16  // [headDim]
 	queries      []float32 // [llmQueries][headDim]
 	scores       []float32 // [llmQueries][window]
 }
@@ -214,6 +236,8 @@ func carveScratch(a *llmArena, cols, headDim, positions int) llmScratch {
 		panel:   unsafe.SliceData(llmCarve[kquantPanel](a)),
 		strip:   unsafe.SliceData(llmCarve[kquantStrip](a)),
 		rows:    llmCarve[float32](a, 4, cols),
+		key:     llmCarve[uint16](a, headDim),
+		value:   llmCarve[uint16](a, headDim),
 		queries: llmCarve[float32](a, llmQueries, headDim),
 		scores:  llmCarve[float32](a, llmQueries, positions|kvPage),
 	}
@@ -300,5 +324,11 @@ func floatNorm(dst, x, weight []float32, epsilon float32) {
 func floatAdd(dst, x []float32, scale float32) {
 	for i, v := range x {
 		dst[i] += v * scale
+	}
+}
+
+func floatHalves(dst []uint16, x []float32) {
+	for i, v := range x {
+		dst[i] = halfFromFloat(v)
 	}
 }

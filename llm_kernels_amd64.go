@@ -28,13 +28,15 @@ func llmAssemblyLevels() []*llmKernels {
 		},
 		round: kquantRoundAVX2, interleave: kquantInterleaveAVX2,
 		dots: floatDotsAVX2, attend: floatAttendAVX2, softmax: floatSoftmaxAVX2,
-		swiGLU: floatSwiGLUAVX2, norm: floatNormAVX2, add: floatAddAVX2,
+		swiGLU: floatSwiGLUAVX2, norm: floatNormAVX2, add: floatAddAVX2, halves: floatHalvesAVX2,
 	}
 	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512VL {
 		return []*llmKernels{avx2}
 	}
 	avx512 := *avx2
-	avx512.level, avx512.batch, avx512.attend = "avx512", 16*llmTile, floatAttendAVX512
+	avx512.level, avx512.batch = "avx512", 16*llmTile
+	avx512.attendPair, avx512.softmax, avx512.swiGLU = floatAttendPairAVX512, floatSoftmaxAVX512, floatSwiGLUAVX512
+	avx512.prefetch = floatPrefetchAMD64
 	avx512.formats[ggufQ4K] = llmFormatKernels{unpack: unpackQ4KAVX2, strip: stripQ4KAVX512, stripTokens: llmBatch}
 	avx512.formats[ggufQ5K] = llmFormatKernels{unpack: unpackQ5KAVX2, strip: stripQ5KAVX512, stripTokens: llmBatch}
 	avx512.formats[ggufQ6K] = llmFormatKernels{unpack: unpackQ6KAVX2, strip: stripQ6KAVX512, stripTokens: llmBatch}
@@ -163,6 +165,9 @@ func floatNormAVX2(dst, x, weight []float32, epsilon float32)
 func floatAddAVX2(dst, x []float32, scale float32)
 
 //go:noescape
+func floatHalvesAVX2(dst []uint16, x []float32)
+
+//go:noescape
 func stripQ4KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
@@ -172,7 +177,16 @@ func stripQ5KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 func stripQ6KAVX512(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)
 
 //go:noescape
-func floatAttendAVX512(out []float32, outStride int, a []float32, aStride int, b []kvLine)
+func floatAttendPairAVX512(out []float32, outStride int, a []float32, aStride int, b, c []kvLine)
+
+//go:noescape
+func floatSoftmaxAVX512(x []float32) float32
+
+//go:noescape
+func floatSwiGLUAVX512(gate, up []float32)
+
+//go:noescape
+func floatPrefetchAMD64(out []float32, stride int)
 
 //go:noescape
 func stripQ4KVNNI(sums []llmSums, rows []byte, x []kquantInput, s *llmScratch)

@@ -29,7 +29,7 @@ func llmAssemblyLevels() []*llmKernels {
 		},
 		round: kquantRoundNEON, interleave: kquantInterleaveNEON,
 		dots: floatDotsNEON, attend: floatAttendNEON, softmax: floatSoftmaxNEON,
-		swiGLU: floatSwiGLUNEON, norm: floatNorm, add: floatAdd,
+		swiGLU: floatSwiGLUNEON, norm: floatNorm, add: floatAdd, halves: floatHalves,
 	}
 	// Every arm64 Mac has SDOT.
 	if !cpu.ARM64.HasASIMDDP && runtime.GOOS != "darwin" {

@@ -170,6 +170,16 @@ func TestLLMFloatKernels(t *testing.T) {
 			k.attend(got, 19, a, n+3, b)
 			floatAttend(want, 19, a, n+3, b)
 			llmWantClose(t, fmt.Sprint("attend over ", n), got, want, 1e-5)
+
+			// A position's score must not depend on whether its page came in a pair.
+			c := slices.Clone(b)
+			slices.Reverse(c)
+			got = llmRandomFloats(random, llmQueries*35, 1)
+			want = slices.Clone(got)
+			k.attendTwice(got, 35, a, n+3, b, c)
+			k.attend(want, 35, a, n+3, b)
+			k.attend(want[kvPage:], 35, a, n+3, c)
+			llmWantClose(t, fmt.Sprint("attend twice over ", n), got, want, 0)
 		}
 	})
 }
@@ -191,6 +201,21 @@ func TestLLMHalves(t *testing.T) {
 	if got := halfFromFloat(-1e9); got != 0xfbff {
 		t.Errorf("overflow gave %#x", got)
 	}
+}
+
+func TestLLMHalvesAgree(t *testing.T) {
+	x := []float32{0, 1e-9, 65504, 65520, 1e9, -1e9, float32(math.Inf(1)), float32(math.Inf(-1))}
+	for h := range uint16(0x7bfe) {
+		tie := (halfToFloat(h) + halfToFloat(h+1)) / 2
+		x = append(x, -halfToFloat(h), math.Nextafter32(tie, 0), tie, math.Nextafter32(tie, 1e9))
+	}
+	want := make([]uint16, len(x))
+	floatHalves(want, x)
+	llmEachLevel(t, func(t *testing.T, k *llmKernels) {
+		got := make([]uint16, len(x))
+		k.halves(got, x)
+		wantEqual(t, slices.Equal(got, want), true)
+	})
 }
 
 func TestLLMChooseLevel(t *testing.T) {

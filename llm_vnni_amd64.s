@@ -123,7 +123,7 @@ TEXT ·stripQ5KVNNI(SB), NOSPLIT, $8-80
 #define FROM_CENTRE(t, i, to) VPBROADCASTQ INPUT(t, kquantInput_wordCentre+(i)/2)(R13*1), to
 
 #define CENTRE(t, a, b, c, d, total, i, v, w) \
-	FROM_CENTRE(t, i, a); FROM_CENTRE(t, i, b); FROM_CENTRE(t, i+16, c); FROM_CENTRE(t, i+16, d)
+	FROM_CENTRE(t, i, a); VMOVDQA32 a, b; FROM_CENTRE(t, i+16, c); VMOVDQA32 c, d
 
 #define SIX_BITS(each) WIDE_BITS(each, CENTRE, 64, 1, 2, 3)
 
