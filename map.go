@@ -35,13 +35,14 @@ type codeMap struct {
 }
 
 type mapFile struct {
-	Path   string    `json:"path"`
-	Score  float64   `json:"score"`
-	Lines  []mapLine `json:"lines"` // best first
-	kind   fileKind
-	chance float64 // that it is the main file of the change
-	tests  []string
-	place  declaration // the one of several lines that matches best, if any
+	Path         string    `json:"path"`
+	Score        float64   `json:"score"`
+	Lines        []mapLine `json:"lines"` // best first
+	kind         fileKind
+	chance       float64 // that it is the main file of the change
+	declaresName bool    // one that the request writes as code
+	tests        []string
+	place        declaration // the one of several lines that matches best, if any
 }
 
 func mapPaths(files []mapFile) (paths []string) {
@@ -161,16 +162,24 @@ func (m codeMap) historyLines() []string {
 	return lines
 }
 
-// specCode is the map for a spec's builder, within size tokens: the files that it lists, and what has changed in them.
-func specCode(ctx context.Context, t *codeTree, s *spec, size int) string {
-	const mostDetail = 20
-	m := rankCode(ctx, t, s.title()+"\n"+s.body)
-	var files []mapFile
-	for _, named := range newPathChecker(t.project, []*spec{s}).pathsOf(s) {
+// listedFiles returns the paths in a spec's list that are inside the project.
+func listedFiles(p *project, s *spec) (names []string) {
+	for _, named := range newPathChecker(p, []*spec{s}).pathsOf(s) {
 		name := named.name()
-		if filepath.IsLocal(name) && isPlainName(name) && !slices.Contains(mapPaths(files), name) {
-			files = append(files, mapFile{Path: name, Lines: m.study(name).bestLines(m.query)})
+		if filepath.IsLocal(name) && isPlainName(name) && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
+	}
+	return names
+}
+
+// specCode is the map for a spec's builder, within size tokens: the files that it lists, and what has changed in them.
+func (m codeMap) specCode(ctx context.Context, s *spec, size int) string {
+	const mostDetail = 20
+	t := m.tree
+	var files []mapFile
+	for _, name := range listedFiles(t.project, s) {
+		files = append(files, mapFile{Path: name, Lines: m.study(name).bestLines(m.query)})
 	}
 	if files == nil {
 		return m.render(size, nil)

@@ -88,15 +88,6 @@ func (h commitHistory) changing(paths ...string) commitHistory {
 	return commits
 }
 
-// withPaths ends git's arguments with paths that are not taken for patterns.
-func withPaths(arguments, paths []string) []string {
-	arguments = append(arguments, "--")
-	for _, path := range paths {
-		arguments = append(arguments, ":(literal)"+path)
-	}
-	return arguments
-}
-
 // readLog returns less, or nothing, where git is missing, slow or failing.
 func readLog(ctx context.Context, p *project, selection ...string) string {
 	if !p.config.usesHistory() {
@@ -122,13 +113,12 @@ func (t *codeTree) commitsSince(ctx context.Context, spec string, paths []string
 // parseHistory reads fields that end in NUL: "HASH SUBJECT", then a status letter and a path for each file.
 // It leaves out the commits of more than mostFiles.
 func parseHistory(log string, mostFiles int, mayRead func(string) bool) commitHistory {
-	const shortHash = 8
 	var commits commitHistory
 	fields := strings.Split(log, "\x00")
 	fields = fields[:len(fields)-1]
 	for len(fields) > 0 {
 		hash, subject, _ := strings.Cut(fields[0], " ")
-		commit := pastCommit{age: len(commits), id: hash, hash: hash[:min(len(hash), shortHash)], subject: subject}
+		commit := pastCommit{age: len(commits), id: hash, hash: shortHash(hash), subject: subject}
 		size := 0
 		for fields = fields[1:]; len(fields) > 1 && len(fields[0]) <= len("\nM"); fields = fields[2:] {
 			size++

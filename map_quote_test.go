@@ -140,7 +140,8 @@ func TestABuilderGetsTheSpecsFilesAndTheirNewCommits(t *testing.T) {
 	must(t, os.Remove(r.path("gone.go")))
 	r.commit("Drop "+madeUpKey("ghp"+"_", 36), "")
 	hashes := strings.Fields(r.run("log", "-2", "--abbrev=8", "--format=%h"))
-	text := specCode(t.Context(), scanTree(t.Context(), r.project), r.specs().specs[0], defaultMapSize)
+	s := r.specs().specs[0]
+	text := rankCode(t.Context(), scanTree(t.Context(), r.project), s.body).specCode(t.Context(), s, defaultMapSize)
 	wantEqual(t, slices.DeleteFunc(splitLines(text), isBlankLine), []string{
 		"The spec's files:", "- cart.go", "    10: func Checkout(cart Cart)", "    17: applyDiscount(cart)",
 		"- gone.go", "- once.go", "- .env",

@@ -99,7 +99,7 @@ func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
 	inParallel(ctx, len(candidates), func(i int) {
 		c := candidates[i]
 		file := mapFile{Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{},
-			kind: c.kind, chance: c.chance}
+			kind: c.kind, chance: c.chance, declaresName: c.signals[signalDeclares] > 0}
 		if c.study != nil {
 			file.tests = t.testsNamedAfter(c.treeFile)
 			file.Lines, file.place = c.study.bestLines(m.query), c.study.bestPassage().declaration
@@ -174,22 +174,29 @@ func (m *codeMap) skim(ctx context.Context) []*mapCandidate {
 		}
 	}
 	m.averageSize = float64(size+1) / float64(files+1)
-	for i, term := range m.query.terms {
-		rarity := math.Log(1 + (float64(files-filesWith[i])+0.5)/(float64(filesWith[i])+0.5))
-		m.worth = append(m.worth, term.weight()*rarity)
-	}
+	m.worth = m.query.worthAmong(files, filesWith)
 	return candidates
 }
 
-// saturated is BM25's measure of a count: repeats add less and less, and less in a long file.
-func (m *codeMap) saturated(count float64, size int) float64 {
-	return count / (count + 0.8 + 1.2*float64(size)/m.averageSize)
+// worthAmong gives each term's weight in the request times its rarity, from the number of texts that have it.
+func (q *mapQuery) worthAmong(texts int, textsWith []int) (worth []float64) {
+	for i, term := range q.terms {
+		rarity := math.Log(1 + (float64(texts-textsWith[i])+0.5)/(float64(textsWith[i])+0.5))
+		worth = append(worth, term.weight()*rarity)
+	}
+	return worth
+}
+
+// saturated is BM25's measure of a count: repeats add less and less, and less in a long text.
+func saturated(count float64, size int, averageSize float64) float64 {
+	const halfCount, halfCountOfSize = 0.8, 1.2 // together, the count that gives a half in an average text
+	return count / (count + halfCount + halfCountOfSize*float64(size)/averageSize)
 }
 
 func (m *codeMap) judgeQuickly(c *mapCandidate) {
 	for _, found := range c.counts {
 		worth, count := m.worth[found.term], float64(found.count)
-		c.signals[signalText] += worth * m.saturated(count, c.size)
+		c.signals[signalText] += worth * saturated(count, c.size, m.averageSize)
 		if m.query.terms[found.term].inTitle {
 			c.signals[signalTitle] += worth * math.Log1p(count)
 		}
@@ -272,7 +279,7 @@ func (m *codeMap) judgeClosely(c *mapCandidate) (names []string, phrases []uint6
 		}
 	}
 	for term, count := range counts {
-		c.signals[signalCode] += m.worth[term] * m.saturated(count, c.size)
+		c.signals[signalCode] += m.worth[term] * saturated(count, c.size, m.averageSize)
 	}
 	for _, d := range s.declarations {
 		names = append(names, d.name)
@@ -350,15 +357,19 @@ func (s *fileSkimmer) skim(p *project, file treeFile, query *mapQuery) *mapCandi
 		text, _ := decodeText(file.path, data)
 		data = []byte(text)
 	}
+	return &mapCandidate{treeFile: file, size: len(data), counts: s.count(query, data, []byte(file.path))}
+}
+
+// count returns the terms that the texts have.
+func (s *fileSkimmer) count(query *mapQuery, texts ...[]byte) (counts []termCount) {
 	clear(s.counts)
-	count := func(term, _ int) { s.counts[term]++ }
-	query.find(data, count)
-	query.find([]byte(file.path), count)
-	c := &mapCandidate{treeFile: file, size: len(data)}
+	for _, text := range texts {
+		query.find(text, func(term, _ int) { s.counts[term]++ })
+	}
 	for term, count := range s.counts {
 		if count > 0 {
-			c.counts = append(c.counts, termCount{term: term, count: count})
+			counts = append(counts, termCount{term: term, count: count})
 		}
 	}
-	return c
+	return counts
 }

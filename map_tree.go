@@ -27,6 +27,7 @@ const (
 
 type codeTree struct {
 	project      *project
+	walk         *treeWalk
 	files        []treeFile // sorted by path
 	instructions []string   // the files that tell an AI how to work here
 	submodules   []string   // named, and not read
@@ -49,6 +50,7 @@ func scanTreeUpTo(ctx context.Context, p *project, limit int) *codeTree {
 	t.packageDir, t.packageStack = packageAround(p)
 	t.history = sync.OnceValue(func() commitHistory { return parseHistory(readLog(ctx, p), maxCommitFiles, t.lists) })
 	walk := newTreeWalk(ctx, p)
+	t.walk = walk
 	// Shallow folders go first, so that the limit leaves the top of every branch. The package's own go before all.
 	near, far := []treeFolder{walk.root}, []treeFolder{}
 	room := limit

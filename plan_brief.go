@@ -35,6 +35,7 @@ type brief struct {
 	omitted                         int      // the earliest specs, left out to fit a window
 	revised                         string   // the section that holds a spec under revision
 	notes                           []string
+	decisions                       decisions
 	code                            codeMap
 	quotes                          codeQuotes
 	codeSize                        int // in tokens
@@ -54,6 +55,7 @@ func newBrief(j job, reader audience) brief {
 		return b
 	}
 	b.code, b.codeSize = j.codeFor(j.goal.wording(j).subject), j.mapSize
+	b.decisions = b.code.decisionsFor(j.ctx, j.goal.wording(j).revised)
 	if !reader.isGuided {
 		b.codeAdvice = "Name only paths that exist, or put " + string(newMark) + " after one to create.\n"
 	}
@@ -120,6 +122,10 @@ func projectNotes(j job, reader audience) (notes []string) {
 		note("Stack: %s.", strings.Join(stack, ", "))
 	}
 	note("%s", wording.limit)
+	if reader.writesFiles && strings.TrimSpace(j.request) == "" && len(p.specs().specs) > 0 {
+		note("Once you know the files, run `decree status PATH...` and read the specs that it lists. " +
+			"Tell the user where the request contradicts one.")
+	}
 	if reader.writesFiles {
 		note("Finish by running `decree check`, and fix what it reports in the files you wrote.")
 	}
@@ -146,7 +152,8 @@ func (b brief) String() string {
 	if len(b.notes) > 0 {
 		section("Project Notes", strings.Join(b.notes, "\n"))
 	}
-	// The three sections share a size, so that the usual prompt stays within 20 kB.
+	decided := b.decisions.render(planningAdvice, b.codeSize/2, b.count)
+	// The last sections share a size, so that the usual prompt stays within 20 kB.
 	mapSize, guides := b.codeSize, guidesSection(b.guides, b.codeSize, b.count)
 	if b.quotes.places != nil {
 		mapSize /= 2
@@ -155,8 +162,8 @@ func (b brief) String() string {
 	if code != "" {
 		code = "\n" + codeHeading + code + enclosedLines("\n", b.codeAdvice)
 	}
-	quotes := b.quotes.render(min(2*b.codeSize, 11*b.codeSize/4-b.count(code+guides)), b.count)
-	return text.String() + code + quotes + guides
+	quotes := b.quotes.render(min(2*b.codeSize, 11*b.codeSize/4-b.count(decided+code+guides)), b.count)
+	return text.String() + decided + code + quotes + guides
 }
 
 // guidesSection quotes the instruction files in order, within size tokens. A long one leaves room for the next.

@@ -41,7 +41,9 @@ func buildPrompt(j job, s *spec) string {
 `, shellQuote(withoutControls(s.name)))
 	}
 	if j.mapSize > 0 {
-		text.WriteString(enclosedLines("\n"+codeHeading, specCode(j.ctx, j.tree(), s, j.mapSize)))
+		code := j.codeFor(s.title() + "\n" + s.body)
+		text.WriteString(code.decisionsForBuilding(j.ctx, s).render(buildingAdvice, j.mapSize/2, nil))
+		text.WriteString(enclosedLines("\n"+codeHeading, code.specCode(j.ctx, s, j.mapSize)))
 	}
 	return text.String()
 }

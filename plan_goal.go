@@ -41,6 +41,7 @@ type goalWording struct {
 	numbers  []string // the notes on numbers, which come first
 	limit    string   // the note on what may not change
 	subject  string   // what the map is asked
+	revised  string   // the path of the spec under revision, or ""
 	split    string   // what /split asks for; "" where the result cannot be split
 }
 

@@ -185,7 +185,7 @@ func (r *revision) wording(j job) goalWording {
 			"   not concern exactly as it is. Enclose the spec in",
 		stamp:   r.stamp(j.request),
 		limit:   "This is planning only: change no code and no other spec.",
-		subject: r.file.title() + "\n" + j.request + "\n" + r.file.body,
+		subject: r.file.title() + "\n" + j.request + "\n" + r.file.body, revised: r.name,
 	}
 }
 

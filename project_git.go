@@ -124,6 +124,20 @@ func (p *project) withheldFilterOf(ctx context.Context, name string) string {
 	return ""
 }
 
+// withPaths ends git's arguments with paths that are not taken for patterns.
+func withPaths(arguments, paths []string) []string {
+	arguments = append(arguments, "--")
+	for _, path := range paths {
+		arguments = append(arguments, ":(literal)"+path)
+	}
+	return arguments
+}
+
+func shortHash(id string) string {
+	const digits = 8
+	return id[:min(len(id), digits)]
+}
+
 // nulFields splits what git prints with -z.
 func nulFields(output string) []string {
 	fields := strings.Split(output, "\x00")

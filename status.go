@@ -8,17 +8,21 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
-type statusOptions struct{ json, next bool }
+type statusOptions struct{ json, next, pending bool }
 
 func statusCommand(o *statusOptions) subcommand {
 	return subcommand{
-		name: "status", summary: "list the specs and their state",
+		name: "status", arguments: "[PATH...]", maxArguments: -1, summary: "list the specs and their state",
+		details: "With a PATH it lists the specs behind that file or folder: those that name it, and those whose " +
+			"finishing commit changed it. Each has that commit, where git has it.",
 		flags: []commandFlag{
 			switchFlag("json", &o.json, "print it all as a JSON object"),
 			switchFlag("next", &o.next, "print the first spec that can be started, or nothing with status 1"),
+			switchFlag("pending", &o.pending, "list only the pending specs"),
 		},
 		run: inProject(o.run),
 	}
@@ -30,6 +34,7 @@ type specStatus struct {
 	State    specState `json:"state"`
 	Missing  []string  `json:"missing"`
 	WaitsFor []string  `json:"waits_for,omitempty"`
+	Commit   string    `json:"commit,omitempty"` // that finished it
 }
 
 type taskCount struct {
@@ -46,14 +51,24 @@ type projectStatus struct {
 	resumeCommands []string
 }
 
-func (o *statusOptions) run(c *console, p *project, _ []string) error {
+func (o *statusOptions) run(c *console, p *project, arguments []string) error {
 	if o.json && o.next {
 		return usageErrorf("--next prints one path, and --json everything; choose one")
+	}
+	if o.next && len(arguments) > 0 {
+		return usageErrorf("--next takes no path; for the specs of a file that are still to build, use --pending")
 	}
 	if o.next {
 		return printNext(c, p)
 	}
-	status := statusOf(c.ctx, p)
+	paths, err := pathsFromRoot(p, arguments)
+	if err != nil {
+		return err
+	}
+	status := projectStatus{Specs: o.specStatuses(c.ctx, p, paths), Inbox: []string{}, Conversations: []string{}}
+	if paths == nil && !o.pending {
+		status.addOtherWork(p)
+	}
 	if o.json {
 		printJSON(c, status)
 		return nil
@@ -63,7 +78,15 @@ func (o *statusOptions) run(c *console, p *project, _ []string) error {
 		width, _ = terminalSize(c.stdout)
 	}
 	text := status.render(width)
-	if text == "" {
+	switch {
+	case text != "":
+	case paths != nil && o.pending:
+		c.notify("decree: no pending spec names %s", oneLine(strings.Join(paths, " or ")))
+	case paths != nil:
+		c.notify("decree: no spec names %s, or was finished by a commit to it", oneLine(strings.Join(paths, " or ")))
+	case o.pending:
+		c.notify("decree: no spec is pending")
+	default:
 		c.notify("decree: nothing is planned yet in %s; start with decree plan", p.root)
 	}
 	c.printExact(printable(text))
@@ -84,14 +107,44 @@ func printNext(c *console, p *project) error {
 	return nil
 }
 
-func statusOf(ctx context.Context, p *project) projectStatus {
-	status := projectStatus{Specs: []specStatus{}, Inbox: []string{}, Conversations: []string{}}
-	set, paths := p.specs(), guessingChecker(ctx, p, lazyTree(ctx, p))
+// pathsFromRoot takes paths as the user typed them. They need not exist: a spec may create or have deleted one.
+func pathsFromRoot(p *project, given []string) (names []string, _ error) {
+	for _, file := range given {
+		name := p.findFile(file)
+		if name == "" {
+			absolute := file
+			if !filepath.IsAbs(file) {
+				absolute = filepath.Join(p.here, file)
+			}
+			name, _ = p.nameOf(absolute)
+		}
+		if file == "" || name != "." && !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("%.200q is no path inside the project, %s", file, p.root)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+// specStatuses takes no paths to mean every spec.
+func (o *statusOptions) specStatuses(ctx context.Context, p *project, paths []string) []specStatus {
+	set, checker := p.specs(), guessingChecker(ctx, p, lazyTree(ctx, p))
 	set.warnOfUnreadable(p.warn)
+	var behind map[*spec]string
+	if paths != nil {
+		behind = specsBehind(ctx, p, paths)
+	}
+	statuses := []specStatus{}
 	for _, s := range set.all() {
-		line := specStatus{File: p.fromHere(s.name), Title: s.listedTitle(), State: s.state, Missing: []string{}}
+		commit, isBehind := behind[s]
+		if paths != nil && !isBehind || o.pending && !s.isPending() {
+			continue
+		}
+		line := specStatus{
+			File: p.fromHere(s.name), Title: s.listedTitle(), State: s.state, Missing: []string{}, Commit: commit,
+		}
 		if s.isPending() {
-			for _, missing := range paths.missing(s) {
+			for _, missing := range checker.missing(s) {
 				line.Missing = append(line.Missing, missing.written)
 			}
 		}
@@ -101,33 +154,40 @@ func statusOf(ctx context.Context, p *project) projectStatus {
 			line.WaitsFor = append(line.WaitsFor, p.fromHere(name))
 		}
 		line.WaitsFor = append(line.WaitsFor, unknown...)
-		status.Specs = append(status.Specs, line)
+		statuses = append(statuses, line)
 	}
+	return statuses
+}
+
+// addOtherWork adds the inbox, the progress file and the conversations.
+func (s *projectStatus) addOtherWork(p *project) {
 	for _, name := range p.listByExtension(inboxDir, ".md") {
-		status.Inbox = append(status.Inbox, p.fromHere(inboxDir+"/"+name))
+		s.Inbox = append(s.Inbox, p.fromHere(inboxDir+"/"+name))
 	}
 	if name, exists := p.progressPath(); exists {
 		text, err := p.read(name, maxTextSize)
 		if err != nil {
 			p.warn(err)
 		}
-		status.Progress = &taskCount{}
-		status.Progress.Done, status.Progress.Total = countTasks(readDocument(text))
+		s.Progress = &taskCount{}
+		s.Progress.Done, s.Progress.Total = countTasks(readDocument(text))
 	}
-	for _, s := range unfinishedSessions(p) {
-		if s.revises != "" {
-			if _, err := resumeRevision(p, s); err != nil {
+	for _, talk := range unfinishedSessions(p) {
+		if talk.revises != "" {
+			if _, err := resumeRevision(p, talk); err != nil {
 				continue
 			}
 		}
-		status.Conversations = append(status.Conversations, s.id)
-		status.resumeCommands = append(status.resumeCommands, s.resumeCommand())
+		s.Conversations = append(s.Conversations, talk.id)
+		s.resumeCommands = append(s.resumeCommands, talk.resumeCommand())
 	}
-	return status
 }
 
-// remarks says what stands in a spec's way.
+// remarks says what stands in a spec's way, or which commit finished it.
 func (s specStatus) remarks() string {
+	if s.Commit != "" {
+		return "commit " + shortHash(s.Commit)
+	}
 	var labels []string
 	for _, file := range s.WaitsFor {
 		label := path.Base(file)
@@ -157,7 +217,7 @@ func (s projectStatus) render(width int) string {
 	labelWidth, titleWidth := 0, 0
 	for _, spec := range s.Specs {
 		labelWidth = max(labelWidth, min(textWidth(spec.label()), widestLabel, width/4))
-		if len(spec.Missing)+len(spec.WaitsFor) > 0 {
+		if spec.remarks() != "" {
 			titleWidth = max(titleWidth, min(textWidth(spec.Title), widestTitle))
 		}
 	}

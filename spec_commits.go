@@ -1,0 +1,149 @@
+// From a path to the specs behind it, and the commit that finished each.
+
+package main
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// specsBehind returns the specs that name one of the paths, or whose finishing commit changed one. Each has that
+// commit, or "" where git lacks it.
+func specsBehind(ctx context.Context, p *project, paths []string) map[*spec]string {
+	set, behind := p.specs(), map[*spec]string{}
+	var listedBy map[string]string
+	var group sync.WaitGroup
+	group.Go(func() { listedBy = set.listingCommits(ctx) })
+	var built []string // where they are, and where they were before they were archived
+	for _, naming := range specsNaming(p, paths) {
+		for s := range naming {
+			behind[s] = ""
+			if s.progress == stateDone {
+				built = append(built, s.name, set.path(s.base))
+			}
+		}
+	}
+	const mostPaths = 100 // git tries each on every file
+	if len(built) > mostPaths {
+		built = []string{set.dir}
+	}
+	commits := readCommits(ctx, p, slices.Concat(paths, built))
+	group.Wait()
+
+	changesPaths, markedBy := map[string]bool{}, set.markingCommits(ctx, commits)
+	for _, commit := range commits {
+		changesPaths[commit.id] = commit.changesAny(paths)
+	}
+	for _, s := range slices.Concat(set.specs, set.archived()) {
+		commit := markedBy[s.base]
+		if s.progress == stateProcessed {
+			commit = listedBy[set.listKey(s.base)]
+		}
+		if _, isNamed := behind[s]; s.isBuilt() && (isNamed || changesPaths[commit]) {
+			behind[s] = commit
+		}
+	}
+	return behind
+}
+
+type loggedCommit struct {
+	id    string
+	files []loggedFile
+}
+
+// loggedFile has an id of zeros where it did not exist.
+type loggedFile struct{ name, oldID, newID string }
+
+func (c loggedCommit) changesAny(paths []string) bool {
+	return slices.ContainsFunc(c.files, func(f loggedFile) bool {
+		return slices.ContainsFunc(paths, func(name string) bool { return name == "." || isWithin(name, f.name) })
+	})
+}
+
+// readCommits returns the commits to some paths, newest first, with all that each changed. Without git there are none.
+func readCommits(ctx context.Context, p *project, paths []string) (commits []loggedCommit) {
+	arguments := []string{"--no-merges", "--no-renames", "--full-diff", "--relative", "--raw", "--no-abbrev", "-z",
+		"--format=%H"}
+	log, _ := p.git(ctx, 4*maxPatchSize, "log", withPaths(arguments, paths)...)
+	for fields := nulFields(log); len(fields) > 0; fields = fields[1:] {
+		// A file takes two fields: ":MODE MODE ID ID STATUS", and its name.
+		switch words := strings.Fields(fields[0]); {
+		case len(words) == 1:
+			commits = append(commits, loggedCommit{id: words[0]})
+		case len(words) == 5 && len(fields) > 1 && commits != nil:
+			fields = fields[1:]
+			last := &commits[len(commits)-1]
+			last.files = append(last.files, loggedFile{name: fields[0], oldID: words[2], newID: words[3]})
+		}
+	}
+	return commits
+}
+
+// markingCommits returns, by a spec's file name, the latest of the commits that marked it as done.
+func (set *specSet) markingCommits(ctx context.Context, commits []loggedCommit) map[string]string {
+	isSpec := func(f loggedFile) bool { return isWithin(set.dir, f.name) && isSpecName(path.Base(f.name)) }
+	var wanted []string
+	for _, commit := range commits {
+		for _, f := range commit.files {
+			if isSpec(f) {
+				wanted = append(wanted, f.oldID+"\n", f.newID+"\n")
+			}
+		}
+	}
+	if wanted == nil {
+		return nil
+	}
+	slices.Sort(wanted)
+	isDone := map[string]bool{} // by id
+	for _, object := range set.project.objects(ctx, strings.Join(slices.Compact(wanted), "")) {
+		text, _ := decodeText("", []byte(object.content)) // what can be read of it counts
+		isDone[object.id] = newSpec("", text).state == stateDone
+	}
+	marking := map[string]string{}
+	for _, commit := range slices.Backward(commits) {
+		wasDone := map[string]bool{} // by file name, so that a move to a sub-folder finishes nothing
+		for _, f := range commit.files {
+			if isDone[f.oldID] {
+				wasDone[path.Base(f.name)] = true
+			}
+		}
+		for _, f := range commit.files {
+			if base := path.Base(f.name); isSpec(f) && isDone[f.newID] && !wasDone[base] {
+				marking[base] = commit.id
+			}
+		}
+	}
+	return marking
+}
+
+// listingCommits returns, by listKey, the latest commit that put each name on the executor's list.
+func (set *specSet) listingCommits(ctx context.Context) map[string]string {
+	if set.list == "" {
+		return nil
+	}
+	arguments := []string{"--no-merges", "--patch", "--unified=0", "--reverse", "--format=%x00%H"}
+	log, _ := set.project.git(ctx, maxPatchSize, "log", withPaths(arguments, []string{set.list})...)
+	listing := map[string]string{}
+	for commit := range strings.SplitSeq(log, "\x00") {
+		id, patch, _ := strings.Cut(commit, "\n")
+		var added, removed strings.Builder
+		for line := range strings.Lines(patch) {
+			switch line[0] {
+			case '+':
+				added.WriteString(line[1:])
+			case '-':
+				removed.WriteString(line[1:])
+			}
+		}
+		wasListed := set.namesListedIn(removed.String())
+		for key := range set.namesListedIn(added.String()) {
+			if wasListed[key] == "" {
+				listing[key] = id
+			}
+		}
+	}
+	return listing
+}
