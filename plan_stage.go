@@ -50,24 +50,6 @@ func (st *stage) refusesLoss(drafts []draft) error {
 	return nil
 }
 
-// redacted replaces the secrets. One that could be an ordinary word goes only where it stands as a credential.
-func redacted(text string, secrets []string) string {
-	const mark, shortest = "REDACTED", 6
-	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range secrets {
-		if len(secret) >= shortest && !isTechnicalWord(strings.ToLower(secret)) {
-			text = replaceWord(text, secret, mark)
-			continue
-		}
-		for _, span := range slices.Backward(credentialSpans(text)) {
-			if text[span.start:span.end] == secret {
-				text = text[:span.start] + mark + text[span.end:]
-			}
-		}
-	}
-	return text
-}
-
 // check applies the rules of decree check --paths. A fault of form bars writing. One of content, such as
 // a wrong path, does not.
 func (st *stage) check(files []stagedFile) (form, content []finding) {

@@ -28,7 +28,7 @@ func madeUpPrivateKey(lineEnd string) string {
 }
 
 func TestCertainCredentials(t *testing.T) {
-	word, key := "hunter"+"22", madeUpKey("", 32)
+	word, short, key := "hunter"+"22", "k7Rw2"+"xQp9z", madeUpKey("", 32)
 	cutShort, _, _ := strings.Cut(madeUpPrivateKey("\n"), "\nAB==")
 	for _, c := range []struct{ around, value string }{
 		{around: "use @.", value: madeUpKey("ghp"+"_", 36)},
@@ -59,6 +59,15 @@ func TestCertainCredentials(t *testing.T) {
 		{around: `<password>@</password>`, value: word},
 		{around: `token := "@"`, value: key},
 		{around: `STRIPE_KEY = "@"`, value: key},
+		{around: `DB_PASSWORD_PROD = "@"`, value: short},
+		{around: `SECRET_KEY = b"@"`, value: short},
+		{around: `DB_PASSWORD = "@"`, value: "$" + short},
+		{around: `var password string = "@"`, value: short},
+		{around: `define('DB_PASSWORD', '@');`, value: word},
+		{around: `ENV DB_PASSWORD @`, value: short},
+		{around: `os.getenv("DB_PASSWORD", "@")`, value: short},
+		{around: "- name: DB_PASSWORD\n  value: @", value: short},
+		{around: "The password is @.", value: short},
 		{around: "Authorization: Bearer @", value: key},
 		{around: "https://hooks.slack.com/services/@", value: "T0123ABCD/B0123ABCD/" + madeUpKey("", 24)},
 	} {
@@ -92,11 +101,35 @@ func TestWhatIsNoCredential(t *testing.T) {
 		`strings.HasPrefix(s, "-----BEGIN RSA PRIVATE` + ` KEY-----")`, "Bearer authentication",
 		`key = "user_profile_cache_v2"`, "--password=PASSWORD",
 		"commit 3f786850e387550fdab836ed7e6dc881de23001b", "Password: 12-character minimum", "secret: 256-bit",
+		"Fix the password bug from 3f786850e387", "Sign the secret with secp256k1", "PASSWORD_RESET_TIMEOUT=3600",
+		"The fields are `password`, `email` and `name`.", "Check the password in `auth/login_v2.go`", "Password: hashed",
+		`Add a password field labelled "Login"`, "--password must be optional",
+		"Cover the password with TestResetKeyIsSentToTheUserV2",
 	} {
 		if got := findCredentials(text); got != nil {
 			t.Errorf("%q: found %q", text, got)
 		}
 	}
+}
+
+func TestAPlainWordIsRedactedOnlyAsTheSecret(t *testing.T) {
+	said := `Use secret="client" and DB_PASSWORD=hunter` + `22 in the client.`
+	wantEqual(t, redacted(said+" Try hunter"+"22.", findCredentials(said)),
+		`Use secret="REDACTED" and DB_PASSWORD=REDACTED in the client. Try REDACTED.`)
+}
+
+func TestCodeAboutSecretsIsShown(t *testing.T) {
+	const code = `func checkPassword(user *User, password string) error {
+	self.password = password
+	password = os.environ["DB_PASSWORD"]
+	token = lexer.next()
+	if len(password) < minLength {
+		return errors.New("the password is too short")
+	}
+	secret: str
+	key := sha256.Sum256([]byte(password))
+`
+	wantEqual(t, withoutCredentialLines(code), code)
 }
 
 // TestGoSourceNamesAreNoCredentials takes names that nobody chose for this test, from packages that are full of
@@ -132,7 +165,7 @@ func TestGoSourceNamesAreNoCredentials(t *testing.T) {
 
 func checkCredentials(t *testing.T, text string) {
 	done := 0
-	for _, span := range credentialSpans(text) {
+	for _, span := range credentialSpans(text, &possibleValues) {
 		if span.start < done || span.end <= span.start || span.end > len(text) {
 			t.Fatalf("%q: %v after %d", text, span, done)
 		}
