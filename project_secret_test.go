@@ -112,6 +112,25 @@ func TestWhatIsNoCredential(t *testing.T) {
 	}
 }
 
+// TestWaysToGiveASecretItsValue holds the figures of docs/map.md.
+func TestWaysToGiveASecretItsValue(t *testing.T) {
+	data, err := os.ReadFile("testdata/secrets.txt")
+	must(t, err)
+	ways := strings.Split(string(data), "\n-- ")[1:]
+	for value, least := range map[string]int{"k7Rw2" + "xQp9z": 60, "hunter" + "22": 57, "swordfish": 41} {
+		var shown []string
+		for _, way := range ways {
+			_, code, _ := strings.Cut(way, "\n")
+			if strings.Contains(withoutCredentialLines(strings.ReplaceAll(code, "VALUE", value)), value) {
+				shown = append(shown, way)
+			}
+		}
+		if len(ways)-len(shown) < least {
+			t.Errorf("%s is shown in:\n%s", value, strings.Join(shown, "\n"))
+		}
+	}
+}
+
 func TestAPlainWordIsRedactedOnlyAsTheSecret(t *testing.T) {
 	said := `Use secret="client" and DB_PASSWORD=hunter` + `22 in the client.`
 	wantEqual(t, redacted(said+" Try hunter"+"22.", findCredentials(said)),
