@@ -34,6 +34,7 @@ func hiddenFiles(tree *codeTree, c *change) map[string]bool {
 			applying = append(applying, rulesOf(folder)...)
 			name, isFolder := folder+step, folder+step != f.name
 			isIgnored := slices.ContainsFunc(applying, func(r *ignoreRules) bool { return r.ignores(name, isFolder) })
+			isIgnored = isIgnored || !isOnDisk && tree.walk.hiddenFromAbove(name, isFolder)
 			hidden[f.name] = hidden[f.name] || isIgnored || isFolder && isForeignFolder(step)
 			folder = name + "/"
 		}

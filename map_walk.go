@@ -3,7 +3,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,6 +23,7 @@ type treeWalk struct {
 	specs    string // the folder of the specs
 	root     treeFolder
 	above    string // the way from the top of the repository to the root, where git's patterns start
+	outer    outerIgnores
 	inGit    bool
 	foldCase bool            // git's core.ignoreCase
 	tracked  func() []string // sorted; empty without git
@@ -42,11 +45,13 @@ func newTreeWalk(ctx context.Context, p *project) *treeWalk {
 	})
 	top := repositoryAround(p.root)
 	if top == "" {
+		w.readOuterIgnores(top)
 		return w
 	}
 	go w.tracked()
 	excludes, foldCase := gitIgnoreSettings(ctx, p, top)
 	w.inGit, w.foldCase = true, foldCase
+	w.readOuterIgnores(top)
 	var rules *ignoreRules
 	for _, file := range append(excludes, filepath.Join(gitFolder(top), "info", "exclude")) {
 		rules, _ = w.withRules(rules, "", file)
@@ -59,12 +64,47 @@ func newTreeWalk(ctx context.Context, p *project) *treeWalk {
 		rules, _ = w.withRules(rules, w.above, filepath.Join(top, w.above, ".gitignore"))
 		// A project that the repository around it ignores is no part of that repository.
 		if rules.ignores(w.fold(w.above+step), true) {
-			return &treeWalk{project: p, specs: w.specs, tracked: w.tracked}
+			w.above, w.inGit = "", false
+			return w
 		}
 		w.above += step + "/"
 	}
 	w.root.git = rules
 	return w
+}
+
+// outerIgnores are the .decreeignore files above the root, as at the top of a monorepo.
+type outerIgnores struct {
+	rules    *ignoreRules
+	way      string // from where their patterns start to the root
+	hidesAll error  // why nothing of the project may be read, or nil
+}
+
+// readOuterIgnores starts at the top of the repository. With none, nothing marks a top, so every folder above counts.
+func (w *treeWalk) readOuterIgnores(top string) {
+	root, outer := w.project.root, &w.outer
+	top = cmp.Or(top, filepath.VolumeName(root)+string(filepath.Separator))
+	way, _ := filepath.Rel(top, root)
+	for step := range strings.SplitSeq(filepath.ToSlash(way), "/") {
+		if step == "." {
+			break
+		}
+		folder := filepath.Join(top, outer.way)
+		rules, err := w.withRules(outer.rules, outer.way, filepath.Join(folder, decreeIgnore))
+		switch {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			outer.hidesAll = fmt.Errorf("the map is empty, not knowing what %s hides: %w", folder, err)
+		case rules.ignores(w.fold(outer.way+step), true):
+			outer.hidesAll = fmt.Errorf("the map is empty, since a %s above this project hides it", decreeIgnore)
+		}
+		outer.rules, outer.way = rules, outer.way+step+"/"
+	}
+	w.root.decree = outer.rules
+}
+
+// hiddenFromAbove reports whether a .decreeignore above the root names a file or folder.
+func (w *treeWalk) hiddenFromAbove(name string, isFolder bool) bool {
+	return w.outer.hidesAll != nil || w.outer.rules.ignores(w.fold(w.outer.way+name), isFolder)
 }
 
 // askGit returns what git prints in the time allowed. The map can do without, so a failure is no error.
@@ -129,6 +169,9 @@ type folderListing struct {
 // list gives nothing of a folder that cannot be read or has more than room entries,
 // since a part of it might lack its ignore file.
 func (w *treeWalk) list(folder treeFolder, room int) folderListing {
+	if w.outer.hidesAll != nil {
+		return folderListing{problem: w.outer.hidesAll}
+	}
 	entries := readFolder(w.project.path(folder.path), room+1)
 	listing := folderListing{entries: len(entries)}
 	if len(entries) > room {
@@ -148,7 +191,7 @@ func (w *treeWalk) list(folder treeFolder, room int) folderListing {
 		case name == ".gitignore" && entry.Type().IsRegular():
 			folder.git, err = w.withRules(folder.git, w.above+folder.path, w.project.path(folder.path+name))
 		case name == decreeIgnore:
-			folder.decree, err = w.withRules(folder.decree, folder.path, w.project.path(folder.path+name))
+			folder.decree, err = w.withRules(folder.decree, w.outer.way+folder.path, w.project.path(folder.path+name))
 		}
 		if err != nil {
 			listing.problem = fmt.Errorf("the map leaves out ./%s, not knowing what to ignore there: %w",
@@ -164,7 +207,7 @@ func (w *treeWalk) list(folder treeFolder, room int) folderListing {
 		case !isPlainName(name):
 		case isFolder && (isForeignFolder(name) || file == w.specs):
 		case !isFolder && (!entry.Type().IsRegular() || whyPassedOver(name) != ""):
-		case folder.decree.ignores(w.fold(file), isFolder):
+		case folder.decree.ignores(w.fold(w.outer.way+file), isFolder):
 		case isIgnored && !w.tracks(file) && !w.tracks(file+"/"):
 		case isFolder:
 			inner := treeFolder{path: file + "/", git: folder.git, decree: folder.decree, isIgnored: isIgnored}
