@@ -15,6 +15,7 @@ import (
 // The weights were chosen on real plans that cite earlier ones; docs/map.md has the data.
 const (
 	mostDecisions = 3
+	sharedFiles   = 3 // the best of the map; the rest have little chance
 	studiedSpecs  = 8 // read item by item
 
 	specTitleWeight  = 0.3 // of a term in a spec's title, where any number of them in its text count up to 1
@@ -57,10 +58,7 @@ func (m codeMap) decisionsFor(ctx context.Context, own string) decisions {
 	}
 	search := newSpecSearch(ctx, m.tree, m.query, func(s *spec) bool { return s.name != own })
 	var sure []string
-	for _, file := range m.files {
-		if file.chance == 0 {
-			break
-		}
+	for _, file := range m.files[:min(len(m.files), sharedFiles)] {
 		search.creditFile(file.Path, file.chance, func(s *spec) bool { return lastMention(s.body, file.Path) >= 0 })
 		if m.isSurelyAbout(file) {
 			sure = append(sure, file.Path)

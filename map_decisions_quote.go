@@ -230,6 +230,15 @@ func (all decisions) render(advice string, size int, count func(string) int) str
 	})
 }
 
+// summary names each spec for the user, with its best quote.
+func (all decisions) summary() string {
+	text := ""
+	for _, d := range all {
+		text += d.listItem(min(len(d.quotes), 1))
+	}
+	return strings.TrimSuffix(text, "\n")
+}
+
 // listItem gives the best quotes in the spec's order. Each line starts with a mark of decree's own, so that no spec
 // can pass for a part of the prompt.
 func (d decision) listItem(quotes int) string {

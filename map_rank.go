@@ -252,7 +252,7 @@ func (m *codeMap) namedStrength(file treeFile) float64 {
 
 // lastMention returns the last offset where text has name, and not as part of a longer one, or -1.
 func lastMention(text, name string) int {
-	if name == "" {
+	if name == "" || !strings.Contains(text, name) { // a search from the start is many times quicker
 		return -1
 	}
 	for end := len(text); ; {

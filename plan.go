@@ -64,6 +64,11 @@ func (j job) codeFor(request string) codeMap {
 	return j.ranked[request]
 }
 
+// decisionsFor leaves out a spec under revision.
+func (j job) decisionsFor(request string) decisions {
+	return j.codeFor(request).decisionsFor(j.ctx, j.goal.wording(j).revised)
+}
+
 func (j job) firstNumber() int64 { return j.project.specs().nextNumber().value }
 
 // runPlan takes the parser of model flags, for those of a configured "decree ai ...".

@@ -55,7 +55,7 @@ func newBrief(j job, reader audience) brief {
 		return b
 	}
 	b.code, b.codeSize = j.codeFor(j.goal.wording(j).subject), j.mapSize
-	b.decisions = b.code.decisionsFor(j.ctx, j.goal.wording(j).revised)
+	b.decisions = j.decisionsFor(j.goal.wording(j).subject)
 	if !reader.isGuided {
 		b.codeAdvice = "Name only paths that exist, or put " + string(newMark) + " after one to create.\n"
 	}

@@ -78,6 +78,9 @@ func (g *guidedPlanner) next(ctx context.Context, c *conversation) (turn, error)
 	mayAsk := c.Phase == phaseMessage || !isUnattended && isOneLine(message)
 	isNew := c.Heard < len(c.said()) // it is not, where a model failed to answer it
 	c.Heard = len(c.said())
+	if isNew {
+		g.nameRelatedSpecs(message)
+	}
 	switch {
 	case mayAsk && isQuestion(message):
 		return g.answer(ctx, c, message)
@@ -229,4 +232,11 @@ func (g *guidedPlanner) compose(c *conversation) (drafts []draft) {
 		drafts = []draft{newDraft("", composeProgress(g.job, c.Parts))}
 	}
 	return drafts
+}
+
+// nameRelatedSpecs leaves it to the user to see a contradiction, which no small model can be trusted to do.
+func (g *guidedPlanner) nameRelatedSpecs(message string) {
+	if related := g.job.decisionsFor(message); related != nil {
+		g.console.notify("Earlier specs that may bear on this:\n%s", related.summary())
+	}
 }

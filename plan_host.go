@@ -110,8 +110,8 @@ func (h *host) hear(text string) (bool, error) {
 		if before.written != "" {
 			s.request, s.FirstNumber = text, h.job.firstNumber()
 		}
-		if code := h.codeForNewSubject(text); code != "" {
-			s.add("user", kindNote, code)
+		if note := h.codeForNewSubject(text) + h.decisionsForNewSubject(text); note != "" {
+			s.add("user", kindNote, strings.TrimPrefix(note, "\n"))
 		}
 		s.tell(phaseMessage, "", text)
 	}

@@ -1,4 +1,4 @@
-// The code that a hosted AI is shown along the way: what it asks for, and what a new subject is about.
+// What a hosted AI is shown along the way: the code that it asks for, and the code and specs of a new subject.
 
 package main
 
@@ -23,6 +23,17 @@ func (h *host) codeForNewSubject(text string) string {
 	const mostFiles = 4
 	files := renderMapFiles(code.files[:min(len(code.files), mostFiles)], 2*mostFiles)
 	return codeHeading + firstLinesWithin(files, min(h.job.mapSize/2, h.planner.allowance()))
+}
+
+// decisionsForNewSubject quotes the specs that bear on a message, and that the conversation has yet to quote.
+func (h *host) decisionsForNewSubject(text string) string {
+	if h.planner.allowance() == 0 {
+		return ""
+	}
+	unquoted := slices.DeleteFunc(h.job.decisionsFor(text), func(d decision) bool {
+		return slices.ContainsFunc(h.talk.history, func(m message) bool { return strings.Contains(m.content, d.heading()) })
+	})
+	return unquoted.render(planningAdvice, min(h.job.mapSize/2, h.planner.allowance()), nil)
 }
 
 // read answers with the code that an AI asks for, from the files that the map may read.

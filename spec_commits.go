@@ -13,40 +13,60 @@ import (
 // specsBehind returns the specs that name one of the paths, or whose finishing commit changed one. Each has that
 // commit, or "" where git lacks it.
 func specsBehind(ctx context.Context, p *project, paths []string) map[*spec]string {
-	set, behind := p.specs(), map[*spec]string{}
+	set := p.specs()
+	var commits []loggedCommit
 	var listedBy map[string]string
 	var group sync.WaitGroup
+	group.Go(func() { commits = readCommits(ctx, p, paths) })
 	group.Go(func() { listedBy = set.listingCommits(ctx) })
-	var built []string // where they are, and where they were before they were archived
+	behind := map[*spec]string{}
 	for _, naming := range specsNaming(p, paths) {
 		for s := range naming {
 			behind[s] = ""
-			if s.progress == stateDone {
-				built = append(built, s.name, set.path(s.base))
-			}
 		}
 	}
-	const mostPaths = 100 // git tries each on every file
-	if len(built) > mostPaths {
-		built = []string{set.dir}
-	}
-	commits := readCommits(ctx, p, slices.Concat(paths, built))
 	group.Wait()
 
 	changesPaths, markedBy := map[string]bool{}, set.markingCommits(ctx, commits)
 	for _, commit := range commits {
-		changesPaths[commit.id] = commit.changesAny(paths)
+		changesPaths[commit.id] = true
 	}
+	var unplaced []*spec // marked as done by a commit that left the paths alone
 	for _, s := range slices.Concat(set.specs, set.archived()) {
 		commit := markedBy[s.base]
 		if s.progress == stateProcessed {
 			commit = listedBy[set.listKey(s.base)]
 		}
-		if _, isNamed := behind[s]; s.isBuilt() && (isNamed || changesPaths[commit]) {
+		_, isNamed := behind[s]
+		switch {
+		case isNamed && s.progress == stateDone && commit == "":
+			unplaced = append(unplaced, s)
+		case s.isBuilt() && (isNamed || changesPaths[commit]):
 			behind[s] = commit
 		}
 	}
+	markedBy = set.markingCommits(ctx, set.commitsTo(ctx, unplaced))
+	for _, s := range unplaced {
+		behind[s] = markedBy[s.base]
+	}
 	return behind
+}
+
+// commitsTo is slow in a large folder of specs, which git reads again for each commit.
+func (set *specSet) commitsTo(ctx context.Context, specs []*spec) []loggedCommit {
+	const mostPaths = 50 // git tries each on every file
+	var paths []string
+	for _, s := range specs {
+		paths = append(paths, s.name, set.path(s.base)) // it may have been archived since
+	}
+	paths = slices.Compact(paths)
+	if len(paths) == 0 {
+		return nil
+	}
+	if len(paths) > mostPaths {
+		paths = []string{set.dir}
+	}
+	return readCommits(ctx, set.project, paths)
 }
 
 type loggedCommit struct {
@@ -56,12 +76,6 @@ type loggedCommit struct {
 
 // loggedFile has an id of zeros where it did not exist.
 type loggedFile struct{ name, oldID, newID string }
-
-func (c loggedCommit) changesAny(paths []string) bool {
-	return slices.ContainsFunc(c.files, func(f loggedFile) bool {
-		return slices.ContainsFunc(paths, func(name string) bool { return name == "." || isWithin(name, f.name) })
-	})
-}
 
 // readCommits returns the commits to some paths, newest first, with all that each changed. Without git there are none.
 func readCommits(ctx context.Context, p *project, paths []string) (commits []loggedCommit) {

@@ -63,7 +63,7 @@ func BenchmarkDecisions(b *testing.B) {
 	git.fastImport(stream.String())
 	git.run("reset", "-q", "--hard")
 	b.Run("prompt", func(b *testing.B) {
-		const request = "Let the login command accept a wrong password once"
+		const request = "Let the login command in part7.go accept a wrong password once"
 		s.run("", "plan", "--print-prompt", "-m", request).want(0, decisionsHeading)
 		prompt, codeMap := s.runner("plan", "--print-prompt"), s.runner("map", "-m", request)
 		reportRatio(b, "x-parts", s.runner("plan", "--print-prompt", "-m", request), func() { prompt(); codeMap() })
