@@ -35,6 +35,7 @@ type console struct {
 
 	lines       *bufio.Reader // of stdin
 	screen      *screen       // opened on first use
+	plainReader *plainReader  // opened on first use
 	onInterrupt atomic.Pointer[context.CancelFunc]
 
 	mu         sync.Mutex // guards what follows, and orders all writes
@@ -184,12 +185,17 @@ func (c *console) useTerminalForInput() bool {
 
 const maxLineSize = 16 << 20
 
-// readLine prompts and reads one line of stdin with no editing. At the end of stdin it returns io.EOF.
+// readLine prompts and reads one line of stdin. At the end of stdin it returns io.EOF.
 func (c *console) readLine(prompt string) (string, error) {
+	c.endLine()
+	if c.plain && c.interactive() {
+		if line, err := c.readPlainLine(printable(prompt)); !errors.Is(err, errCannotDraw) {
+			return line, err
+		}
+	}
 	if c.lines == nil {
 		c.lines = bufio.NewReader(c.stdin)
 	}
-	c.endLine()
 	c.write(c.stderr, printable(prompt))
 	line, err := await(c.ctx, func() (string, error) {
 		var line []byte
@@ -214,6 +220,24 @@ func (c *console) readLine(prompt string) (string, error) {
 		err = nil
 	}
 	return strings.ToValidUTF8(strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\uFEFF"), "\uFFFD"), err
+}
+
+func (c *console) readPlainLine(prompt string) (string, error) {
+	if c.plainReader == nil {
+		c.plainReader = &plainReader{keyboard: keyboard{terminal: c.stdin}, echo: c.terminalOutput()}
+	}
+	defer c.endLine()
+	if !isTerminal(c.stderr) {
+		defer c.write(c.plainReader.echo, "\n")
+	}
+	return c.plainReader.readLine(c, prompt)
+}
+
+func (c *console) terminalOutput() *os.File {
+	if isTerminal(c.stderr) {
+		return c.stderr
+	}
+	return openTerminalOutput(c.stdin)
 }
 
 // confirm asks a question whose default answer is no.
@@ -296,10 +320,7 @@ func (c *console) interact(w widget) error {
 		return errCannotDraw
 	}
 	if c.screen == nil {
-		out := c.stderr
-		if !isTerminal(out) {
-			out = openTerminalOutput(c.stdin)
-		}
+		out := c.terminalOutput()
 		if !enableEscapes(out) {
 			return errCannotDraw
 		}

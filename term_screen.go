@@ -117,7 +117,7 @@ func (s *screen) awaitInput(ctx context.Context, width, height int) (key, error)
 		case err != nil:
 			return key{}, fmt.Errorf("the terminal is gone: %w", err)
 		case len(s.typed) > maxLineSize:
-			return key{}, fmt.Errorf("the paste is larger than the limit of %d MiB; shorten it", maxLineSize>>20)
+			return key{}, errLongPaste
 		}
 		fresh := max(0, len(s.typed)-len(pasteEnd))
 		s.typed = append(s.typed, data...)
