@@ -3,6 +3,7 @@ package main
 import (
 	"math/rand/v2"
 	"os"
+	"strings"
 	"testing"
 	"time"
 )
@@ -66,4 +67,14 @@ func TestSessionRoundTrip(t *testing.T) {
 func FuzzSession(f *testing.F) {
 	f.Add("history:\n- role: user\n  content: |\n    a\ndraft: b\nother: [c]\nadaptive: true\nanswers:\n- {question: a, answer: b}\n")
 	f.Fuzz(checkSession)
+}
+
+func TestTruncationKeepsTheLatestPairIfItFitsAtAll(t *testing.T) {
+	talk, s := chat{model: &recordingModel{}, console: quietConsole(t)}, &session{}
+	for _, share := range []int{20, 20, 45, 45, 1} { // in hundredths of the room
+		s.add([]string{"user", "assistant"}[len(s.history)%2], "", strings.Repeat("word ", talk.room()*share/roughTokens(strings.Repeat("word ", 100))))
+	}
+	kept, err := talk.truncateHistory(s.turns())
+	must(t, err)
+	wantEqual(t, len(kept), 3)
 }
