@@ -38,7 +38,7 @@ func (g *guidedReviser) next(ctx context.Context, c *conversation) (turn, error)
 	case g.revision.moved != nil && c.drafts == nil:
 		after = g.followRenames(before)
 	case !isExact:
-		after = amended(before, request)
+		after = amended(g.job.project, before, request)
 		g.console.notify("decree: that is none of the exact forms, so your words go under \"## %s\"; "+
 			"to change the text itself, answer e", amendmentsHeading)
 	}
@@ -60,17 +60,18 @@ func (g *guidedReviser) followRenames(d document) document {
 
 // amended fences a request that has headings, or an item that opens with a path. The gate would take such an item as
 // the reason why that file need not change.
-func amended(d document, request string) document {
+func amended(p *project, d document, request string) document {
 	const override = "These were asked for later. Where they differ from the text above, they override it."
-	request = withoutBlankEnds(printable(withUnixLineEnds(request)))
+	request = asTyped(request)
 	if _, found := sectionCalled(d, amendmentsHeading); !found {
 		d = readDocument(closedMarkdown(strings.TrimRight(d.text, "\n")) + "\n\n## " + amendmentsHeading + "\n")
 	}
 	if !strings.Contains(d.text, override) {
 		d = withBlock(d, amendmentsHeading, override)
 	}
+	isPath := func(named namedPath) bool { return !named.isDoubtful || p.exists(named.name()) }
 	hasMeaning := func(b block) bool {
-		return b.kind == headingBlock || slices.ContainsFunc(readAmendment(b.content, 0).paths, mayBeListed)
+		return b.kind == headingBlock || slices.ContainsFunc(readAmendment(b.content, 0).paths, isPath)
 	}
 	switch {
 	case slices.ContainsFunc(bodyOnly(request).blocks(), hasMeaning):
@@ -79,9 +80,4 @@ func amended(d document, request string) document {
 		return withItem(d, amendmentsHeading, request)
 	}
 	return withBlock(d, amendmentsHeading, closedMarkdown(request))
-}
-
-// mayBeListed is false for a sentence that only has a path further on.
-func mayBeListed(named namedPath) bool {
-	return !named.isDoubtful || !strings.Contains(named.written, " ")
 }

@@ -39,7 +39,7 @@ func composeSpec(j job, part planPart) string {
 		for _, command := range commandItems(j) {
 			l.section("Verification", roleVerification).addMessage(command)
 		}
-		return printable(l.String())
+		return asTyped(l.String()) + "\n"
 	}
 	// The gate reads a list that has no name, such as one in another language, only where a spec has no other.
 	isRead := map[string]bool{}
@@ -88,7 +88,7 @@ func commandItems(j job) (items []string) {
 
 // withMessage adds a message to a draft that was not made from the plan's parts, or has been edited since.
 func withMessage(d document, kind *output, message string) document {
-	message = withoutBlankEnds(printable(withUnixLineEnds(message)))
+	message = asTyped(message)
 	switch phases := phasesOf(d.text); {
 	case kind.single && phases != nil:
 		return withItem(d, readDocument(phases[len(phases)-1]).title(), asOneLine(message))

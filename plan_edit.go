@@ -3,63 +3,8 @@
 package main
 
 import (
-	"slices"
 	"strings"
 )
-
-type editKind int
-
-const (
-	editNothing       editKind = iota
-	editRename                 // the phrase old, wherever it stands
-	editAdd                    // an item to the section named old, which is made if need be
-	editRemove                 // the line whose content is old
-	editRemoveSection          // the one named old
-	editRetitle
-	editSetField // the key old; with no new, it is removed
-)
-
-type edit struct {
-	kind     editKind
-	old, new string
-	twin     int // which of several lines with the same content is meant
-}
-
-// apply returns the document as it is where the edit names something that is not there.
-func (e edit) apply(d document) document {
-	switch e.kind {
-	case editNothing:
-		return d
-	case editRename:
-		return renamed(d, e.old, e.new)
-	case editAdd:
-		return withItem(d, e.old, e.new)
-	case editRetitle:
-		return retitled(d, e.new)
-	case editSetField:
-		return withSoundField(d, e.old, e.new)
-	case editRemoveSection:
-		if s, found := sectionCalled(d, e.old); found {
-			return withoutSpan(d, s.span)
-		}
-		return d
-	}
-	if lines := linesSaying(d, e.old); e.twin < len(lines) {
-		return withoutLine(d, lines[e.twin])
-	}
-	return d
-}
-
-func linesSaying(d document, content string) []block {
-	return slices.DeleteFunc(editableLines(d), func(b block) bool { return b.content != content })
-}
-
-// editableLines returns the list items and the paragraphs, but no quotation: that is somebody's own words.
-func editableLines(d document) []block {
-	return slices.DeleteFunc(d.blocks(), func(b block) bool {
-		return !b.wraps() || b.content == "" || strings.HasPrefix(b.content, ">")
-	})
-}
 
 // withoutLine takes along what is nested in an item, and the heading, if nothing else is under it.
 func withoutLine(d document, b block) document {
@@ -80,6 +25,13 @@ func withoutLine(d document, b block) document {
 		}
 	}
 	return withoutSpan(d, b.span)
+}
+
+func withoutSection(d document, name string) document {
+	if s, found := sectionCalled(d, name); found {
+		return withoutSpan(d, s.span)
+	}
+	return d
 }
 
 // withoutSpan leaves no second blank line behind, and none at the end.
@@ -115,9 +67,6 @@ func retitled(d document, title string) document {
 
 // withSoundField takes a value as YAML if it is that, and else as text.
 func withSoundField(d document, key, value string) document {
-	if value == "" {
-		return d.withoutField(key)
-	}
 	if _, err := parseYAML("", key+": "+value+"\n"); err != nil || strings.Contains(" "+value, " #") {
 		value = yamlScalarText(value)
 	}

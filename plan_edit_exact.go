@@ -9,42 +9,39 @@ import (
 	"strings"
 )
 
+// edit is an order to the editor. It is nil for one that cannot be carried out.
+type edit func(document) document
+
 // exactForms make an edit from the texts that stand in place of the stars. They report whether the sentence
 // is an order to the editor. One that could be about the product is so only if it changes something.
 var exactForms = []struct {
 	form string
-	edit func(d document, a, b string) (edit, bool)
+	read func(d document, a, b string) (edit, bool)
 }{
-	{form: "title it *", edit: func(_ document, title, _ string) (edit, bool) {
-		return edit{kind: editRetitle, new: title}, true
+	{form: "title it *", read: func(_ document, title, _ string) (edit, bool) {
+		return func(d document) document { return retitled(d, title) }, true
 	}},
-	{form: "replace * with *", edit: renaming},
-	{form: "rename * to *", edit: renaming},
-	{form: "s/*/*/", edit: func(_ document, old, new string) (edit, bool) {
+	{form: "replace * with *", read: renaming},
+	{form: "rename * to *", read: renaming},
+	{form: "s/*/*/", read: func(_ document, old, new string) (edit, bool) {
 		if strings.Contains(new, "/") { // which slash divides the two is not known
-			return edit{}, true
+			return nil, true
 		}
-		return edit{kind: editRename, old: old, new: new}, true
+		return func(d document) document { return renamed(d, old, new) }, true
 	}},
-	{form: "remove the * section", edit: func(d document, name, _ string) (edit, bool) {
-		return ifItChanges(d, edit{kind: editRemoveSection, old: name})
+	{form: "remove the * section", read: func(d document, name, _ string) (edit, bool) {
+		return ifItChanges(d, func(d document) document { return withoutSection(d, name) })
 	}},
-	{form: "remove the * field", edit: func(d document, key, _ string) (edit, bool) {
-		return ifItChanges(d, edit{kind: editSetField, old: key})
+	{form: "remove the * field", read: func(d document, key, _ string) (edit, bool) {
+		return ifItChanges(d, func(d document) document { return d.withoutField(key) })
 	}},
-	{form: "remove the * *",
-		edit: func(d document, place, kind string) (edit, bool) { return removing(d, kind, place) }},
-	{form: "remove * *", edit: removing},
-	{form: "set the * field to *", edit: func(d document, key, value string) (edit, bool) {
-		exists := d.value(key) != nil
-		return edit{kind: editSetField, old: key, new: value}, exists
+	{form: "remove the * *", read: func(d document, place, kind string) (edit, bool) { return removing(d, kind, place) }},
+	{form: "remove * *", read: removing},
+	{form: "set the * field to *", read: func(d document, key, value string) (edit, bool) {
+		return func(d document) document { return withSoundField(d, key, value) }, d.value(key) != nil
 	}},
-	{form: "add *: * to the frontmatter", edit: func(_ document, key, value string) (edit, bool) {
-		return edit{kind: editSetField, old: key, new: value}, isYAMLWord(key)
-	}},
-	{form: "add to *: *", edit: func(d document, name, _ string) (edit, bool) {
-		_, exists := sectionCalled(d, name)
-		return edit{kind: editAdd, old: name}, exists
+	{form: "add *: * to the frontmatter", read: func(_ document, key, value string) (edit, bool) {
+		return func(d document) document { return withSoundField(d, key, value) }, isYAMLWord(key)
 	}},
 }
 
@@ -59,11 +56,14 @@ func exactlyEdited(d document, request string) (document, bool) {
 		return d, false
 	}
 	for _, sentence := range all {
-		e, found := exactEdit(d, sentence)
-		if !found {
+		switch apply, found := exactEdit(d, sentence); {
+		case !found:
 			return d, false
+		case apply == nil:
+			isWhole = false
+		default:
+			edited = apply(edited)
 		}
-		edited, isWhole = e.apply(edited), isWhole && e.kind != editNothing
 	}
 	if !isWhole {
 		return d, true
@@ -74,18 +74,21 @@ func exactlyEdited(d document, request string) (document, bool) {
 func exactEdit(d document, sentence string) (edit, bool) {
 	for _, row := range exactForms {
 		if parts, matches := matchForm(row.form, sentence); matches {
-			if e, isOrder := row.edit(d, parts[0], parts[len(parts)-1]); isOrder {
-				if e.kind == editAdd { // a path or a command needs its case, its quotes and its last dot
-					_, e.new, _ = strings.Cut(printable(sentence), ": ")
-				}
+			if e, isOrder := row.read(d, parts[0], parts[len(parts)-1]); isOrder {
 				return e, true
 			}
 		}
 	}
-	return edit{}, false
+	parts, matches := matchForm("add to *: *", sentence)
+	if !matches {
+		return nil, false
+	}
+	_, item, _ := strings.Cut(printable(sentence), ": ") // a path or a command needs its quotes and its last dot
+	_, exists := sectionCalled(d, parts[0])
+	return func(d document) document { return withItem(d, parts[0], item) }, exists
 }
 
-func ifItChanges(d document, e edit) (edit, bool) { return e, e.apply(d).text != d.text }
+func ifItChanges(d document, e edit) (edit, bool) { return e, e(d).text != d.text }
 
 // matchForm returns what stands for each star, without its quotes. The request must be a single sentence.
 func matchForm(form, request string) (parts []string, matches bool) {
@@ -120,33 +123,43 @@ func wantedTitle(request string) string {
 
 func renaming(d document, old, new string) (edit, bool) {
 	if strings.Count(new, " ") > strings.Count(old, " ") { // the further words may be the rest of the sentence
-		return edit{}, false
+		return nil, false
 	}
-	return ifItChanges(d, edit{kind: editRename, old: old, new: new})
+	return ifItChanges(d, func(d document) document { return renamed(d, old, new) })
 }
 
 // removing finds an item such as "criterion 2", or "the last requirement".
 func removing(d document, kind, place string) (edit, bool) {
 	role := roleOf(kind)
 	holder, _ := sectionCalled(d, headingFor(d, role, ""))
-	items := slices.DeleteFunc(editableLines(d), func(b block) bool {
+	items := slices.DeleteFunc(d.blocks(), func(b block) bool {
 		return b.kind != itemBlock || b.first.indent > 0 || b.start < holder.start || b.start >= holder.end
 	})
 	number, err := strconv.Atoi(place)
 	switch {
 	// More words than "acceptance criterion" describe the item, and may mean another.
 	case role != roleCriteria && role != roleRequirements || strings.Count(kind, " ") > 1:
-		return edit{}, false
+		return nil, false
 	case place == "first":
 		number = 1
 	case place == "last":
 		number = len(items)
 	case err != nil:
-		return edit{}, false
+		return nil, false
 	}
 	if number < 1 || number > len(items) {
-		return edit{}, true
+		return nil, true
 	}
+	// An earlier edit may have moved the item, so it is found again by its text, and its place among equals.
 	item := items[number-1]
-	return edit{kind: editRemove, old: item.content, twin: slices.Index(linesSaying(d, item.content), item)}, true
+	equalsIn := func(d document) []block {
+		return slices.DeleteFunc(d.blocks(), func(b block) bool { return b.content != item.content })
+	}
+	nth := slices.Index(equalsIn(d), item)
+	return func(d document) document {
+		if equals := equalsIn(d); nth < len(equals) {
+			return withoutLine(d, equals[nth])
+		}
+		return d
+	}, true
 }

@@ -36,7 +36,7 @@ owner: web
 `
 
 func revised(t *testing.T, spec, request string) string {
-	g := &guidedReviser{guide: guide{console: quietConsole(t)}, revision: &revision{file: readDocument(spec)}}
+	g := &guidedReviser{guide: guide{console: quietConsole(t), job: job{project: &project{root: "testdata"}}}, revision: &revision{file: readDocument(spec)}}
 	result, err := g.next(t.Context(), &conversation{session: &session{request: request}, progress: progress{Phase: phaseRequest}})
 	must(t, err)
 	return result.drafts[0].text
@@ -79,14 +79,14 @@ func TestAnyOtherRequestIsAnAmendment(t *testing.T) {
 	for _, request := range []string{
 		"Cache any status from 200 to 299", "Drop the page when it is lost", `The log shows "notice" and "miss"`,
 		"Replace stale pages with fresh ones", "Rename --ttl to --age if it is short", "Remove the last page",
-		"Title it Pages. Then wait", "Remove the twice section", "Используйте SQLite",
+		"Title it Pages. Then wait", "Remove the twice section", "Используйте SQLite", "Sorry, but no.",
 	} {
 		wantRevision(t, request, "lost.\n", amendments+"- "+request+"\n")
 	}
 	const list = "Two things:\n\n- limit = 5\n+ limit = 30"
 	wantRevision(t, list, "lost.\n", amendments+list+"\n")
 	// As items, these would tell the gate that the file need not change. A heading would end the section.
-	for _, request := range []string{"`web/cache.go`: also log a hit", "web/cache.go must log", "Also:\n- Makefile: lint", "## Risks\nNone."} {
+	for _, request := range []string{"`web/cache.go`: also log a hit", "web/cache.go must log", "Also:\n- prompts: shorter", "## Risks\nNone."} {
 		wantRevision(t, request, "lost.\n", amendments+"````markdown\n"+request+"\n````\n")
 	}
 }

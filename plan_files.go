@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 type partFile struct {
@@ -110,16 +111,21 @@ func likelyFiles(j job, part planPart) (files []partFile) {
 // readTypedFiles reads paths as a list of files has them. Spaces may divide them too.
 func readTypedFiles(p *project, typed string) (files []partFile) {
 	for line := range strings.Lines(typed) {
-		_, line = cutListMarker(strings.TrimSpace(line))
-		for line != "" {
-			paths, rest := readItem(line)
-			whole, after, _ := strings.Cut(line, ",")
-			word, others, _ := strings.Cut(whole, " ")
+		_, rest := cutListMarker(strings.TrimSpace(line))
+		for {
+			line, _ = cutOpening(strings.TrimLeft(rest, ",;，、 "), "and ")
+			if !strings.ContainsFunc(line, unicode.IsLetter) {
+				break
+			}
+			var paths []namedPath
+			paths, rest = readItem(line)
+			whole, _, _ := strings.Cut(line, ",")
+			word, _, _ := strings.Cut(whole, " ")
 			switch {
 			case p.exists(cleanName(whole)):
-				paths, rest = []namedPath{{written: whole}}, after
-			case paths == nil || line[0] != '`' && strings.Contains(paths[0].written, " "):
-				paths, rest = []namedPath{{written: word}}, others+","+after
+				paths, rest = []namedPath{{written: whole}}, line[len(whole):]
+			case paths == nil || len(rest) >= len(line) || line[0] != '`' && strings.Contains(paths[0].written, " "):
+				paths, rest = []namedPath{{written: word}}, line[max(len(word), 1):]
 			}
 			for _, named := range paths {
 				files = append(files, partFileOf(named))
@@ -128,8 +134,7 @@ func readTypedFiles(p *project, typed string) (files []partFile) {
 				files[len(files)-1].Note = strings.TrimSpace(note)
 				break
 			}
-			line, _ = cutOpening(strings.TrimLeft(rest, ",;，、. "), "and ")
 		}
 	}
-	return files
+	return slices.DeleteFunc(files, func(file partFile) bool { return len(alphanumericRuns(file.Path)) == 0 })
 }

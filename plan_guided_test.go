@@ -13,7 +13,7 @@ func randomBlocks(random *rand.Rand, count *int) (message string, blocks []strin
 	kinds := []string{
 		"The cart  holds no%dx, as in cart.go.", "Do not touch `cart.go` for no%dx,  \nwhich wraps", "- limit = 5 no%dx", "+ limit = 30 no%dx",
 		"404. Not found no%dx", "> 90%% no%dx\n> > of them", "```yaml\nno%dx:\n\n## no heading\n\t- b\n```", "Run no%dx:\n\n    make  all\n      -j",
-		"| a | no%dx |\n|---|---|\n| 1 | 2 |", "* [x] Nested no%dx\n  * deeper\n\n    more", "修改cart.go的no%dx", "<details>no%dx\n</details>",
+		"| a | no%dx |\n|---|---|\n| 1 | 2 |", "* [x] Nested no%dx\n  * deeper\n\n    more", "修改cart.go的no%dx", "שלום\u200f no%dx", "<details>no%dx\n</details>",
 	}
 	headings := []string{"## Out of Scope", "### Checklist", "## GET /carts", "Steps\n-----", "### Acceptance criteria", "# Summary", "## Empty\n\n## Notes"}
 	var parts []string
@@ -192,4 +192,54 @@ func TestNoLineOfAMessageIsLost(t *testing.T) {
 func FuzzMessage(f *testing.F) {
 	f.Add("---\na: b\n---\n# A\nOne. Two\n\n```\ncode\n```\n## Summary\n- three")
 	f.Fuzz(checkMessage)
+}
+
+func TestAMessageThatTheModelFailedOnIsKeptOnce(t *testing.T) {
+	root := projectWith(t, map[string]string{"cart.go": "package shop\n"}).root
+	h := guidedHost(t, root, "spec", "Add a cart\n", &recordingModel{answer: guesses})
+	h.planner.(*guidedPlanner).adviser.open = func() (model, error) { return nil, errEmptyReply }
+	wantEqual(t, h.converse(), errEmptyReply)
+	h = guidedHost(t, root, "spec", "Add a cart\n", nil)
+	_ = h.converse() // stdin ends
+	wantEqual(t, h.talk.Parts[0].Messages, []string{"Add a cart", "Add a cart"})
+}
+
+func TestAPlainTerminalTakesALongPaste(t *testing.T) {
+	s, long := newSandbox(t), strings.Repeat("Long 界 line. ", 2000)
+	terminal := s.terminal("plan", "spec", "--no-tui")
+	terminal.expect("> ")
+	terminal.send("junk\x15Add logx\x7fin now\x17\r" + long + "1\r" + long + "2\r/write\r\r\r\r")
+	terminal.expect("Write specs/")
+	terminal.send("y\r")
+	terminal.wait(0)
+	wantContains(t, s.read(loginSpec), "- Add login \n- "+long+"1\n- "+long+"2\n")
+	wantEqual(t, strings.Contains(terminal.seen(), "\x1b"), false)
+
+	for key, status := range map[string]int{"\x03": 130, "\x04": 0} {
+		terminal = s.terminal("plan", "spec", "--no-tui")
+		terminal.expect("> ")
+		terminal.send(key)
+		terminal.wait(status)
+	}
+}
+
+func FuzzTypedFiles(f *testing.F) {
+	f.Add("a.go (new), `b c.go` and Makefile: why\n- Delete: c/{d,e}.go")
+	f.Fuzz(checkTypedFiles)
+}
+
+// checkTypedFiles holds that any line is read to its end, and gives no empty path.
+func checkTypedFiles(t *testing.T, typed string) {
+	for _, file := range readTypedFiles(&project{root: "testdata/llm"}, typed) {
+		if file.Path == "" || file.Path == "." && !strings.Contains(typed, ".") {
+			t.Fatalf("%q gave %+v", typed, file)
+		}
+	}
+}
+
+func TestAnyLineOfTypedFilesIsRead(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 1))
+	for range 2000 {
+		checkTypedFiles(t, randomText(random, "a.go", ",", ", ", " (new)", " and ", "b/", "[", "](", "*"))
+	}
 }

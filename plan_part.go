@@ -69,7 +69,7 @@ func (p *guidedPlan) addMessage(message string) int {
 		part.Title = title
 		return place
 	}
-	message = withoutBlankEnds(printable(withUnixLineEnds(message)))
+	message = asTyped(message)
 	if message != "" {
 		part.Messages = append(part.Messages, message)
 	}

@@ -182,23 +182,35 @@ func (s replyShape) isAbridged(d draft) bool {
 func (s replyShape) splitDocuments(text string, wasFenced bool) (drafts []draft, before string, after []string,
 	inCode bool) {
 	head, start, titled := "", 0, false
-	lastBody := 0 // where the body of the last draft starts
-	finish := func(end int) {
-		body, remarks := strings.Trim(text[start+len(head):end], "\n"), ""
-		if !wasFenced || end < len(text) {
-			body, remarks = s.cutClosingRemarks(body, end < len(text))
+	var lastBody span // of the last draft, until other text comes
+	draftOf := func(head string, at span) (_ draft, remarks string) {
+		body := strings.Trim(text[at.start:at.end], "\n")
+		if !wasFenced || at.end < len(text) {
+			body, remarks = s.cutClosingRemarks(body, at.end < len(text))
 		}
-		d := newDraft(head, body)
+		return newDraft(head, body), remarks
+	}
+	closeLast := func() {
+		if last := len(drafts) - 1; lastBody.end > 0 {
+			d, remarks := draftOf(drafts[last].head(), lastBody)
+			drafts[last], after, lastBody = d, append(after, remarks), span{}
+		}
+	}
+	finish := func(end int) {
+		body := span{start: start + len(head), end: end}
+		d, _ := draftOf(head, body)
 		isFile := start < end && (titled || head != "" || s.single) && s.isResult(d)
-		// In a fence, a later title is part of the file, unless it starts one of the same form.
-		switch last := len(drafts) - 1; {
-		case wasFenced && last >= 0 && head == "" && (!isFile || drafts[last].head() != ""):
-			drafts[last] = newDraft(drafts[last].head(), text[lastBody:end])
+		// A later title, such as that of an appendix, is part of the file unless it starts one of the same form.
+		switch {
+		case lastBody.end > 0 && head == "" && (!isFile || wasFenced && drafts[len(drafts)-1].head() != ""):
+			lastBody.end = end
 		case isFile:
-			drafts, after, lastBody = append(drafts, d), append(after, remarks), start+len(head)
+			closeLast()
+			drafts, lastBody = append(drafts, d), body
 		case drafts == nil:
 			before = text[:end]
 		default:
+			closeLast()
 			after = append(after, text[start:end])
 		}
 		head, start, titled = "", end, false
@@ -221,6 +233,7 @@ func (s replyShape) splitDocuments(text string, wasFenced bool) (drafts []draft,
 		titled = titled || line.level == 1
 	}
 	finish(len(text))
+	closeLast()
 	return drafts, before, after, inCode
 }
 

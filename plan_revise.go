@@ -119,21 +119,24 @@ func (r *revision) parts() []string {
 	return append(parts, "")
 }
 
-// partsNamedIn returns the places of the parts that an exact form in a request takes out or sets.
+// partsNamedIn returns the places of the parts that the exact forms among a request's sentences take out or set.
 func (r *revision) partsNamedIn(request string) (places []int) {
-	parts, sections, tried := r.parts(), len(r.file.sectionNames()), 0
+	asked, tried := r.file, 0
 	for _, sentence := range sentencesOfLines(request) {
-		if _, mayBeForm := cutOpening(sentence, "remove the ", "set the "); !mayBeForm || tried == mostForms {
-			continue
+		if _, mayBeForm := cutOpening(sentence, "remove the ", "set the "); mayBeForm && tried < mostForms {
+			asked, _ = exactlyEdited(asked, sentence)
+			tried++
 		}
-		tried++
-		switch e, _ := exactEdit(r.file, sentence); {
-		case e.kind == editRemoveSection && indexFold(parts[:sections], e.old) >= 0:
-			places = append(places, indexFold(parts[:sections], e.old))
-		case e.kind == editSetField && e.new == "":
-			places = append(places, sections+indexFold(parts[sections:], e.old))
-		case e.kind == editSetField && strings.EqualFold(e.old, "routine"):
-			places = append(places, len(parts)-1)
+	}
+	stays := map[string]bool{"": asked.value("routine").scalar() == r.file.value("routine").scalar()}
+	for _, name := range asked.sectionNames() {
+		stays[name] = true
+	}
+	sections := len(r.file.sectionNames())
+	for i, name := range r.parts() {
+		isKey := i >= sections && name != ""
+		if isKey && asked.value(name) == nil || !isKey && !stays[name] {
+			places = append(places, i)
 		}
 	}
 	return places

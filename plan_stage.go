@@ -126,7 +126,29 @@ func (st *stage) show(files []stagedFile) bool {
 	for _, f := range findings[:min(len(findings), mostFindings)] {
 		c.notify("%s", f)
 	}
+	for _, file := range files {
+		if st.job.template.output == specsOutput && file.old == "" {
+			st.showGaps(newSpec(file.name, file.text))
+		}
+	}
 	return errorsAmong(form) == nil
+}
+
+// showGaps says what the gate would lack in a new spec.
+func (st *stage) showGaps(plan *spec) {
+	if !plan.content().saysWhenDone() {
+		st.console.warn(errorAt(plan.name, 0, "has no acceptance criteria, so decree check --strict will refuse it; add "+
+			"them under \"## Acceptance Criteria\""))
+	}
+	listed := filesOfDraft(st.job.project, plan.text).paths
+	switch {
+	case listed == nil:
+		st.console.warn(errorAt(plan.name, 0, "lists no file, so decree verify will fail it; add the files that must "+
+			"change under \"## Files to Change\""))
+	case !slices.ContainsFunc(listed, func(named namedPath) bool { return named.mark != maybeMark }):
+		st.console.warn(errorAt(plan.name, 0, "requires no file, so decree verify can check little; remove %q from each "+
+			"file that must change", maybeMark))
+	}
 }
 
 func (st *stage) pendingTwin(file stagedFile) string {

@@ -27,7 +27,7 @@ func titleOf(message string) string {
 	}
 	title, _ = cutOpening(title, "please ", "can you ", "could you ", "i want to ", "i'd like to ", "we need to ")
 	for _, joint := range []string{"; ", ": ", " - ", " (", ", ", " so that ", " because ", " which ", " that "} {
-		if i := strings.Index(title, joint); len(title) > longest && i >= longest/4 {
+		if i := strings.Index(title, joint); len(title) > longest && i >= longest/2 {
 			title = title[:i]
 		}
 	}
@@ -56,6 +56,18 @@ func firstProse(text string) (first string) {
 		}
 	}
 	return first
+}
+
+// asTyped is a message as a file may hold it. It keeps the marks that set the direction of Arabic and Hebrew, which
+// cannot hide text as an override can.
+func asTyped(message string) string {
+	var filter escapeFilter
+	return withoutBlankEnds(strings.Map(func(r rune) rune {
+		if strings.ContainsRune("\u200e\u200f\u061c", r) {
+			return r
+		}
+		return filter.keep(r)
+	}, withUnixLineEnds(message)))
 }
 
 func isOneLine(text string) bool { return !strings.Contains(strings.TrimSpace(text), "\n") }

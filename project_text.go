@@ -217,9 +217,23 @@ func replaceWord(text, old, new string) string {
 	return out.String() + text[from:]
 }
 
-func containsWord(text, word string) bool { return indexWord(text, word, 0) >= 0 }
-
 func indexWord(text, word string, from int) int {
+	for word != "" {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		i += from
+		if isWholeWord(text, i, i+len(word)) {
+			return i
+		}
+		from = i + 1
+	}
+	return -1
+}
+
+// isWholeWord reports whether text[start:end] is no part of a longer word or number.
+func isWholeWord(text string, start, end int) bool {
 	// A script with no spaces has no edges of words. A dot between digits is part of a number.
 	const firstUnspaced = 0x2E80
 	isLetter := func(r rune) bool { return r == '_' || r < firstUnspaced && unicode.In(r, unicode.L, unicode.N) }
@@ -231,18 +245,7 @@ func indexWord(text, word string, from int) int {
 		after, _ := utf8.DecodeRuneInString(text[at:])
 		return isLetter(before) && isLetter(after) || isDecimal(at) || isDecimal(at-1)
 	}
-	for word != "" {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			break
-		}
-		i += from
-		if !joins(i) && !joins(i+len(word)) {
-			return i
-		}
-		from = i + 1
-	}
-	return -1
+	return !joins(start) && !joins(end)
 }
 
 // withoutControls keeps a file's name or title from breaking out of its line.
