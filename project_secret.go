@@ -42,22 +42,36 @@ func redacted(text string, secrets []string) string {
 	if len(secrets) == 0 {
 		return text
 	}
+	const prefixSize = 2
+	isSecret, lengths := map[string]bool{}, map[string][]int{} // of those that go everywhere, by their prefix
+	for _, secret := range secrets {
+		isSecret[secret] = true
+		prefix := secret[:min(len(secret), prefixSize)]
+		if kindOfCharacters(secret) >= mixedValue && !slices.Contains(lengths[prefix], len(secret)) {
+			lengths[prefix] = append(lengths[prefix], len(secret))
+		}
+	}
+	ends := map[int]int{} // of those that stand as credentials, by their starts
+	for _, found := range credentialSpans(text, &certainValues) {
+		if isSecret[text[found.start:found.end]] {
+			ends[found.start] = found.end
+		}
+	}
 	var kept strings.Builder
 	done := 0
-	for _, found := range credentialSpans(text, &certainValues) {
-		if slices.Contains(secrets, text[found.start:found.end]) {
-			kept.WriteString(text[done:found.start] + mark)
-			done = found.end
+	for start := range len(text) {
+		end := ends[start]
+		for _, length := range lengths[text[start:min(start+prefixSize, len(text))]] {
+			if start+length <= len(text) && isWholeWord(text, start, start+length) && isSecret[text[start:start+length]] {
+				end = max(end, start+length)
+			}
 		}
-	}
-	text = kept.String() + text[done:]
-	longestFirst := func(a, b string) int { return len(b) - len(a) }
-	for _, secret := range slices.SortedStableFunc(slices.Values(secrets), longestFirst) {
-		if kindOfCharacters(secret) >= mixedValue {
-			text = replaceWord(text, secret, mark)
+		if end > 0 && start >= done {
+			kept.WriteString(text[done:start] + mark)
 		}
+		done = max(done, end)
 	}
-	return text
+	return kept.String() + text[done:]
 }
 
 // credentialSpans tries each rule on every word of the text. The spans are in order, and never overlap.
