@@ -130,15 +130,10 @@ func (m *embeddedModel) replyOf(run llmRequest, tokens []int32, result llmResult
 	return modelReply{text: string(text), tokens: tokens, count: len(tokens), cut: isAtLimit && !result.stopped}
 }
 
-// generate takes from request only its hooks and its display.
+// generate takes from request only its display.
 func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request completion) (modelReply, error) {
 	var tokens []int32
 	var text strings.Builder
-	if request.allow != nil {
-		run.allow = func(token int32, stop bool) bool {
-			return request.allow(text.String(), string(m.engine.piece(token)), stop)
-		}
-	}
 	began := time.Now()
 	run.progress = func(done, total int) {
 		if done < total && time.Since(began) > 300*time.Millisecond {
@@ -149,9 +144,6 @@ func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request co
 	defer m.console.setStatus("")
 	run.emit = func(token int32) bool {
 		piece := m.engine.piece(token)
-		if request.ends != nil && request.ends(text.String(), string(piece)) {
-			return false
-		}
 		if request.show != nil {
 			_, _ = request.show.Write(piece) // the console keeps the error
 		}

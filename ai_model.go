@@ -36,10 +36,8 @@ type completion struct {
 	show     io.Writer // gets the reply as it comes, if set
 	isAside  bool      // it branches off the conversation, which goes on without it; it is not shown as it comes
 
-	// The rest is for the guided planner. The hooks get the text so far and its next piece.
+	// The rest is for the guided planner.
 	limit int // tokens
-	allow func(text, piece string, stop bool) bool
-	ends  func(text, piece string) bool // ends the reply ahead of piece
 }
 
 // temperature is the one chosen, which may be nil. The guided planner's is low, since it must repeat names exactly.

@@ -35,8 +35,6 @@ type llmRequest struct {
 	isAside   bool // the conversation goes on without it, so what the runner has read of that is kept
 	begun     int  // so many of the prompt's last tokens are the start of the reply, from a request that was cancelled
 
-	// allow, if set, is asked about the best candidates in order. If it allows none, the reply ends.
-	allow    func(token int32, stop bool) bool
 	progress func(done, total int)  // optional; counts the prompt's tokens that were not cached
 	emit     func(token int32) bool // gets all but the stop token; false ends the reply ahead of this one
 }
@@ -185,7 +183,7 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 	pause := func(int) error { return ctx.Err() }
 	for result.generated < req.maxTokens {
 		token, err := r.sampler.pick(r.state.logits, r.history)
-		if token < 0 {
+		if err != nil {
 			return err
 		}
 		result.stopped = r.model.kinds[token] == bpeStop

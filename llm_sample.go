@@ -42,15 +42,14 @@ func llmBestFirst(a, b llmCandidate) int {
 
 type llmSampler struct {
 	llmSampling
-	raw          bool
-	allow        func(token int32, stop bool) bool
-	kinds        []bpeKind
-	random       rand.PCG
-	ranked, kept []llmCandidate
+	raw    bool
+	kinds  []bpeKind
+	random rand.PCG
+	ranked []llmCandidate
 }
 
 func (s *llmSampler) reset(req llmRequest, kinds []bpeKind) {
-	s.llmSampling, s.raw, s.allow, s.kinds = req.sampling, req.raw, req.allow, kinds
+	s.llmSampling, s.raw, s.kinds = req.sampling, req.raw, kinds
 	s.random.Seed(s.seed, 0)
 	for range req.begun { // each token took one number
 		s.random.Uint64()
@@ -79,29 +78,18 @@ func (s *llmSampler) rank(logits []float32, n int) []llmCandidate {
 	return s.ranked
 }
 
-// shortlist returns the best topK that are allowed, looking further down only while too few are.
+// shortlist returns the best topK, less those that are too far behind to matter.
 func (s *llmSampler) shortlist(logits []float32) []llmCandidate {
-	s.kept = s.kept[:0]
-	for asked, n := 0, s.topK; ; asked, n = n, 32*n {
-		ranked := s.rank(logits, n)
-		for _, c := range ranked[asked:] {
-			if len(s.kept) > 0 && c.logit < s.kept[0].logit-llmNegligible*s.temperature {
-				return s.kept
-			}
-			if s.allow == nil || s.allow(c.token, s.kinds[c.token] == bpeStop) {
-				s.kept = append(s.kept, c)
-				if len(s.kept) == s.topK {
-					return s.kept
-				}
-			}
-		}
-		if len(ranked) < n {
-			return s.kept
+	ranked := s.rank(logits, s.topK)
+	for i, c := range ranked {
+		if c.logit < ranked[0].logit-llmNegligible*s.temperature {
+			return ranked[:i]
 		}
 	}
+	return ranked
 }
 
-// pick overwrites logits. It returns -1 if no token is allowed.
+// pick overwrites logits.
 func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
 	if s.repeatPenalty > 0 && s.repeatPenalty != 1 {
 		recent := history[max(0, len(history)-llmPenaltyWindow):]
@@ -112,11 +100,8 @@ func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
 		}
 	}
 	kept := s.shortlist(logits)
-	if len(s.ranked) == 0 {
-		return -1, errors.New("corrupt model: its output is not a number")
-	}
 	if len(kept) == 0 {
-		return -1, nil
+		return -1, errors.New("corrupt model: its output is not a number")
 	}
 	if s.topP > 0 && s.topP < 1 {
 		kept = kept[:llmQuantile(kept, 1, float64(s.topP))+1]

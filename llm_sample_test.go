@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -24,10 +25,6 @@ func TestLLMSampleShares(t *testing.T) {
 		"top-k":       {req: llmRequest{sampling: llmSampling{temperature: 1, topK: 2}}, want: []float32{4. / 7, 3. / 7, 0, 0, 0}},
 		"top-p":       {req: llmRequest{sampling: llmSampling{temperature: 1, topP: 0.8}}, want: []float32{4. / 9, 3. / 9, 2. / 9, 0, 0}},
 		"penalty":     {req: llmRequest{sampling: llmSampling{temperature: 1, repeatPenalty: 2}}, want: []float32{2. / 8, 3. / 8, 2. / 8, 1. / 8, 0}},
-		"constrained": {
-			req:  llmRequest{sampling: llmSampling{temperature: 1, topK: 2}, allow: func(token int32, stop bool) bool { return stop || token == 1 }},
-			want: []float32{0, 0.75, 0, 0.25, 0},
-		},
 	} {
 		const draws = 5000
 		var s llmSampler
@@ -41,19 +38,17 @@ func TestLLMSampleShares(t *testing.T) {
 	}
 }
 
-func TestLLMSampleAsksInOrder(t *testing.T) {
+func TestLLMRanksInOrder(t *testing.T) {
 	logits := make([]float32, 5000)
 	for i := range logits {
 		logits[i] = float32(i * 7 % len(logits) / 2) // every value twice
 	}
-	for _, refusals := range []int{0, 1, 40, len(logits)} {
-		var asked []int32
+	for _, n := range []int{1, 41, len(logits)} {
 		var s llmSampler
-		s.reset(llmRequest{allow: func(token int32, _ bool) bool { asked = append(asked, token); return len(asked) > refusals }}, make([]bpeKind, len(logits)))
-		token, err := s.pick(logits, nil)
-		inOrder := slices.IsSortedFunc(asked, func(a, b int32) int { return int(logits[b]-logits[a])*len(logits) + int(a-b) })
-		if want := append(asked, -1)[refusals]; token != want || err != nil || !inOrder || len(asked) != min(refusals+1, len(logits)) {
-			t.Errorf("%d refusals: picked %d after %d questions (in order: %v): %v", refusals, token, len(asked), inOrder, err)
+		s.reset(llmRequest{}, make([]bpeKind, len(logits)))
+		ranked := s.rank(logits, n)
+		if len(ranked) != n || !slices.IsSortedFunc(ranked, llmBestFirst) || ranked[n-1].logit != float32((len(logits)-n)/2) {
+			t.Errorf("the best %d are %.100s", n, fmt.Sprint(ranked))
 		}
 	}
 }
