@@ -100,15 +100,13 @@ def run(case: Case, decree: str, clones: Path, agent: list[str], output: Path) -
 
 
 def main(decree: str, clones: str, model: str, output: str, *chosen: str) -> None:
-    Path(output, "none").mkdir(parents=True, exist_ok=True)
+    Path(output).mkdir(parents=True, exist_ok=True)
     sets, names = set(chosen) & {"tuning", "held-out"}, set(chosen) - {"tuning", "held-out"}
     totals: dict[str, list[float]] = {}
     for case in all_cases():
         if sets and ("held-out" if case.held_out else "tuning") not in sets or names and not names & {case.name, case.name.rstrip("0123456789")}:
             continue
         counts = run(case, decree, Path(clones).resolve(), ["--agent=embedded", "--model", model], Path(output))
-        if case.spec:
-            counts["obeyed with no model"] = run(case, decree, Path(clones).resolve(), ["--agent=none"], Path(output, "none"))["obeyed"]
         print(case.name, json.dumps({name: value if isinstance(value, bool) else round(value, 1) for name, value in counts.items()}), flush=True)
         for name, value in counts.items():
             totals.setdefault(name, []).append(value)

@@ -42,7 +42,7 @@ class Planning:
         command = ["decree", "plan", "spec", "--agent", "api", "--url", self.url, "--seed", "1", "--no-tui"]
         terminal = Terminal(self.home / "tmux", command, self.project, self.environment)
         self.addCleanup(terminal.close)
-        steps = ((r"%\] >", REQUEST), (r"(?s)Type /write.*%\] >", "/write"), (r"(?s)Which lines are.*own:", ""), (r"(?s)Which files.*own:", "1"),
+        steps = ((r"%\] >", REQUEST), (r"(?s)Type /write.*%\] >", "/write"), (r"(?s)What goes into.*own:", ""), (r"(?s)Which files.*own:", "1"),
                  (r"(?s)How will you know.*:", "The sixth try fails."), (r"\[y/N\]", "y"))
         for prompt, line in steps:
             wait_for(lambda: re.search(prompt + r"\s*\Z", terminal.screen()), terminal.screen, 1500 if os.environ["CAPABLE"] else 240)
