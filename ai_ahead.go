@@ -30,10 +30,7 @@ func (h *headStart) goOn(ctx context.Context, runner *llmRunner) error {
 	run := h.request
 	run.prompt, run.begun = slices.Concat(run.prompt, h.tokens), len(h.tokens)
 	run.maxTokens -= run.begun
-	run.emit = func(token int32) bool {
-		h.tokens = append(h.tokens, token)
-		return true
-	}
+	run.emit = func(token int32) { h.tokens = append(h.tokens, token) }
 	result, err := runner.generate(ctx, run)
 	if h.spent.prompt == 0 {
 		h.spent.prompt, h.spent.cached = result.prompt, result.cached
@@ -109,13 +106,18 @@ func (m *embeddedModel) openingTokens(messages []llmMessage) []int32 {
 	return one[:llmCommonPrefix(one, other)]
 }
 
-// anticipate is for the embedded model alone: a server may charge for a request, and gets none ahead of need.
-// It leaves out what would not fit the window as it is.
+// usesPauses is for the embedded model alone: a server may charge for a request, and gets none ahead of need.
+func (t *chat) usesPauses() bool {
+	_, isEmbedded := t.model.(*embeddedModel)
+	return isEmbedded && t.console.interactive()
+}
+
+// anticipate leaves out what would not fit the window as it is.
 func (t *chat) anticipate(f forecast) {
-	m, isEmbedded := t.model.(*embeddedModel)
-	if !isEmbedded || !t.console.interactive() {
+	if !t.usesPauses() {
 		return
 	}
+	m := t.model.(*embeddedModel)
 	fitting := forecast{}
 	if f.opening != nil && t.calculateContextUsage(f.opening, t.dropped) <= t.room() {
 		fitting.opening = withoutFirst(t.dropped, f.opening)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -113,7 +114,7 @@ func (m *embeddedModel) complete(ctx context.Context, request completion) (model
 	m.ahead.stop()
 	run := m.requestFor(request)
 	if !request.isAside {
-		return m.generate(ctx, run, request)
+		return m.generate(ctx, run, request.show)
 	}
 	h := m.ahead.find(run)
 	err := h.goOn(ctx, m.runner)
@@ -130,10 +131,9 @@ func (m *embeddedModel) replyOf(run llmRequest, tokens []int32, result llmResult
 	return modelReply{text: string(text), tokens: tokens, count: len(tokens), cut: isAtLimit && !result.stopped}
 }
 
-// generate takes from request only its display.
-func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request completion) (modelReply, error) {
+// generate writes the reply to show as it comes, if that is set.
+func (m *embeddedModel) generate(ctx context.Context, run llmRequest, show io.Writer) (modelReply, error) {
 	var tokens []int32
-	var text strings.Builder
 	began := time.Now()
 	run.progress = func(done, total int) {
 		if done < total && time.Since(began) > 300*time.Millisecond {
@@ -142,14 +142,11 @@ func (m *embeddedModel) generate(ctx context.Context, run llmRequest, request co
 		}
 	}
 	defer m.console.setStatus("")
-	run.emit = func(token int32) bool {
-		piece := m.engine.piece(token)
-		if request.show != nil {
-			_, _ = request.show.Write(piece) // the console keeps the error
+	run.emit = func(token int32) {
+		if show != nil {
+			_, _ = show.Write(m.engine.piece(token)) // the console keeps the error
 		}
-		text.Write(piece)
 		tokens = append(tokens, token)
-		return true
 	}
 	result, err := m.runner.generate(ctx, run)
 	m.spent.add(result)
@@ -184,7 +181,7 @@ func completeRaw(c *console, p *project, o modelOptions, text string) error {
 		return tooLongError{tokens: len(run.prompt), room: m.size - 1, window: m.size}
 	}
 	run.sampling.repeatPenalty = 1
-	_, err = m.generate(c.ctx, run, completion{show: exactOutput{console: c}})
+	_, err = m.generate(c.ctx, run, exactOutput{console: c})
 	m.reportStats()
 	return err
 }

@@ -35,9 +35,7 @@ type completion struct {
 	messages []llmMessage
 	show     io.Writer // gets the reply as it comes, if set
 	isAside  bool      // it branches off the conversation, which goes on without it; it is not shown as it comes
-
-	// The rest is for the guided planner.
-	limit int // tokens
+	limit    int       // tokens; only the guided planner sets one
 }
 
 // temperature is the one chosen, which may be nil. The guided planner's is low, since it must repeat names exactly.

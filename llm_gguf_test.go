@@ -132,9 +132,7 @@ func ggufExercise(t *testing.T, data []byte) (loaded bool) {
 		t.Fatal(err)
 	}
 	defer r.close()
-	_, _ = r.generate(t.Context(), llmRequest{prompt: prompt, maxTokens: 2, sampling: defaultSampling(), emit: func(token int32) bool {
-		return len(m.piece(token)) < len(data)
-	}})
+	_, _ = r.generate(t.Context(), llmRequest{prompt: prompt, maxTokens: 2, sampling: defaultSampling(), emit: func(token int32) { m.piece(token) }})
 	return true
 }
 

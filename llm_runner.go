@@ -35,8 +35,8 @@ type llmRequest struct {
 	isAside   bool // the conversation goes on without it, so what the runner has read of that is kept
 	begun     int  // so many of the prompt's last tokens are the start of the reply, from a request that was cancelled
 
-	progress func(done, total int)  // optional; counts the prompt's tokens that were not cached
-	emit     func(token int32) bool // gets all but the stop token; false ends the reply ahead of this one
+	progress func(done, total int) // optional; counts the prompt's tokens that were not cached
+	emit     func(token int32)     // gets all but the stop token
 }
 
 type llmResult struct {
@@ -190,9 +190,7 @@ func (r *llmRunner) decode(ctx context.Context, req llmRequest, result *llmResul
 		if result.stopped {
 			break
 		}
-		if wanted := req.emit(token); !wanted {
-			break
-		}
+		req.emit(token)
 		result.generated++
 		if err := r.advance(append(r.history[len(r.history):], token), true, pause); err != nil {
 			return err

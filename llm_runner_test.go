@@ -40,7 +40,7 @@ func llmTestPrompt(n int) []int32 {
 
 func llmTestReply(tb testing.TB, r *llmRunner, req llmRequest) (reply []int32, result llmResult) {
 	tb.Helper()
-	req.emit = func(token int32) bool { reply = append(reply, token); return true }
+	req.emit = func(token int32) { reply = append(reply, token) }
 	result, err := r.generate(context.Background(), req)
 	if err != nil {
 		tb.Fatal(err)
@@ -150,7 +150,7 @@ func TestLLMCancel(t *testing.T) {
 	want, _ := llmTestReply(t, newTestRunner(t, m, llmOptions{window: 64}), llmRequest{prompt: prompt, maxTokens: 8})
 	for _, during := range []string{"prefill", "decode"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		req := llmRequest{prompt: prompt, maxTokens: 8, emit: func(int32) bool { cancel(); return true }}
+		req := llmRequest{prompt: prompt, maxTokens: 8, emit: func(int32) { cancel() }}
 		if during == "prefill" {
 			req.progress = func(int, int) { cancel() }
 		}
@@ -166,7 +166,7 @@ func TestLLMCancel(t *testing.T) {
 func TestLLMTokensAllocateNothing(t *testing.T) {
 	r := newTestRunner(t, openTestLLM(t, writeScriptedModel(t, strings.Repeat("x", 900))), llmOptions{window: 512, threads: 2})
 	allocations := func(tokens int) float64 {
-		req := llmRequest{prompt: llmTestPrompt(2), maxTokens: tokens, sampling: defaultSampling(), emit: func(int32) bool { return true }}
+		req := llmRequest{prompt: llmTestPrompt(2), maxTokens: tokens, sampling: defaultSampling(), emit: func(int32) {}}
 		return testing.AllocsPerRun(3, func() { _, _ = r.generate(context.Background(), req) })
 	}
 	if few, many := allocations(2), allocations(200); many > few+10 {

@@ -11,11 +11,7 @@ import (
 	"slices"
 )
 
-const (
-	llmPenaltyWindow = 64
-	// llmNegligible is how far below the best, in units of temperature, a candidate stops mattering.
-	llmNegligible = 16
-)
+const llmPenaltyWindow = 64
 
 type llmSampling struct {
 	temperature   float32 // 0 is greedy
@@ -78,17 +74,6 @@ func (s *llmSampler) rank(logits []float32, n int) []llmCandidate {
 	return s.ranked
 }
 
-// shortlist returns the best topK, less those that are too far behind to matter.
-func (s *llmSampler) shortlist(logits []float32) []llmCandidate {
-	ranked := s.rank(logits, s.topK)
-	for i, c := range ranked {
-		if c.logit < ranked[0].logit-llmNegligible*s.temperature {
-			return ranked[:i]
-		}
-	}
-	return ranked
-}
-
 // pick overwrites logits.
 func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
 	if s.repeatPenalty > 0 && s.repeatPenalty != 1 {
@@ -99,9 +84,9 @@ func (s *llmSampler) pick(logits []float32, history []int32) (int32, error) {
 			}
 		}
 	}
-	kept := s.shortlist(logits)
+	kept := s.rank(logits, s.topK)
 	if len(kept) == 0 {
-		return -1, errors.New("corrupt model: its output is not a number")
+		return 0, errors.New("corrupt model: its output is not a number")
 	}
 	if s.topP > 0 && s.topP < 1 {
 		kept = kept[:llmQuantile(kept, 1, float64(s.topP))+1]
