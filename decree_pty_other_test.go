@@ -9,7 +9,7 @@ import (
 )
 
 // The tests that need a pseudo-terminal run only on Linux.
-type pseudoTerminal struct{ master *os.File }
+type pseudoTerminal struct{ master, slave *os.File }
 
 func openPseudoTerminal(t testing.TB) *pseudoTerminal {
 	t.Skip("the harness opens pseudo-terminals only on Linux")

@@ -4,13 +4,17 @@ package main
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // declarations returns the best of the first few source files. One that the request calls by its name comes first.
 func (m codeMap) declarations() codeQuotes {
 	const mostFiles, mostLines, namedWeight = 4, 50, 3
-	var q codeQuotes
+	q := codeQuotes{isUnnumbered: true}
 	files := slices.DeleteFunc(slices.Clone(m.files[:min(len(m.files), 3*mostFiles)]),
 		func(f mapFile) bool { return f.kind != kindSource })
 	for rank, file := range files[:min(len(files), mostFiles)] {
@@ -41,4 +45,31 @@ func (m codeMap) declarations() codeQuotes {
 	}
 	slices.SortStableFunc(q.places, func(a, b codePlace) int { return cmp.Compare(b.value, a.value) })
 	return q
+}
+
+// closeMatches are the declarations that share with the query two words, or a word of their name or their file's.
+// One word among fifty lines is chance, and reading them costs a small model seconds.
+func (m codeMap) closeMatches() codeQuotes {
+	q := m.declarations()
+	if q.places == nil {
+		return q
+	}
+	tellingWords := func(text string) int {
+		return len(slices.DeleteFunc(m.query.termsIn(text), func(index int) bool {
+			term := m.query.terms[index]
+			return term.stem == "" || term.isFiller || term.stem[0] >= utf8.RuneSelf // code seldom has other scripts
+		}))
+	}
+	enough := min(2, tellingWords(m.query.text))
+	q.places = slices.DeleteFunc(q.places, func(p codePlace) bool {
+		isNamed := tellingWords(path.Base(p.path)+" "+cmp.Or(p.within, p.lines[0])) > 0
+		return !isNamed && tellingWords(strings.Join(p.lines, "\n")) < enough
+	})
+	return q
+}
+
+// withoutWordsForCode drops the words that only say what kind of answer is wanted, as in "Which function prints it?".
+func withoutWordsForCode(message string) string {
+	return regexp.MustCompile(`(?i)\b(which|what) (function|method|class|type|field|variable|file)\b`).
+		ReplaceAllString(message, "")
 }

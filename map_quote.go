@@ -26,6 +26,8 @@ type codeQuotes struct {
 	places    []codePlace // best first; none overlaps another
 	precedent pastCommit
 	hunks     []pastHunk // of the precedent, best first
+
+	isUnnumbered bool // only each place has a line number: one on every line is a third of a small model's tokens
 }
 
 // quotes reads the likeliest files, and asks git what past commits did in them.
@@ -159,12 +161,12 @@ func (q codeQuotes) render(size int, count func(string) int) string {
 		if n == 0 {
 			return ""
 		}
-		return opening + renderPlaces(q.places[:n]) + hunks
+		return opening + renderPlaces(q.places[:n], q.isUnnumbered) + hunks
 	})
 }
 
 // renderPlaces gives each file one fence, with its places in the file's order.
-func renderPlaces(places []codePlace) string {
+func renderPlaces(places []codePlace, isUnnumbered bool) string {
 	text := ""
 	for rest := slices.Clone(places); len(rest) > 0; {
 		path := rest[0].path
@@ -174,6 +176,11 @@ func renderPlaces(places []codePlace) string {
 		var lines strings.Builder
 		next := 1
 		for _, place := range own {
+			if isUnnumbered {
+				fmt.Fprintf(&lines, "... line %d%s\n%s\n", place.firstLine, enclosedLines(", in ", place.within),
+					strings.Join(place.lines, "\n"))
+				continue
+			}
 			if place.firstLine > next+1 { // places that touch may have an empty line between them
 				lines.WriteString("..." + enclosedLines(" in ", place.within) + "\n")
 			}

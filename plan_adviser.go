@@ -6,7 +6,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 )
 
@@ -33,6 +32,9 @@ type adviser struct {
 	open      func() (model, error) // called when the model is first needed
 	maxTokens int
 	chat      *chat
+
+	mayLoadAhead bool     // the model is on disk, and a person is there
+	expected     []string // what it will be asked for proposals, unless the plan changes
 }
 
 func (a *adviser) close() {
@@ -66,26 +68,23 @@ func (a *adviser) load() error {
 	return err
 }
 
-// complete continues the conversation, or else answers more after the planning prompt alone.
-func (a *adviser) complete(ctx context.Context, c *conversation, request completion, more string) (modelReply, error) {
-	if err := a.load(); err != nil {
-		return modelReply{}, err
+func hasPrompt(c *conversation) bool { return len(c.history) > 0 && c.history[0].role == "system" }
+
+// prepare loads the model and gives the conversation its planning prompt, unless that is done.
+func (a *adviser) prepare(c *conversation) error {
+	const windowPerMap = 16 // the code may take twice the map's size
+	if err := a.load(); err != nil || hasPrompt(c) {
+		return err
 	}
-	if c.history[0].role != "system" {
-		j := a.job
-		j.request, j.mapSize = c.request, min(j.mapSize, a.chat.model.window()/12)
-		if err := pinPrompt(a.chat, newBrief(j, guidedReader), c); err != nil {
-			return modelReply{}, err
-		}
-	}
-	if c.Phase == phaseMessage && more == "" {
-		a.quoteCode(c)
-	}
+	j := a.job
+	j.request, j.mapSize = c.request, min(j.mapSize, a.chat.model.window()/windowPerMap)
+	return pinPrompt(a.chat, newBrief(j, guidedReader), c)
+}
+
+func (a *adviser) complete(ctx context.Context, request completion) (modelReply, error) {
 	talk := a.chat
-	request.messages = talkOf(c)
-	if more != "" { // without the model's own plan, whose guesses it would repeat
+	if request.isAside { // nothing has left its window
 		talk = &chat{model: talk.model, console: a.console, maxTokens: a.maxTokens}
-		request.messages = []llmMessage{request.messages[0], {role: "user", content: more}}
 	}
 	ctx, release := stoppable(ctx, a.console)
 	defer release()
@@ -100,10 +99,11 @@ func (a *adviser) complete(ctx context.Context, c *conversation, request complet
 func (a *adviser) quoteCode(c *conversation) {
 	const mostPlaces = 3
 	said, last := transcript(talkOf(c)), c.last().content
-	places := a.job.codeFor(last).declarations().places
-	var quotes codeQuotes
-	for i, place := range places[:min(len(places), mostPlaces)] {
-		isNew := !strings.Contains(said, fmt.Sprintf("%d: %s", place.firstLine, place.lines[0]))
+	quotes := a.job.codeFor(withoutWordsForCode(last)).closeMatches()
+	best := quotes.places[:min(len(quotes.places), mostPlaces)]
+	quotes.places = nil
+	for i, place := range best {
+		isNew := !strings.Contains(said, strings.Join(place.lines, "\n"))
 		if isNew || i == 0 && isQuestion(last) {
 			quotes.places = append(quotes.places, place)
 		}
@@ -122,8 +122,14 @@ func (a *adviser) quoteCode(c *conversation) {
 // reply streams the answer to the user's last message. One that is stopped part way is kept.
 func (a *adviser) reply(ctx context.Context, c *conversation) (string, error) {
 	const mostTokens = 300
+	if err := a.prepare(c); err != nil {
+		return "", err
+	}
+	if c.Phase == phaseMessage {
+		a.quoteCode(c)
+	}
 	out := a.console.stream(a.console.stdout)
-	reply, err := a.complete(ctx, c, completion{show: out, limit: mostTokens}, "")
+	reply, err := a.complete(ctx, completion{messages: talkOf(c), show: out, limit: mostTokens})
 	out.flush()
 	if errors.Is(err, context.Canceled) && a.console.ctx.Err() == nil {
 		a.console.notify("~ stopped")
@@ -135,13 +141,32 @@ func (a *adviser) reply(ctx context.Context, c *conversation) (string, error) {
 	return reply.text, nil
 }
 
+func askingAbout(part planPart, ask string) string {
+	const longestRepeat = 1000
+	return "The change is: " + shortened(part.text(), longestRepeat) + "\n\n" + ask
+}
+
+// proposalRequest follows the planning prompt alone: the model would repeat the guesses of its own plan.
+func proposalRequest(c *conversation, question string) completion {
+	const mostTokens = 240
+	messages := []llmMessage{c.history[0].llmMessage, {role: "user", content: question}}
+	return completion{messages: messages, limit: mostTokens, isAside: true}
+}
+
 // propose returns the items of a list that the model is asked for. The conversation does not keep it.
 func (a *adviser) propose(ctx context.Context, c *conversation, part planPart, ask string) ([]string, error) {
-	const mostTokens, mostItems, longestRepeat = 240, 5, 1000
+	const mostItems = 5
+	if err := a.prepare(c); err != nil {
+		return nil, err
+	}
 	stop := a.console.working("the model is thinking of proposals; Ctrl-C goes on without them")
 	defer stop()
-	more := "The change is: " + shortened(part.text(), longestRepeat) + "\n\n" + ask
-	reply, err := a.complete(ctx, c, completion{limit: mostTokens}, more)
+	question := askingAbout(part, ask)
+	reply, err := a.complete(ctx, proposalRequest(c, question))
+	if err == nil {
+		a.expected = without(a.expected, []string{question})
+		a.workAhead(c, nil)
+	}
 	text, _, _ := skipThought(strings.TrimSpace(asShown(reply.text)))
 	var items []string
 	for _, b := range bodyOnly(text).blocks() {

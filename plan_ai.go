@@ -221,6 +221,7 @@ func newPlanner(c *console, j job, ai chosenAI, s *session, o modelOptions) (pla
 		return newAgentPlanner(c, j, ai, s)
 	}
 	g.adviser = &adviser{console: c, job: j, open: open, maxTokens: o.maxTokens}
+	g.adviser.mayLoadAhead = ai.name == embeddedAgent && c.interactive() && modelIsOnDisk(j.project, o)
 	return j.goal.guided(g), nil
 }
 

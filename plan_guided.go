@@ -207,6 +207,7 @@ func (g *guidedPlanner) draft(ctx context.Context, c *conversation) (turn, error
 	if g.job.template.output.single {
 		settle = g.settlePhase
 	}
+	g.expectProposals(c)
 	for i := range c.Parts {
 		if err := settle(ctx, c, &c.Parts[i]); err != nil {
 			return turn{}, err

@@ -84,7 +84,13 @@ func (h *host) converse() error {
 	if done || err != nil && (h.stage.yes || !goesOnAfter(c, err)) {
 		return err
 	}
-	return chatLoop(c, s.session, func() string { return h.planner.inputPrompt(s) }, h.commands(), h.hear)
+	prompt := func() string {
+		if planner, usesPauses := h.planner.(anticipator); usesPauses {
+			planner.anticipate(s)
+		}
+		return h.planner.inputPrompt(s)
+	}
+	return chatLoop(c, s.session, prompt, h.commands(), h.hear)
 }
 
 func (h *host) commands() []chatCommand {

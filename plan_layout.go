@@ -80,6 +80,16 @@ type layoutSection struct {
 
 func (s *layoutSection) isTemplatesOwn() bool { return s.role == roleOwn && !s.hasParts }
 
+// headingsToFill are the template's own, under which the user's text has nothing.
+func (l *specLayout) headingsToFill() (headings []string) {
+	for _, section := range l.sections {
+		if section.isTemplatesOwn() && !section.isUsers {
+			headings = append(headings, section.heading)
+		}
+	}
+	return headings
+}
+
 // isPlainLine reports whether a message is one line, and no heading or list item.
 func isPlainLine(message string) bool {
 	marker, _ := cutListMarker(strings.TrimSpace(message))

@@ -17,13 +17,19 @@ type tickList struct {
 }
 
 // newTickList offers the user's lines ticked, and a model's proposals not ticked. What is ticked or typed replaces own.
-func newTickList(question string, own *[]string, proposals []string) tickList {
+func newTickList(question string, own *[]string, propose func() []string) tickList {
 	l := tickList{formQuestion: formQuestion{text: question, ticked: []bool{}}}
-	lines := slices.Concat(*own, without(proposals, *own))
-	for i, line := range lines {
-		l.options, l.ticked = append(l.options, choice{label: excerpt(line)}), append(l.ticked, i < len(*own))
-		if !l.ticked[i] {
-			l.options[i].description = "proposed by the model"
+	lines := slices.Clone(*own)
+	for _, line := range lines {
+		l.options, l.ticked = append(l.options, choice{label: excerpt(line)}), append(l.ticked, true)
+	}
+	if propose != nil {
+		l.later = func() (options []choice) {
+			for _, line := range without(propose(), *own) {
+				lines = append(lines, line)
+				options = append(options, choice{label: excerpt(line), description: "proposed by the model"})
+			}
+			return options
 		}
 	}
 	l.keep = func(answer tickAnswer) { *own = appendText(onlyTicked(lines, answer.ticked), answer.own) }
@@ -56,11 +62,20 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 		return nil
 	}
 	var failure error
-	propose := func(ask string) (lines []string) {
-		if g.adviser != nil && !g.yes && failure == nil {
-			lines, failure = g.adviser.propose(ctx, c, *part, ask)
+	propose := func(ask string) func() []string {
+		if g.adviser == nil || g.yes {
+			return nil
 		}
-		return lines
+		return func() (lines []string) {
+			if failure != nil {
+				return nil
+			}
+			lines, failure = g.adviser.propose(ctx, c, *part, ask)
+			if failure != nil && g.console.ctx.Err() == nil { // the planner does not need the model
+				g.console.notify("decree: going on without the model's proposals: %v", failure)
+			}
+			return lines
+		}
 	}
 	typedFiles := ""
 	lists := []tickList{
@@ -73,17 +88,10 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 		lists[2].text = "Your text has acceptance criteria. Are there any more?"
 	}
 	sections := map[string]*[]string{}
-	for _, section := range own.sections {
-		if heading := section.heading; section.isTemplatesOwn() && !section.isUsers {
-			sections[heading] = new(part.Sections[heading])
-			lists = append(lists, newTickList("What goes under \""+heading+"\"?", sections[heading],
-				propose(fmt.Sprintf(askForSection, heading))))
-		}
-	}
-	if failure != nil && g.console.ctx.Err() != nil {
-		return failure
-	} else if failure != nil { // the planner does not need the model
-		g.console.notify("decree: going on without the model's proposals: %v", failure)
+	for _, heading := range own.headingsToFill() {
+		sections[heading] = new(part.Sections[heading])
+		lists = append(lists, newTickList("What goes under \""+heading+"\"?", sections[heading],
+			propose(fmt.Sprintf(askForSection, heading))))
 	}
 	err := g.askToTick(lists...)
 	part.Sections = map[string][]string{}

@@ -15,6 +15,16 @@ type formQuestion struct {
 	options      []choice
 	multiple     bool
 	ticked       []bool // of a list to tick, as it starts; nil for a question
+
+	// later, if set, gives more options for a list to tick. It may be slow, and is called when the list is reached.
+	later func() []choice
+}
+
+func (q *formQuestion) addLaterOptions() {
+	if q.later != nil {
+		more := q.later()
+		q.options, q.ticked, q.later = append(q.options, more...), append(q.ticked, make([]bool, len(more))...), nil
+	}
 }
 
 // askByNumber is the form in plain lines.
@@ -164,8 +174,10 @@ func (f *form) handle(k key) (bool, error) {
 		f.at++
 		f.furthest, f.review.at = max(f.furthest, f.at), len(f.pages)
 	}
-	return false, nil
+	return f.awaitsOptions(), nil
 }
+
+func (f *form) awaitsOptions() bool { return f.at < len(f.pages) && f.pages[f.at].later != nil }
 
 // formRows collects a list whose entries take several rows, and where the highlighted one lies.
 type formRows struct {

@@ -65,7 +65,7 @@ func (s *screen) run(ctx context.Context, w widget) (suspended bool, err error) 
 	if ahead, err := s.keyboard.read(0); err == nil {
 		s.typed = append(s.typed, bytes.ReplaceAll(ahead, []byte{0}, []byte{'D' - '@'})...)
 	}
-	if _, isForm := w.(*form); isForm {
+	if f, isForm := w.(*form); isForm && f.furthest == 0 {
 		s.typed = nil // keys pressed while the AI worked must not answer questions unseen
 	}
 	for ctx.Err() == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,7 +22,13 @@ func (c *console) tick(lists []formQuestion) (answers []tickAnswer, err error) {
 		lists[i].multiple = true
 	}
 	f := newForm(lists)
-	err = c.interact(f)
+	for isOpen := true; isOpen; isOpen = err == nil && f.awaitsOptions() {
+		page := f.pages[f.at]
+		page.addLaterOptions()
+		page.picked = slices.Clone(page.ticked)
+		lists[f.at] = page.formQuestion
+		err = c.interact(f)
+	}
 	if errors.Is(err, errCannotDraw) {
 		return c.tickByNumber(lists)
 	}
@@ -33,6 +40,7 @@ func (c *console) tick(lists []formQuestion) (answers []tickAnswer, err error) {
 
 func (c *console) tickByNumber(lists []formQuestion) (answers []tickAnswer, _ error) {
 	for _, list := range lists {
+		list.addLaterOptions()
 		c.notify("\n%s", oneLine(list.text))
 		prompt := "Your answer, or Enter for none: "
 		for i, option := range list.options {
