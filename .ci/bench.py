@@ -1,7 +1,7 @@
 """The measurements of .ci/bench. Other work on the machine only ever slows a run, so each figure
 is the best of three rounds. The range is that of the ratios within a round.
 
-usage: bench.py CACHE BIN MODEL
+usage: bench.py CACHE BIN MODEL PROJECT REQUEST QUESTION
 """
 
 import json
@@ -21,11 +21,11 @@ from pathlib import Path
 ROUNDS, THREADS, WINDOW, PROMPT = 3, 2, 4096, 512
 # What a token costs in the default model: gigabytes read when decoding, and billions of multiply-adds in prefill.
 GIGABYTES, PRODUCTS = 1.544, 2.433
-CACHE, BIN, MODEL = (Path(argument) for argument in sys.argv[1:4])
+CACHE, BIN, MODEL, PROJECT = (Path(argument) for argument in sys.argv[1:5])
+REQUEST, QUESTION = sys.argv[5:]
 DIGITS = "".join(map(str, range(PROMPT)))[:PROMPT]  # a token each
-# A request about decree's own code, then a question, /write, the three lists as they come, and a yes.
-REQUEST = "Give up a download after three tries that bring nothing"
-TYPED = b"Which function retries a request today?\n/write\n\n\n\ny\n"
+# After the request: a question, /write, the three lists as they come, and a yes.
+TYPED = f"{QUESTION}\n/write\n\n\n\ny\n".encode()
 
 Figures = dict[str, float]
 
@@ -65,10 +65,7 @@ def stats_of(stderr: str) -> list[Figures]:
 def conversation() -> tuple[Figures, list[list[float]]]:
     """The seconds from the start to the first word and to the file, and the model's calls."""
     with tempfile.TemporaryDirectory() as home:
-        project = Path(home, "project")
-        (project / ".git").mkdir(parents=True)
-        for file in [*Path().glob("*.go"), Path("go.mod")]:
-            shutil.copy(file, project)
+        project = shutil.copytree(PROJECT, Path(home, "project"), symlinks=True)
         command = [BIN / "decree", "plan", "spec", "-m", REQUEST, "--agent=embedded", "--model", MODEL, "--threads", THREADS, "--ctx", WINDOW, "--seed=1", "--stats"]
         began, pipe = time.monotonic(), subprocess.PIPE
         child = subprocess.Popen([str(c) for c in command], bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=project, env={"HOME": home})
