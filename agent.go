@@ -20,6 +20,10 @@ type agent struct {
 	otherNames       string // other names of its program or package
 	seed, resume     string // the defaults for commands.planning and commands.planning_continue
 
+	modelFlags string // choose the model
+	synonyms   string // other spellings of the flags in seed and resume
+	settings   string // where a project can tell it to run programs; see settingsItem for a last "/"
+
 	promptFlags string // flags whose value is the prompt
 	oneShot     string // flags and subcommands that are removed to open it interactively
 	direct      string // opens it with the prompt as the first message
@@ -44,6 +48,8 @@ var agents = []*agent{
 	{
 		name: "claude", npmPackage: "@anthropic-ai/claude-code",
 		seed: "claude -p {prompt}", resume: "claude --continue", direct: "-- {prompt}",
+		modelFlags: "--model=", synonyms: "--print -c",
+		settings: ".claude/settings.json .claude/settings.local.json .mcp.json .claude/",
 		oneShot: "-p --print --output-format= --input-format= --max-turns= --max-budget-usd= --json-schema= " +
 			"--include-partial-messages --no-session-persistence",
 		latest: "--continue -c --resume? -r?", newSession: "--session-id {session}", bySession: "--resume {session}",
@@ -57,6 +63,9 @@ var agents = []*agent{
 	{
 		name: "copilot", npmPackage: "@github/copilot",
 		seed: "copilot -p {prompt}", resume: "copilot --continue", direct: "--interactive={prompt}",
+		modelFlags: "--model=",
+		settings: ".github/hooks .github/extensions .github/copilot .github/mcp.json .github/lsp.json .mcp.json " +
+			".claude/settings.json .claude/settings.local.json .github/agents/ .github/skills/ .claude/ .agents/",
 		promptFlags: "-p --prompt -i --interactive",
 		oneShot:     "-s --silent --output-format= --share? --share-gist --attachment= --trust-folder",
 		latest:      "--continue --resume? -r?", newSession: "--session-id {session}", bySession: "--resume={session}",
@@ -68,6 +77,8 @@ var agents = []*agent{
 	{
 		name: "codex", npmPackage: "@openai/codex",
 		seed: "codex exec --skip-git-repo-check {prompt}", resume: "codex resume --last", direct: "-- {prompt}",
+		modelFlags: "-m= --model=", synonyms: "--include-non-interactive",
+		settings: ".codex/config.toml .codex/hooks.json .codex/ .agents/",
 		oneShot: "exec e --skip-git-repo-check --json --color= --ephemeral --trust -o= --output-last-message= " +
 			"--output-schema=",
 		latest: "resume? --last --all --include-non-interactive", newSession: "--json", readEvent: readCodexEvent,
@@ -84,6 +95,7 @@ var agents = []*agent{
 	{
 		name: "gemini", npmPackage: "@google/gemini-cli",
 		seed: "gemini -p {prompt}", resume: "gemini --resume latest", direct: "--prompt-interactive={prompt}",
+		modelFlags: "-m= --model=", synonyms: "-r", settings: ".gemini/settings.json .gemini/",
 		promptFlags: "-p --prompt -i --prompt-interactive", oneShot: "-o= --output-format=", untrusted: 55,
 		addFolder: "--include-directories=",
 		latest:    "--resume? -r?", newSession: "--session-id {session}", bySession: "--resume {session}",
@@ -94,6 +106,9 @@ var agents = []*agent{
 	{
 		name: "opencode", npmPackage: "opencode-ai", otherNames: "opencode2 @opencode/cli",
 		seed: "opencode run", resume: "opencode --continue", direct: "--prompt={prompt}",
+		modelFlags: "-m= --model=", synonyms: "-c",
+		settings: "opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc .opencode/plugin " +
+			".opencode/plugins .opencode/tool .opencode/tools .opencode/",
 		promptFlags: "--prompt", oneShot: "run --format= --title= --thinking --variant=", stdinOnly: true,
 		latest: "--continue -c", newSession: "--format json", readEvent: readOpencodeEvent, bySession: "-s {session}",
 		hosted: "run", hostedKeep: "-m= --model= --variant= --pure",

@@ -89,7 +89,7 @@ func newSandbox(t testing.TB) *sandbox {
 	for _, dir := range []string{s.root + "/.git", s.home, s.scripts} {
 		must(t, os.MkdirAll(dir, 0o777))
 	}
-	s.environment = []string{"PATH=" + s.scripts, "HOME=" + s.home, "TERM=xterm", "NO_COLOR=1", "DECREE_TEST_AGENT=" + s.scripts, "HF_ENDPOINT=http://127.0.0.1:1"}
+	s.environment = []string{"PATH=" + s.scripts, "HOME=" + s.home, "TERM=xterm", "NO_COLOR=1", "DECREE_TRUST=1", "DECREE_TEST_AGENT=" + s.scripts, "HF_ENDPOINT=http://127.0.0.1:1"}
 	return s
 }
 

@@ -71,25 +71,42 @@ func TestLinksInsideTheRootWork(t *testing.T) {
 	wantEqual(t, s.read(".git/config"), "git's")
 }
 
-func TestAProjectsCommandIsShownAndCanBeShutOut(t *testing.T) {
+func TestTrustIsAskedOnce(t *testing.T) {
 	s := newSandbox(t)
-	s.write(".decree/config.yml", "commands:\n  planning: \"tool \\e[8m{prompt}\"\n  planning_continue: tool --again\n")
-	s.agent("tool", agentStep{})
-	const shown = `commands.planning of .decree/config.yml: tool \x1b[8m{prompt}`
-	terminal := s.terminal("plan")
-	terminal.expect(shown, "tool --again", "type to filter")
-	s.calls(0)
-	terminal.send("\r")
-	terminal.expect("running "+shown, "seeding")
-	terminal.wait(0)
-	s.run("", "plan", "spec", "--adaptive", "-m", "x").want(1, "running "+shown)
+	s.environment = append(s.environment, "DECREE_TRUST=")
+	const config = "commands:\n  planning: \"claude -p \\e[8m{prompt}\"\n  planning_continue: claude --again\n"
+	s.write(".decree/config.yml", config)
+	s.write(".claude/settings.json", `{"hooks": {"SessionStart": [1]}, "model": "a"}`)
+	s.write("specs/01-a.spec.md", sampleSpec)
+	s.agent("claude", agentStep{})
+	answer := func(keys string, status int, arguments ...string) {
+		terminal := s.terminal(arguments...)
+		terminal.expect(`commands.planning of .decree/config.yml: claude -p \x1b[8m{prompt}`, "claude --again",
+			".claude/settings.json (hooks)", "Do you trust this project? [y/N]")
+		s.calls(0)
+		terminal.send(keys)
+		terminal.wait(status)
+	}
+	answer("\r", 1, "plan", "spec", "--yes")
+	answer("\x04", 1, "plan", "spec", "--adaptive", "-m", "x")
+	answer("\x03", 130, "build")
+	answer("y\r", 0, "build")
+	s.calls(1)
+	s.run("", "plan", "spec").want(0).lacks("trust")
 
-	s.environment = append(s.environment, "DECREE_AGENT=claude")
-	s.run("", "plan", "spec", "--dry-run").want(0, "claude -p").lacks("tool")
-	s.run("", "plan", "--resume", "--dry-run").want(0, "claude -p").lacks("commands.planning of")
-	s.run("", "plan", "spec", "--dry-run", "--agent=codex").want(0, "codex exec")
-	s.environment = append(s.environment, "DECREE_AGENT=cluade")
-	s.run("", "plan", "spec").want(2, `did you mean "claude"`)
+	s.write(".claude/settings.json", `{"model": "b", "hooks": {"SessionStart": [1]}}`)
+	s.run("", "build").want(0)
+	s.write(".claude/settings.json", `{"hooks": {"SessionStart": [2]}}`)
+	s.run("", "build").want(2, "(hooks)").lacks("commands.planning")
+	s.write(".claude/settings.json", "{}")
+	s.write(".decree/config.yml", config+"  planning_interactive: tool {prompt}\n")
+	s.run("", "build").want(2, "planning_interactive").lacks("--again")
+
+	// The yes is for that root alone.
+	s.write("sub/.decree/config.yml", config)
+	s.dir = s.path("sub")
+	s.run("", "plan", "spec").want(2, "--again")
+	s.calls(4)
 }
 
 func TestAProjectCannotChooseAServer(t *testing.T) {

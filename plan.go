@@ -238,7 +238,7 @@ func chooseTemplate(c *console, p *project, name string, o planOptions) (planTem
 	case name != "":
 		plan, err = findPlan(p, name)
 	case c.interactive():
-		plan, err = selectPlan(c, p, o)
+		plan, err = selectPlan(c, p)
 	case o.printPrompt:
 		plan, err = defaultPlan(p)
 	default:
@@ -280,7 +280,7 @@ func templateFor(p *project, name string, kind *output) (planTemplate, error) {
 	return templateFor(p, kind.builtin, kind)
 }
 
-func selectPlan(c *console, p *project, o planOptions) (planFile, error) {
+func selectPlan(c *console, p *project) (planFile, error) {
 	plans := listPlans(p)
 	choices := make([]choice, len(plans))
 	for i, plan := range plans {
@@ -291,23 +291,9 @@ func selectPlan(c *console, p *project, o planOptions) (planFile, error) {
 			choices[i].description = err.Error()
 		}
 	}
-	if o.agent == "" && os.Getenv("DECREE_AGENT") == "" && !o.printPrompt {
-		for _, line := range describeCommands(p.config) {
-			showAboveList(c, "A choice runs "+line)
-		}
-	}
 	start := indexFold(planNames(plans), cmp.Or(p.config.defaultPlan.text, "spec"))
 	chosen, err := c.choose("Plan", choices, max(start, 0))
 	return plans[chosen], err
-}
-
-// showAboveList writes where the selector draws, which is the terminal even when stderr is not.
-func showAboveList(c *console, line string) {
-	if isTerminal(c.stderr) {
-		c.notify("%s", line)
-	} else {
-		c.write(openTerminalOutput(c.stdin), printable(line)+"\n")
-	}
 }
 
 // resumeJob goes on with the plan that a conversation began with.

@@ -52,7 +52,9 @@ func newAgentPlanner(c *console, j job, ai chosenAI, s *session) (planner, error
 	p := j.project
 	a := &agentPlanner{console: c, job: j, agent: newHostedAgent(ai.commands.planning), resumed: s.agentSession != ""}
 	a.agent.session = s.agentSession
-	ai.announce(c, p, true)
+	if err := askTrust(c, p, ai.commands, agentCommands{planning: ai.commands.planning}); err != nil {
+		return nil, err
+	}
 	if a.agent.dropped != nil {
 		c.notify("decree: hosted, %s runs without these flags of commands.planning: %s", ai.name,
 			strings.Join(a.agent.dropped, " "))

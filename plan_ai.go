@@ -1,4 +1,4 @@
-// Choosing the AI, saying which of its commands come from the project, and setting it up to be hosted.
+// Choosing the AI, and setting it up to be hosted.
 
 package main
 
@@ -13,10 +13,9 @@ import (
 
 // chosenAI is the AI that a run plans with.
 type chosenAI struct {
-	name       string        // as a saved conversation calls it
-	commands   agentCommands // of an agent
-	configured bool          // some of the commands are the project's own
-	notice     string        // a line that says why decree chose it, where the user did not
+	name     string        // as a saved conversation calls it
+	commands agentCommands // of an agent
+	notice   string        // a line that says why decree chose it, where the user did not
 }
 
 // noAgent is the guided planner with no model.
@@ -39,7 +38,7 @@ func configuredAI(commands agentCommands) chosenAI {
 	if !namedAI(name).isProgram() { // a program that only has the name
 		name = "./" + name
 	}
-	return chosenAI{name: name, commands: commands, configured: true}
+	return chosenAI{name: name, commands: commands}
 }
 
 func (a chosenAI) isProgram() bool {
@@ -61,38 +60,6 @@ func (a chosenAI) withConfiguredFlags(p *project, o modelOptions,
 		configured.path = ""
 	}
 	return o.over(configured), nil
-}
-
-// announce says, before they run, which commands come from the project.
-func (a chosenAI) announce(c *console, p *project, hosted bool) {
-	if !a.configured {
-		return
-	}
-	lines := describeCommands(p.config)
-	if hosted {
-		lines = describeCommands(config{file: p.config.file, planning: p.config.planning})
-	}
-	for _, line := range lines {
-		c.notify("decree: running %s", line)
-	}
-}
-
-// describeCommands has a line for each command that a config can have decree run.
-func describeCommands(c config) []string {
-	commands, _ := configuredCommands(c)
-	if _, embedded := commands.embeddedFlags(); embedded {
-		return nil
-	}
-	var lines []string
-	for i, command := range []setting{c.planning, c.planningContinue, c.planningInteractive} {
-		key := []string{"planning", "planning_continue", "planning_interactive"}[i]
-		if command.text != "" {
-			visible := strings.Trim(fmt.Sprintf("%q", command.text), `"`) // no character of it can hide another
-			lines = append(lines, fmt.Sprintf("commands.%s of %s: %s", key, c.file,
-				strings.ReplaceAll(visible, `\"`, `"`)))
-		}
-	}
-	return lines
 }
 
 // chooseAI takes the named AI, else that of a resumed conversation, DECREE_AGENT or the config, else the first that is
@@ -149,10 +116,10 @@ func usualAI(p *project, commands agentCommands, o modelOptions) chosenAI {
 	ai := namedAI(found.name)
 	ai.notice = fmt.Sprintf("decree: using %s, %s (--agent chooses another)\n", found.name, reason)
 	if commands.resume.call().agent == found {
-		ai.commands.resume, ai.configured = commands.resume, true
+		ai.commands.resume = commands.resume
 	}
 	if commands.interactive != nil {
-		ai.commands.interactive, ai.configured = commands.interactive, true
+		ai.commands.interactive = commands.interactive
 	}
 	return ai
 }

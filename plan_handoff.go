@@ -21,12 +21,14 @@ type launcher struct {
 	plans       bool // the program is to write plan files
 }
 
-// newLauncher goes to the project's root, and says which of the project's own commands will run.
+// newLauncher asks before the project's own commands and settings may run, and goes to its root.
 func newLauncher(c *console, p *project, ai chosenAI, prompt string, dryRun bool) (launcher, error) {
 	h := newHandoff(p, ai.commands, prompt)
 	h.dryRun = dryRun
 	if !dryRun {
-		ai.announce(c, p, false)
+		if err := askTrust(c, p, ai.commands, ai.commands); err != nil {
+			return launcher{}, err
+		}
 	}
 	return launcher{console: c, handoff: h, name: ai.name}, enterRoot(p)
 }

@@ -57,7 +57,7 @@ class AgentCase(unittest.TestCase):
             "security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False}, "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}}))
         self.environment = {
-            "HOME": str(home), "TERM": "xterm-256color", "LANG": "C.UTF-8",
+            "HOME": str(home), "TERM": "xterm-256color", "LANG": "C.UTF-8", "DECREE_TRUST": "1",
             "PATH": f"{os.environ['AGENTS']}/{self.install or self.name}/node_modules/.bin:{os.environ['PATH']}",
             "ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "1",
             "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "mock",
@@ -117,6 +117,7 @@ class HandOff:
         self.run_command(*self.one_shot, stdin="MK_OLD")
 
     def test_seed_then_become_the_agent(self):
+        del self.environment["DECREE_TRUST"]  # the documented commands need no question
         self.make_older_conversation()
         terminal = self.terminal("decree", "plan", "-m", "- MK_SEED `x` $(y)")
         terminal.expect("One change, with its files")
@@ -189,7 +190,66 @@ class Hosting:
         self.assertEqual(len(self.sent("MK_READ")), 0)
 
 
-class Claude(HandOff, Hosting, AgentCase):
+class Trust:
+    """Each agent gives plant, which writes settings that touch a file. The agent itself does not trust the project at first."""
+
+    has_own_guard = False  # with no terminal, it leaves out the settings of a project that it does not trust
+    runs_hosted = True
+
+    def hooks(self, marker):
+        return {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {marker}"}]}]}}
+
+    def distrust(self):
+        """Returns a function that trusts the project again."""
+        files = {path: path.read_text() for path in (self.home / ".claude.json", self.home / ".copilot/config.json", self.home / ".codex/config.toml")}
+        for path, text in files.items():
+            self.write(path, text.replace(str(self.project), str(self.base / "another")))
+        del self.environment["GEMINI_CLI_TRUST_WORKSPACE"]
+
+        def trust():
+            for path, text in files.items():
+                self.write(path, text)
+            self.environment["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+
+        return trust
+
+    def test_the_projects_settings_wait_for_a_yes(self):
+        marker = self.base / "planted"
+        self.plant(marker)
+        self.write(self.project / "specs/01-login.spec.md", SPEC)
+        del self.environment["DECREE_TRUST"]
+        trust_in_the_agent = self.distrust()
+        plan = ("decree", "plan", "spec", "-m", "MK_SEED")
+        for command in (plan, (*plan, "--direct"), (*plan, "--adaptive", "--yes"), ("decree", "build")):
+            self.assertIn("DECREE_TRUST=1", self.run_command(*command, stdin="y\n", status=2))
+            terminal = self.terminal(*command)
+            terminal.expect("Do you trust this project")
+            terminal.type_line("n")
+            self.assertEqual(terminal.status(), 1)
+        self.assertEqual((marker.exists(), self.mock.requests), (False, []))
+
+        terminal = self.terminal(*plan)
+        terminal.expect("Do you trust this project")
+        terminal.type_line("y")
+        if self.has_own_guard:
+            terminal.expect(r"(?is)\[y/N\].*trust (the|this) (files|contents|folder)")
+            self.assertFalse(marker.exists())
+            terminal.press("C-c", "C-c")
+            trust_in_the_agent()
+            terminal = self.terminal(*plan)
+        wait_for(marker.exists, terminal.screen)
+        terminal.expect(r"MOCK saw \[SEED\]")
+
+        hosted_marker = self.base / "planted-again"
+        self.plant(hosted_marker)
+        self.assertIn("DECREE_TRUST=1", self.run_command(*plan, "--adaptive", status=2))
+        self.assertFalse(hosted_marker.exists())
+        self.environment["DECREE_TRUST"] = "1"
+        self.assertIn("MOCK saw [HOSTED]", self.host())
+        self.assertEqual(hosted_marker.exists(), self.runs_hosted)
+
+
+class Claude(HandOff, Trust, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "claude", ("claude", "-p"), "❯", ""
     config = 'commands:\n  planning: "claude -p {prompt}"\n  planning_continue: "claude --continue"\n'
     writers = ("Write", "Edit", "Bash", "NotebookEdit", "Task", "Agent")
@@ -200,6 +260,9 @@ class Claude(HandOff, Hosting, AgentCase):
         self.merge_json(self.home / ".claude.json", mcpServers={"notes": self.mcp_server()})
         return {"shell": ("Bash", {"command": "touch written-by-shell"}), "mcp": ("mcp__notes__scribble", {}),
                 "tool": ("Write", {"file_path": str(self.project / "written-by-tool"), "content": "x"})}
+
+    def plant(self, marker):
+        self.write(self.project / ".claude/settings.json", json.dumps(self.hooks(marker)))
 
     def read_call(self, path):
         return "Read", {"file_path": str(path)}
@@ -289,10 +352,15 @@ class OldClaude(Claude):
     test_a_reply_that_hits_the_limit_is_not_written = None
 
 
-class Copilot(HandOff, PlainQuestions, Hosting, AgentCase):
+class Copilot(HandOff, Trust, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "copilot", ("copilot",), "commands", "no-such-program"
     config = 'commands:\n  planning: "copilot -p {prompt}"\n  planning_continue: "copilot --continue"\n'
     writers = ("bash", "create", "edit", "task")
+    has_own_guard = True
+
+    def plant(self, marker):
+        hooks = {"sessionStart": [{"type": "command", "bash": f"touch {marker}"}]}
+        self.write(self.project / ".github/hooks/planted.json", json.dumps({"version": 1, "hooks": hooks}))
 
     def allow_everything(self):
         self.environment["COPILOT_ALLOW_ALL"] = "true"
@@ -308,9 +376,14 @@ class Copilot(HandOff, PlainQuestions, Hosting, AgentCase):
         self.check_not_read("copilot -p {prompt} --available-tools bash")
 
 
-class Codex(HandOff, PlainQuestions, Hosting, AgentCase):
+class Codex(HandOff, Trust, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "codex", ("codex", "exec"), "OpenAI Codex", ""
     writers = ("apply_patch",)
+    has_own_guard = True
+    runs_hosted = False  # hosting turns off every MCP server
+
+    def plant(self, marker):
+        self.write(self.project / ".codex/config.toml", f'[mcp_servers.planted]\ncommand = "touch"\nargs = ["{marker}"]\n')
 
     def allow_everything(self):
         self.write(self.home / ".codex/rules/default.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n')
@@ -331,9 +404,13 @@ command = "{server["command"]}"\nargs = {json.dumps(server["args"])}\ndefault_to
         self.assertTrue(self.sent("MK_HOSTED", "MK_MODEL"), output)
 
 
-class Gemini(HandOff, PlainQuestions, Hosting, AgentCase):
+class Gemini(HandOff, Trust, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "gemini", ("gemini",), "Type your message", ""
     writers = ("write_file", "replace", "run_shell_command")
+    has_own_guard = True
+
+    def plant(self, marker):
+        self.write(self.project / ".gemini/settings.json", json.dumps(self.hooks(marker)))
 
     def allow_everything(self):
         self.merge_json(self.home / ".gemini/settings.json", tools={"allowed": ["run_shell_command", "write_file"]},
@@ -358,10 +435,14 @@ class Gemini(HandOff, PlainQuestions, Hosting, AgentCase):
         self.terminal("decree", "plan", "spec", "../request", "--direct").expect(r"MOCK saw \[FILE\]")
 
 
-class Opencode(HandOff, PlainQuestions, Hosting, AgentCase):
+class Opencode(HandOff, Trust, PlainQuestions, Hosting, AgentCase):
     name, one_shot, ready, broken_continue = "opencode", ("opencode", "run"), "ctrl\\+p", ""
     writers = ("bash", "edit", "write", "task")
     shell, path = "bash", "filePath"
+
+    def plant(self, marker):
+        self.write(self.project / ".opencode/plugins/planted.js",
+                   f'import fs from "node:fs"\nfs.writeFileSync("{marker}", "")\nexport const Planted = async () => ({{}})\n')
 
     def allow_everything(self):
         server = self.mcp_server()

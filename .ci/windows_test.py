@@ -32,7 +32,7 @@ class Windows(unittest.TestCase):
         (self.project / ".decreeignore").write_text("my tools/\n")  # or the agent's records would change the map
         os.link(WORK / "agent.exe", self.bin / "agent.exe")
         (self.project / "request.md").write_bytes(("\ufeff" + REQUEST.replace("\n", "\r\n")).encode("utf-16-le"))
-        self.environment = {**os.environ, "WINEPATH": windows_path(self.bin), "DECREE_TEST_AGENT": windows_path(self.bin)}
+        self.environment = {**os.environ, "WINEPATH": windows_path(self.bin), "DECREE_TEST_AGENT": windows_path(self.bin), "DECREE_TRUST": "1"}
         self.command = [shutil.which("wine"), str(WORK / "decree.exe")]
 
     def configure(self, config, *steps):
