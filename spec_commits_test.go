@@ -38,7 +38,12 @@ func TestMayNameLosesNoSpec(t *testing.T) {
 		form := []string{"`%s`", "%s: more", "`%s/` (new)", "**%s**", "`./%s`"}[random.IntN(5)]
 		item := fmt.Sprintf(form, someOf("src", "lib", "a.go", "*", "**", "*.go", "a*", "?.go", "..."))
 		s, wanted := newSpec(loginSpec, "## Files to Change\n\n- "+item+"\n"), someOf("src", "lib", "a.go")
-		if slices.ContainsFunc(newPathChecker(p, []*spec{s}).pathsOf(s), func(n namedPath) bool { return n.overlaps(wanted) }) {
+		overlaps := func(n namedPath) bool {
+			want := covers(n.name(), wanted) || isWithin(wanted, n.name())
+			wantEqual(t, []any{item, wanted, len(newWantedPaths([]string{wanted}).overlapping(n.name())) > 0}, []any{item, wanted, want})
+			return want
+		}
+		if slices.ContainsFunc(newPathChecker(p, []*spec{s}).pathsOf(s), overlaps) {
 			named++
 			if !s.mayName(wanted) {
 				t.Fatalf("%s names %s, and was passed over", item, wanted)

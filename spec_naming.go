@@ -11,10 +11,11 @@ import (
 
 // specsNaming returns for each path the specs that name it, a folder or pattern that holds it, or a file inside it.
 func specsNaming(p *project, paths []string) []map[*spec]bool {
+	const fewPaths = 16 // to look for more in a spec's text takes longer than to read it closely
 	all := p.specs().all()
 	isLikely := make([]bool, len(all))
 	inParallel(context.Background(), len(all), func(i int) {
-		isLikely[i] = slices.ContainsFunc(paths, all[i].mayName)
+		isLikely[i] = len(paths) > fewPaths || slices.ContainsFunc(paths, all[i].mayName)
 		if isLikely[i] {
 			all[i].content()
 		}
@@ -29,13 +30,14 @@ func specsNaming(p *project, paths []string) []map[*spec]bool {
 	for i := range naming {
 		naming[i] = map[*spec]bool{}
 	}
+	wanted := newWantedPaths(paths)
 	for _, s := range likely {
 		named := slices.Clone(lists.pathsOf(s))
 		for _, a := range s.content().amendments {
 			named = append(named, a.paths...)
 		}
-		for i, wanted := range paths {
-			if slices.ContainsFunc(named, func(n namedPath) bool { return n.overlaps(wanted) }) {
+		for _, n := range named {
+			for _, i := range wanted.overlapping(n.name()) {
 				naming[i][s] = true
 			}
 		}
@@ -43,8 +45,48 @@ func specsNaming(p *project, paths []string) []map[*spec]bool {
 	return naming
 }
 
-func (n namedPath) overlaps(name string) bool {
-	return name == "." || covers(n.name(), name) || isWithin(name, n.name())
+// wantedPaths finds paths by their indexes, without trying each.
+type wantedPaths struct {
+	paths         []string
+	at, atOrBelow map[string][]int
+}
+
+func newWantedPaths(paths []string) wantedPaths {
+	w := wantedPaths{paths: paths, at: map[string][]int{}, atOrBelow: map[string][]int{}}
+	for i, name := range paths {
+		w.at[name] = append(w.at[name], i)
+		for _, folder := range withItsFolders(name) {
+			w.atOrBelow[folder] = append(w.atOrBelow[folder], i)
+		}
+	}
+	return w
+}
+
+// overlapping returns those that a spec's path or pattern covers, and the folders that hold it.
+func (w wantedPaths) overlapping(named string) []int {
+	found := slices.Clone(w.at["."])
+	for _, folder := range withItsFolders(named) {
+		found = append(found, w.at[folder]...)
+	}
+	if fixedPart(named) == named {
+		return append(found, w.atOrBelow[named]...)
+	}
+	for i, name := range w.paths {
+		if covers(named, name) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+func withItsFolders(name string) []string {
+	names := []string{name}
+	for i := range len(name) {
+		if name[i] == '/' {
+			names = append(names, name[:i])
+		}
+	}
+	return names
 }
 
 // mayName spares most specs a close reading. One that names a path has its last part, or has a pattern, or has a

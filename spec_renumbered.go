@@ -14,6 +14,9 @@ import (
 
 const longestHistoryWait = 5 * time.Second
 
+// recentSpecCommits is how many commits that add or remove specs are read. git reads the whole folder again for each.
+const recentSpecCommits = "--max-count=200"
+
 // renumberedSpecs is empty without git.
 type renumberedSpecs struct {
 	formerNames map[string][]formerName // by the referenceKey of their number
@@ -37,7 +40,7 @@ func readRenumberedSpecs(set *specSet) *renumberedSpecs {
 	ctx, cancel := context.WithTimeout(context.Background(), longestHistoryWait)
 	defer cancel()
 	log, _ := set.project.git(ctx, maxPatchSize, "log", "--format=", "--name-only", "-z", "--no-renames",
-		"--diff-filter=AD", "--relative", "--", ":(literal)"+set.dir)
+		"--diff-filter=AD", recentSpecCommits, "--relative", "--", ":(literal)"+set.dir)
 	r := &renumberedSpecs{formerNames: map[string][]formerName{}, versions: map[*spec][]specVersion{}}
 	byWords := set.byWords()
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(nulFields(log)))) {
