@@ -32,14 +32,17 @@ func (st *stage) name(drafts []draft) []stagedFile { return st.job.goal.place(st
 // finish gives each draft its final text, without the secrets in what the user has said.
 func (st *stage) finish(drafts []draft, said string) ([]draft, error) {
 	drafts, err := st.job.goal.finish(st.job, drafts, said)
-	secrets := findCredentials(said)
+	st.redact(drafts, findCredentials(said))
+	return drafts, err
+}
+
+func (st *stage) redact(drafts []draft, secrets []string) {
 	for i, d := range drafts {
 		if text := redacted(d.text, secrets); text != d.text {
 			drafts[i].document = readDocument(text)
-			st.console.notify("decree: a secret from your answers was in the result, and is now REDACTED")
+			st.console.notify("decree: a secret was in the result, and is now REDACTED")
 		}
 	}
-	return drafts, err
 }
 
 // refusesLoss is an error for a revised spec that lacks a section, where nobody will be asked about the diff.

@@ -19,6 +19,17 @@ func findCredentials(text string) (values []string) {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
+// newKeys returns the credentials of a reply that the old text lacks. With no request to compare, it takes only
+// those that are too random or too long to be an example.
+func newKeys(reply, old string) []string {
+	const longestExample = 19
+	return slices.DeleteFunc(findCredentials(reply), func(value string) bool {
+		kind := kindOfCharacters(value)
+		isExample := kind == plainValue || kind == mixedValue && len(value) <= longestExample
+		return isExample || strings.Contains(old, value)
+	})
+}
+
 // withoutCredentialLines empties every line that may hold a credential, so the others keep their numbers.
 func withoutCredentialLines(text string) string {
 	var kept strings.Builder

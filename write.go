@@ -55,6 +55,7 @@ func (o *writeOptions) run(c *console, p *project, arguments []string) error {
 	if err != nil {
 		return errorAt(shown, 0, "%v, so nothing is written; ask for it again, or edit the spec itself", err)
 	}
+	st.redact(drafts, newKeys(reply, st.name(drafts)[0].old))
 	hasTerminal := source != "-" && c.interactive() || !o.dryRun && c.useTerminalForInput()
 	files := st.name(drafts)
 	form, _ := st.check(files)
