@@ -2,6 +2,7 @@ package main
 
 import (
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -151,4 +152,15 @@ func TestCommandProperties(t *testing.T) {
 func FuzzCommand(f *testing.F) {
 	f.Add(`A=1 claude -p "x {prompt}" 2>&1 | sh -c 'a \'"{prompt}" # c`)
 	f.Fuzz(checkCommandText)
+}
+
+func TestGeminiIsNotHostedWhereItIgnoresThePolicy(t *testing.T) {
+	policies := t.TempDir()
+	confined, err := confineGemini(policies)
+	must(t, err)
+	must(t, os.RemoveAll(confined.folder))
+	must(t, os.WriteFile(policies+"/company.toml", nil, 0o600))
+	if _, err := confineGemini(policies); err == nil {
+		t.Error("gemini would be hosted with no limits")
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,7 +106,7 @@ func confine(ctx context.Context, call agentCall, stderr io.Writer) (*confinemen
 	case "codex":
 		return confineCodex(ctx, call, stderr)
 	case "gemini":
-		return confineGemini()
+		return confineGemini(geminiSystemPolicies())
 	case "opencode":
 		return confineOpencode(ctx, call)
 	}
@@ -185,7 +186,23 @@ decision = "deny"
 priority = 999
 `
 
-func confineGemini() (*confinement, error) {
+func geminiSystemPolicies() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/GeminiCli/policies"
+	case "windows":
+		return `C:\ProgramData\gemini-cli\policies`
+	}
+	return "/etc/gemini-cli/policies"
+}
+
+// confineGemini refuses a machine with policies of its own, where Gemini ignores --admin-policy.
+func confineGemini(systemPolicies string) (*confinement, error) {
+	entries, _ := os.ReadDir(systemPolicies) // most machines have no such folder
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".toml") }) {
+		return nil, errors.New("cannot make gemini read-only, since the policies in " + systemPolicies +
+			" replace decree's; plan without --adaptive, or with another --agent")
+	}
 	folder, path, err := writeTemporary("policy.toml", geminiPolicy)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the policy that makes gemini read-only: %w", err)
