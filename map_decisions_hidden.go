@@ -36,18 +36,19 @@ func (t *codeTree) namesHiddenFile(text string) bool {
 // ignores reads the ignore files on the way to one path. One that cannot be read hides it.
 func (w *treeWalk) ignores(file string) (byGit, byDecree bool) {
 	p, folder := w.project, w.root
+	byDecree = w.outer.hidesAll != nil
 	for step := range strings.SplitSeq(file, "/") {
 		var gitErr, decreeErr error
 		if name := folder.path + ".gitignore"; p.exists(name) {
 			folder.git, gitErr = w.withRules(folder.git, w.above+folder.path, p.path(name))
 		}
 		if name := folder.path + decreeIgnore; p.exists(name) {
-			folder.decree, decreeErr = w.withRules(folder.decree, folder.path, p.path(name))
+			folder.decree, decreeErr = w.withRules(folder.decree, w.outer.way+folder.path, p.path(name))
 		}
 		name := folder.path + step
 		isFolder := name != file
 		byGit = byGit || gitErr != nil || folder.git.ignores(w.fold(w.above+name), isFolder)
-		byDecree = byDecree || decreeErr != nil || folder.decree.ignores(w.fold(name), isFolder)
+		byDecree = byDecree || decreeErr != nil || folder.decree.ignores(w.fold(w.outer.way+name), isFolder)
 		folder.path = name + "/"
 	}
 	return byGit, byDecree

@@ -28,13 +28,15 @@ func hiddenFiles(tree *codeTree, c *change) map[string]bool {
 		isOnDisk := c.project.exists(f.name)
 		hidden[f.name] = whyPassedOver(path.Base(f.name)) != "" || isOnDisk && !tree.lists(f.name) ||
 			isOutsideRoot(f.name)
+		if !isOnDisk && !hidden[f.name] { // the walk also knows the rules above the root
+			_, hidden[f.name] = tree.walk.ignores(f.name)
+		}
 		var applying []*ignoreRules
 		folder := ""
 		for step := range strings.SplitSeq(f.name, "/") {
 			applying = append(applying, rulesOf(folder)...)
 			name, isFolder := folder+step, folder+step != f.name
 			isIgnored := slices.ContainsFunc(applying, func(r *ignoreRules) bool { return r.ignores(name, isFolder) })
-			isIgnored = isIgnored || !isOnDisk && tree.walk.hiddenFromAbove(name, isFolder)
 			hidden[f.name] = hidden[f.name] || isIgnored || isFolder && isForeignFolder(step)
 			folder = name + "/"
 		}

@@ -102,11 +102,6 @@ func (w *treeWalk) readOuterIgnores(top string) {
 	w.root.decree = outer.rules
 }
 
-// hiddenFromAbove reports whether a .decreeignore above the root names a file or folder.
-func (w *treeWalk) hiddenFromAbove(name string, isFolder bool) bool {
-	return w.outer.hidesAll != nil || w.outer.rules.ignores(w.fold(w.outer.way+name), isFolder)
-}
-
 // askGit returns what git prints in the time allowed. The map can do without, so a failure is no error.
 func askGit(ctx context.Context, p *project, command string, arguments ...string) string {
 	const longestWait, mostOutput = 2 * time.Second, 32 << 20
