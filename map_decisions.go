@@ -20,16 +20,26 @@ const (
 
 	specTitleWeight  = 0.3 // of a term in a spec's title, where any number of them in its text count up to 1
 	sharedFileWeight = 0.3 // of the map's files, where the best match by words counts 1
-	newestSpecBonus  = 1.0 // the latest spec's score is doubled
-	halfBonusAge     = 5   // a spec with this many after it gets half that bonus
+	newestSpecBonus  = 2   // the latest spec's score is trebled
+	newestSpecLead   = 0.3 // and it gets this on top, if it matches at all
+	halfBonusAge     = 5   // a spec with this many after it gets half of each
 	unseenSpecs      = 20  // counted as if they lacked every term, since a few specs cannot show what is rare
 
-	bestItemWeight = 0.5 // in a spec's closeness, beside its whole text
-	mostWordsSure  = 12  // a longer request is no surer a match
+)
 
-	// One spec must be this close to the request for any to be shown. The others need less.
-	leastCloseness      = 1.05
-	leastLaterCloseness = 0.6
+// A spec's closeness decides whether it is shown at all. Its text counts 1.
+const (
+	closeTitleWeight = 0.6 // on top of specTitleWeight
+	closePairWeight  = 0.7 // two words in a row are seldom chance
+	closeItemWeight  = 0.65
+	closeRecentBonus = 0.5 // a request often goes on from the latest work
+	mostWordsSure    = 12  // a longer request is no surer a match
+
+	// One spec must be close for any to be shown. The more text there is, the closer some of it comes by chance.
+	leastCloseness  = 1.35
+	smallSpecsSize  = 64 << 10
+	closenessByText = 0.2 // for each time that all the specs together are e times as large as that
+	laterCloseness  = 0.4 // enough for the specs beside that one
 )
 
 // specSearch holds what a request's terms are worth among the specs.
@@ -65,17 +75,18 @@ func (m codeMap) decisionsFor(ctx context.Context, own string) decisions {
 		}
 	}
 	var found decisions
-	isRelated := false
+	isRelated, bar := false, search.closenessBar()
 	for _, c := range search.best(studiedSpecs) {
 		d := search.study(c)
 		closeness := search.closeness(c, d)
 		if slices.ContainsFunc(c.files, func(file string) bool { return slices.Contains(sure, file) }) {
-			closeness = max(closeness, leastCloseness)
+			closeness = max(closeness, bar)
 		}
 		// The last place is kept for a spec that is close enough by itself, until there is one.
 		isLast := len(found) == mostDecisions-1
-		if closeness >= leastCloseness || closeness >= leastLaterCloseness && (isRelated || !isLast) {
-			found, isRelated = append(found, d), isRelated || closeness >= leastCloseness
+		isClose, isNear := closeness >= bar, closeness >= laterCloseness
+		if isClose || isNear && (isRelated || !isLast) {
+			found, isRelated = append(found, d), isRelated || isClose
 		}
 		if len(found) == mostDecisions {
 			break
@@ -90,7 +101,7 @@ func (m codeMap) decisionsFor(ctx context.Context, own string) decisions {
 // isSurelyAbout reports whether the request names a file or one of its declarations, or says mostly what its best lines
 // say. The map has a best file for any request, and that alone must not bring in a spec.
 func (m codeMap) isSurelyAbout(file mapFile) bool {
-	const leastChance, leastShare = 0.3, 0.5
+	const leastChance, leastShare = 0.3, 0.7
 	if m.isAskedFor(treeFile{path: file.Path}) || lastMention(m.query.text, file.Path) >= 0 {
 		return true
 	}
@@ -206,11 +217,19 @@ func (search *specSearch) best(most int) (best []*specCandidate) {
 		bestWords = max(bestWords, c.wordScore)
 	}
 	for _, c := range search.candidates {
-		c.score = (c.wordScore/bestWords + sharedFileWeight*c.fileScore) * (1 + newestSpecBonus*c.recency)
+		if match := c.wordScore/bestWords + sharedFileWeight*c.fileScore; match > 0 {
+			c.score = match*(1+newestSpecBonus*c.recency) + newestSpecLead*c.recency
+		}
 	}
 	slices.SortFunc(search.candidates, func(a, b *specCandidate) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(b.spec.name, a.spec.name))
 	})
+	// However old it is, the best match by words is among those shown.
+	place := slices.IndexFunc(search.candidates, func(c *specCandidate) bool { return c.wordScore == bestWords })
+	if place >= mostDecisions {
+		closest := search.candidates[place]
+		search.candidates = slices.Insert(slices.Delete(search.candidates, place, place+1), mostDecisions-1, closest)
+	}
 	for _, c := range search.candidates {
 		if len(best) == most || c.score == 0 {
 			break
@@ -231,5 +250,16 @@ func (search *specSearch) closeness(c *specCandidate, d decision) float64 {
 			words, total = words+term.weight()/titleWeight, total+search.worth[i]
 		}
 	}
-	return (c.wordScore + bestItemWeight*d.bestWorth) / total * math.Sqrt(min(words, mostWordsSure))
+	shared := c.wordScore + closeItemWeight*d.bestWorth + closeTitleWeight*search.worthOf(search.query.termsIn(d.title))
+	for _, found := range c.counts {
+		if search.query.terms[found.term].stem == "" {
+			shared += closePairWeight * search.worth[found.term]
+		}
+	}
+	return shared / total * math.Sqrt(min(words, mostWordsSure)) * (1 + closeRecentBonus*c.recency)
+}
+
+func (search *specSearch) closenessBar() float64 {
+	size := search.averageSize * float64(len(search.candidates))
+	return leastCloseness + closenessByText*math.Log(max(1, size/smallSpecsSize))
 }

@@ -43,24 +43,21 @@ type specQuote struct {
 
 // study reads a spec item by item.
 func (search *specSearch) study(c *specCandidate) decision {
-	const usualSize = 120 // of an item, in bytes; a longer one has more of any request's words
-	const farBehind = 4   // times its score would not match the best item
+	const farBehind = 4 // times its score would not match the best item
 	clean := newSpec(c.spec.name, withoutCredentialLines(c.spec.text))
 	clean.state = c.spec.state
 	d := decision{spec: c.spec, title: clean.listedTitle()}
 	content := clean.content()
 	hasRequirements := content.withRole(roleRequirements) != nil
 	for _, quote := range specQuotesIn(content.items) {
-		terms := search.query.termsIn(quote.text)
-		d.bestWorth = max(d.bestWorth, search.worthOf(terms))
+		d.bestWorth = max(d.bestWorth, search.worthOfItem(quote.text))
 		isDecision := quote.role == roleRequirements || quote.role == roleExclusions || quote.role == roleAmendments
 		if hasRequirements && !isDecision {
 			continue
 		}
 		quote.text = search.excerpt(quote.text)
-		terms = search.query.termsIn(quote.text)
-		if slices.ContainsFunc(terms, search.query.isSpecific) {
-			quote.score = search.worthOf(terms) / math.Sqrt(math.Sqrt(max(1, float64(len(quote.text))/usualSize)))
+		if slices.ContainsFunc(search.query.termsIn(quote.text), search.query.isSpecific) {
+			quote.score = search.worthOfItem(quote.text)
 		}
 		if quote.role != roleOwn && quote.role != roleCurrent && quote.role != roleVerification {
 			quote.score *= statedRoleWeight
@@ -79,6 +76,12 @@ func (search *specSearch) study(c *specCandidate) decision {
 		return d.withEveryRequirement()
 	}
 	return d.withAmendmentsToBest()
+}
+
+// worthOfItem counts a long item less, since it has more of any request's words.
+func (search *specSearch) worthOfItem(text string) float64 {
+	const usualSize = 120
+	return search.worthOf(search.query.termsIn(text)) / math.Cbrt(max(1, float64(len(text))/usualSize))
 }
 
 // statedRoleWeight puts what a spec asks for ahead of its notes and steps, where any section may be quoted.

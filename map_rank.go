@@ -53,6 +53,8 @@ var signalWeights = [signalCount]float64{
 }
 
 const (
+	sureDeclaration = 0.5 // the signal of a file that alone declares a name of the request's first line
+
 	asideScale   = 1.0 / 3 // tests, docs and data repeat a request's words, but a change is seldom theirs alone
 	outsideScale = 1.0 / 5 // outside the package that decree was started in
 )
@@ -99,7 +101,7 @@ func rankCode(ctx context.Context, t *codeTree, request string) codeMap {
 	inParallel(ctx, len(candidates), func(i int) {
 		c := candidates[i]
 		file := mapFile{Path: c.path, Score: math.Round(100*c.score) / 100, Lines: []mapLine{},
-			kind: c.kind, chance: c.chance, declaresName: c.signals[signalDeclares] > 0}
+			kind: c.kind, chance: c.chance, declaresName: c.signals[signalDeclares] >= sureDeclaration}
 		if c.study != nil {
 			file.tests = t.testsNamedAfter(c.treeFile)
 			file.Lines, file.place = c.study.bestLines(m.query), c.study.bestPassage().declaration
