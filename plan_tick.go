@@ -4,7 +4,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 )
 
@@ -77,10 +79,9 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 			return lines
 		}
 	}
-	typedFiles := ""
 	lists := []tickList{
 		newTickList("What goes into \""+part.title()+"\"?", &part.Messages, propose(askForRequirements)),
-		g.listOfFiles(part, &typedFiles),
+		g.listOfFiles(part),
 		newTickList(askWhenDone, &part.Criteria, propose(askForCriteria)),
 	}
 	own := layOut(g.job.template, planPart{Messages: part.Messages})
@@ -101,11 +102,11 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 	if err != nil {
 		return err
 	}
-	return g.addTypedFiles(part, typedFiles)
+	return g.settleMissingFiles(part)
 }
 
 // listOfFiles comes with no tick that the user has not set.
-func (g *guidedPlanner) listOfFiles(part *planPart, typed *string) tickList {
+func (g *guidedPlanner) listOfFiles(part *planPart) tickList {
 	own := filesOfText(g.job, *part)
 	files := slices.Concat(part.Files, offeredFiles(g.job, *part, own))
 	l := tickList{formQuestion: formQuestion{ticked: []bool{},
@@ -117,36 +118,53 @@ func (g *guidedPlanner) listOfFiles(part *planPart, typed *string) tickList {
 		l.options = append(l.options, choice{label: file.Path + enclosed(" ", string(file.Mark), ""), description: file.Note})
 		l.ticked = append(l.ticked, i < len(part.Files))
 	}
-	l.keep = func(answer tickAnswer) { part.Files, *typed = onlyTicked(files, answer.ticked), answer.own }
+	l.keep = func(answer tickAnswer) {
+		part.Files = append(onlyTicked(files, answer.ticked), readTypedFiles(g.job.project, answer.own)...)
+	}
 	return l
 }
 
-// addTypedFiles asks about a path that is close to a real one.
-func (g *guidedPlanner) addTypedFiles(part *planPart, typed string) error {
-	p := g.job.project
-	for _, file := range readTypedFiles(p, typed) {
-		isMissing := file.Mark != newMark && !p.exists(file.Path) && fixedPart(file.Path) == file.Path
+// settleMissingFiles asks about a path that is close to a real one. Of two entries for a file, the later one stays.
+func (g *guidedPlanner) settleMissingFiles(part *planPart) error {
+	var settled []partFile
+	for _, file := range part.Files {
+		isMissing := file.Mark != newMark && !g.job.project.exists(file.Path) && fixedPart(file.Path) == file.Path
+		meant, err := "", error(nil)
 		if isMissing {
-			for _, likely := range g.job.tree().likeliest(file.Path, 1) {
-				isMeant, err := g.console.confirm(fmt.Sprintf("There is no %s. Did you mean %s?", file.Path, likely))
-				if err != nil {
-					return fmt.Errorf("no answer to whether %s means %s: %w", file.Path, likely, err)
-				}
-				if isMeant {
-					file.Path, isMissing = likely, false
-				}
-			}
+			meant, err = g.askForPathMeant(file.Path)
 		}
-		if isMissing && file.Mark == noMark && isYAMLWord(file.Path) && !hasExtension(file.Path) {
+		switch {
+		case err != nil:
+			return err
+		case meant != "":
+			file.Path = meant
+		case !isMissing || file.Mark != noMark:
+		case isYAMLWord(file.Path) && !hasExtension(file.Path):
 			g.console.notify("decree: %q is no file, so it is left out; to create it, put %s after it", file.Path, newMark)
 			continue
-		}
-		if isMissing && file.Mark == noMark {
+		default:
 			file.Mark = newMark
 		}
-		part.Files = append(slices.DeleteFunc(part.Files, func(f partFile) bool { return f.Path == file.Path }), file)
+		settled = append(slices.DeleteFunc(settled, func(f partFile) bool { return f.Path == file.Path }), file)
 	}
+	part.Files = settled
 	return nil
+}
+
+// askForPathMeant returns "" unless the user says that a real path was meant.
+func (g *guidedPlanner) askForPathMeant(missing string) (string, error) {
+	likely := g.job.tree().likeliest(missing, 1)
+	if likely == nil {
+		return "", nil
+	}
+	isMeant, err := g.console.confirm(fmt.Sprintf("There is no %s. Did you mean %s?", missing, likely[0]))
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("stdin ended with a question open: whether %s means %s", missing, likely[0])
+	}
+	if !isMeant {
+		return "", err
+	}
+	return likely[0], nil
 }
 
 // settlePhase takes the model's tasks, or else the user's sentences.
