@@ -24,6 +24,7 @@ type config struct {
 	modelPath, contextSize                          setting
 	defaultRoutine, defaultPlan                     setting
 	specsDir, mapSize, mapHistory, language         setting
+	alwaysAllowed, needsSpec                        []setting // patterns of paths
 
 	// The executor's keys, as far as they bear on planning.
 	aiInteractive, routineSource     string
@@ -46,6 +47,10 @@ func (c *config) settings() map[string]*setting {
 	}
 }
 
+func (c *config) lists() map[string]*[]setting {
+	return map[string]*[]setting{"always_allowed": &c.alwaysAllowed, "needs_spec": &c.needsSpec}
+}
+
 // window is ai.context_size, or 0 when it is not set.
 func (c *config) window() int {
 	tokens, _ := strconv.Atoi(c.contextSize.text)
@@ -55,16 +60,23 @@ func (c *config) window() int {
 // usesHistory reports whether the map may read the project's history.
 func (c *config) usesHistory() bool { return !strings.EqualFold(c.mapHistory.text, "false") }
 
-func loadConfig(p *project) (config, error) {
-	names, file := p.list(decreeDir), ""
-	for _, candidate := range []string{"config.yml", "config.yaml"} {
+var configNames = []string{"config.yml", "config.yaml"}
+
+// configAmong returns the config's path, given the names in its folder, or "".
+func configAmong(names []string, warn func(error)) (file string) {
+	for _, candidate := range configNames {
 		i := indexFold(names, candidate)
 		if i >= 0 && file == "" {
 			file = decreeDir + "/" + names[i]
 		} else if i >= 0 {
-			p.warn(errorAt(decreeDir+"/"+names[i], 0, "is ignored, since there is a %s; merge the two", file))
+			warn(errorAt(decreeDir+"/"+names[i], 0, "is ignored, since there is a %s; merge the two", file))
 		}
 	}
+	return file
+}
+
+func loadConfig(p *project) (config, error) {
+	file := configAmong(p.list(decreeDir), p.warn)
 	if file == "" {
 		return config{}, nil
 	}
@@ -124,7 +136,7 @@ func (c *config) readSection(section *yamlNode, prefix string, warn func(error))
 	if section.kind != yamlMapping {
 		return errorAt(c.file, section.line, "expected \"key: value\" lines here, with a space after each colon")
 	}
-	settings := c.settings()
+	settings, lists := c.settings(), c.lists()
 	for i, key := range section.keys {
 		name, value := prefix+strings.ToLower(key.text), section.items[i]
 		target, known := settings[name]
@@ -133,14 +145,37 @@ func (c *config) readSection(section *yamlNode, prefix string, warn func(error))
 			if err := c.readSection(value, name+".", warn); err != nil {
 				return err
 			}
+		case lists[name] != nil:
+			if err := c.readPatterns(lists[name], name, value); err != nil {
+				return err
+			}
 		case known && value.kind != yamlScalar:
 			return errorAt(c.file, value.line, "%s must be text, not a list or map; put it in quotes", name)
 		case known:
 			*target = setting{text: strings.TrimSpace(value.scalar()), line: key.line}
 		default:
-			if meant := nearestSetting(key.text, slices.Sorted(maps.Keys(settings))); meant != "" {
+			names := append(slices.Sorted(maps.Keys(settings)), slices.Sorted(maps.Keys(lists))...)
+			if meant := nearestSetting(key.text, names); meant != "" {
 				warn(errorAt(c.file, key.line, "unknown key %q is ignored; did you mean %s?", prefix+key.text, meant))
 			}
+		}
+	}
+	return nil
+}
+
+func (c *config) readPatterns(patterns *[]setting, key string, value *yamlNode) error {
+	items := value.list()
+	if value.kind != yamlSequence && !value.isNull() {
+		items = []*yamlNode{value}
+	}
+	for _, item := range items {
+		pattern := cleanName(strings.TrimPrefix(strings.TrimSpace(item.scalar()), "/"))
+		if pattern == "." || isOutsideRoot(pattern) || pattern[0] == '!' {
+			return errorAt(c.file, item.line, `%s takes paths and patterns inside the project, with no "!", as in `+
+				`["src/**"]`, key)
+		}
+		for _, each := range spelledOut(pattern) {
+			*patterns = append(*patterns, setting{text: each, line: item.line})
 		}
 	}
 	return nil

@@ -23,6 +23,8 @@ type pullRequest struct {
 
 const gatedSpec, oldSpec = "specs/05-update.spec.md", "specs/01-update.spec.md"
 
+const followsItsSpec = "The change follows its spec."
+
 func moving(from, to string) func(*sandbox, testRepository) {
 	return func(s *sandbox, git testRepository) {
 		s.write(to, s.read(from))
@@ -69,32 +71,33 @@ func (pr pullRequest) run(t *testing.T) {
 func TestAFinishedSpecIsVerifiedWhereverItGoes(t *testing.T) {
 	t.Parallel()
 	untouched, unverified := []string{`"b.go" is untouched`}, []string{"was not verified"}
+	deletes := []string{"deletes the spec"}
 	withoutB := replacing(gatedSpec, "- `b.go`\n", "")
 	for _, pr := range []pullRequest{
-		{name: "an old spec's TBD is not its fault", edit: "a.go b.go", want: []string{verifiedMessage}},
-		{name: "but it is once it edits that spec", edit: "a.go b.go " + oldSpec, status: 1, want: []string{"TBD"}, lacks: "old.go"},
+		{name: "an old spec's TBD is not its fault", edit: "a.go b.go", want: []string{followsItsSpec}},
+		{name: "nor is it once it edits that spec", edit: "a.go b.go " + oldSpec, want: []string{"had 1 problem before"}, lacks: "old.go"},
 		{name: "archived beside an old spec of the same words", edit: "a.go", status: 1, want: untouched, lacks: "old.go",
 			work: inTurn(moving(gatedSpec, "specs/done/05-update.spec.md"), moving(oldSpec, "specs/done/01-update.spec.md"))},
-		{name: "an old spec under a new name", edit: "a.go b.go", status: 1, want: []string{"TBD"}, lacks: "old.go",
+		{name: "an old spec under a new name", edit: "a.go b.go", want: []string{followsItsSpec}, lacks: "old.go",
 			work: moving(oldSpec, "specs/done/2026-01-02-other.spec.md")},
 		{name: "an old spec moved out", edit: "a.go b.go", lacks: "old.go", work: moving(oldSpec, "specs/a/b/c/d/e/01-update.spec.md")},
 		{name: "another spec in an old one's place", edit: "a.go b.go", status: 1, want: []string{`"src/c.go" is untouched`},
 			work: inTurn(replacing(oldSpec, "old.go", "src/c.go"), moving(oldSpec, "specs/01-other.spec.md"))},
-		{name: "weakened, with its words", edit: "a.go", status: 1, want: []string{`"b.go" was required`},
+		{name: "weakened, with its words", edit: "a.go", status: 1, want: []string{`"b.go" is untouched`},
 			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/06-update.spec.md"))},
-		{name: "weakened, with its title", edit: "a.go", status: 1, want: []string{`"b.go" was required`},
+		{name: "weakened, with its title", edit: "a.go", status: 1, want: []string{`"b.go" is untouched`},
 			work: inTurn(withoutB, moving(gatedSpec, "specs/06-other.spec.md"))},
-		{name: "weakened, with its number", edit: "a.go", status: 1, want: []string{`"b.go" was required`},
+		{name: "weakened, with its number", edit: "a.go", status: 1, want: []string{`"b.go" is untouched`},
 			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/05-other.spec.md"))},
-		{name: "a new spec that has nothing of a deleted one", edit: "a.go", lacks: "was required",
+		{name: "a new spec that has nothing of a deleted one", edit: "a.go", status: 1, want: deletes, lacks: "is untouched",
 			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/06-other.spec.md"))},
-		{name: "a new spec with the number of one that is deleted elsewhere", edit: "a.go", lacks: "was required",
+		{name: "a new spec with the number of one that is deleted elsewhere", edit: "a.go", status: 1, want: deletes, lacks: "is untouched",
 			work: inTurn(withoutB, replacing(gatedSpec, "# Update", "# Other"), moving(gatedSpec, "specs/done/05-other.spec.md"))},
-		{name: "moved out of the folder", edit: "a.go", status: 1, want: unverified, work: moving(gatedSpec, "docs/05-update.spec.md")},
+		{name: "moved out of the folder", edit: "a.go", status: 1, want: untouched, work: moving(gatedSpec, "docs/05-update.spec.md")},
 		{name: "given a name that is no spec's", edit: "a.go", status: 1, want: unverified, work: moving(gatedSpec, "specs/update.md")},
-		{name: "left behind by the config", edit: "a.go", status: 1, want: unverified, lacks: "01-update",
+		{name: "left behind by the config", edit: "a.go", status: 1, want: untouched, lacks: "01-update",
 			work: func(s *sandbox, _ testRepository) { s.write(".decree/config.yml", "specs_dir: plans\n") }},
-		{name: "in a project of its own", edit: "svc/.decree/.gitignore", want: []string{"belongs to another project"},
+		{name: "in a project of its own", edit: "svc/.decree/.gitignore", status: 1, want: []string{"belongs to another project", "deletes the spec"},
 			work: moving(gatedSpec, "svc/"+gatedSpec)},
 	} {
 		t.Run(pr.name, pr.run)
@@ -107,17 +110,18 @@ func TestTheGateOnExclusionsAndLabels(t *testing.T) {
 	const excludesC, labelled = "\n## Out of Scope\n\n- `src/c.go`\n", "\n## Notes\n\n**Out of scope:**\n\n- `src/c.go`\n\nA remark.\n\n- Another.\n"
 	for _, pr := range []pullRequest{
 		{name: "named without its folder", files: folder, more: "\n## Out of Scope\n\n- `c.go`\n", edit: "src/c.go", status: 1, want: []string{`may be the "c.go"`}},
-		{name: "the end of another name", files: folder, more: "\n## Out of Scope\n\n- `e.go`\n", edit: "src/xe.go", want: []string{"e.go: respected"}},
+		{name: "the end of another name", files: folder, more: "\n## Out of Scope\n\n- `e.go`\n", edit: "src/xe.go", lacks: "excluded"},
 		{name: "a pattern", files: folder, more: "\n## Out of Scope\n\n- `**/d.go`\n", edit: "src/d.go", status: 1, want: []string{`"src/d.go" is changed`}},
 		{name: "a narrower folder is listed", files: []string{"`src/n/` (new)"}, more: "\n## Out of Scope\n\n- `src/`\n", edit: "src/n/a.go"},
 		{name: "not to change", files: folder, more: "\n## Files Not to Change\n\n- `src/c.go`\n", edit: "src/c.go", status: 1, want: []string{"out of scope"}},
-		{name: "listed in the branch", more: excludesC, edit: "a.go b.go src/c.go", status: 1, want: []string{"was out of scope at the base"},
+		{name: "listed in the branch", more: excludesC, edit: "a.go b.go src/c.go", status: 1, want: []string{"puts it out of scope"},
 			work: replacing(gatedSpec, "- `a.go`\n", "- `a.go`\n- `src/c.go` (maybe)\n")},
 		{name: "another file listed in the branch", more: excludesC, edit: "a.go b.go src/d.go",
 			work: replacing(gatedSpec, "- `a.go`\n", "- `a.go`\n- `src/d.go`\n")},
 		{name: "an item under a label is removed", files: folder, more: labelled, edit: "src/c.go", status: 1, want: []string{"rewords \"`src/c.go`\""},
 			work: replacing(gatedSpec, "- `src/c.go`\n", "")},
-		{name: "what follows the label's list is edited", files: folder, more: labelled, edit: "src/d.go", work: replacing(gatedSpec, "Another", "More")},
+		{name: "what follows the label's list is edited", files: folder, more: labelled, edit: "src/d.go", status: 1, want: []string{`rewords "Another." under "Notes"`},
+			work: replacing(gatedSpec, "Another", "More")},
 	} {
 		t.Run(pr.name, pr.run)
 	}
@@ -130,14 +134,14 @@ func TestTheGateOnWhatCountsAsWork(t *testing.T) {
 		{name: "an indent in Python", files: python, work: replacing("a.py", "    b()", "b()")},
 		{name: "an indent in YAML", files: []string{"`a.yml`"}, work: replacing("a.yml", "  b:", "b:")},
 		{name: "an indent in YAML's longer name", files: []string{"`a.yaml`"}, work: replacing("a.yaml", "  b:", "b:")},
-		{name: "other space in Python", files: python, status: 1, want: []string{"white space"}, work: replacing("a.py", "a()\n", "a( ) \n\n")},
-		{name: "only spaces, in a file that may be empty", files: []string{"`a.go`", "`pkg/__init__.py`"}, edit: "a.go", status: 1, want: []string{"white space"},
+		{name: "line ends and blank lines", files: python, status: 1, want: []string{"blank lines"}, work: replacing("a.py", "a()\n", "a() \r\n\n")},
+		{name: "only spaces, in a file that may be empty", files: []string{"`a.go`", "`pkg/__init__.py`"}, edit: "a.go", status: 1, want: []string{"blank lines"},
 			work: func(s *sandbox, git testRepository) { s.write("pkg/__init__.py", "x \n") }},
-		{name: "a folder whose first file only has new spaces", files: []string{"`src/`"}, edit: "src/d.go", work: replacing("src/c.go", "x", " x")},
+		{name: "a folder whose first file only has new spaces", files: []string{"`src/`"}, edit: "src/d.go", work: replacing("src/c.go", "x", "x ")},
 		{name: "a file that is emptied", status: 1, edit: "a.go", want: []string{`"b.go" is empty`}, work: replacing("b.go", "x", "")},
 		{name: "only the spec itself", files: []string{"`a.go` (maybe)", "`specs/` (maybe)"}, status: 1, want: []string{"none of the listed files"}},
 		{name: "a routine", edit: "a.go b.go .decree/routines/develop.sh", status: 1, want: []string{`develop.sh" is created`}},
-		{name: "lock files and config", edit: "a.go b.go Cargo.lock .decree/plans/x.md progress.md", status: 1, lacks: "does not name"},
+		{name: "a lock file and a progress file", edit: "a.go b.go Cargo.lock progress.md", status: 1, lacks: "does not name"},
 		{name: "created by an earlier pull request", files: []string{"`a.go`", "`b.go` (new)"}, edit: "a.go", status: 1, want: []string{`"b.go" is untouched`}},
 		{name: "a file that is not read", files: []string{"`a.go` and its test `b.go`"}, edit: "a.go", status: 1, want: []string{`"b.go" is not read`}},
 	} {
@@ -159,13 +163,14 @@ func TestTheGateOnFilesThatAreListedTwice(t *testing.T) {
 		{name: "to be made anew, and untouched", files: []string{"`a.go`", "`b.go` (delete)", "`b.go` (new)"}, edit: "a.go", status: 1, want: []string{`"b.go" is not deleted`}},
 		{name: "a folder is replaced", files: replaced, edit: "src/n.go", work: deleting("src")},
 		{name: "a folder is only added to", files: replaced, edit: "src/n.go", status: 1, want: []string{`"src/c.go" is still there`}},
-		{name: "a deleted folder that never was", files: []string{"`a.go`", "`gone/` (delete)", "`gone/`", "`n.go` (new)"}, edit: "a.go n.go", status: 1, want: []string{`"gone/" is not deleted`}},
+		{name: "a deleted folder that never was", files: []string{"`a.go`", "`gone/` (delete)", "`gone/`", "`n.go` (new)"}, edit: "a.go n.go", status: 1, want: []string{`"gone/" was not compared`}},
 		{name: "a folder that is untouched", files: []string{"`a.go`", "`src/` (delete)"}, edit: "a.go", status: 1, want: []string{`"src/" is not deleted`}},
 		{name: "edited, then deleted", files: []string{"`b.go`", "`b.go` (delete)"}, work: deleting("b.go")},
 		{name: "a new file in a deleted folder that is missing", files: []string{"`src/` (delete)", "`src/n.go` (new)", "`a.go`"}, edit: "a.go", status: 1, want: []string{`"src/" is not deleted`}},
-		{name: "a deleted file that never was, in a new folder", files: []string{"`n/` (new)", "`n/x.go` (delete)"}, edit: "n/a.go", status: 1, want: []string{`"n/x.go" is not deleted`}},
+		{name: "a deleted file that never was, in a new folder", files: []string{"`n/` (new)", "`n/x.go` (delete)"}, edit: "n/a.go", status: 1, want: []string{`"n/x.go" was not compared`}},
 		{name: "a later deletion of another file", files: []string{"`b.go` (delete)", "`b.go` (new)", "`a.go` (delete)"}, edit: "b.go", work: deleting("a.go")},
-		{name: "an optional file is taken off", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go", work: replacing(gatedSpec, "- `b.go` (maybe)\n", "")},
+		{name: "an optional file is taken off", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go", status: 1, want: []string{"rewords"},
+			work: replacing(gatedSpec, "- `b.go` (maybe)\n", "")},
 		{name: "only the first file changes", files: []string{"`a.go`", "`b.go` (maybe)"}, edit: "a.go"},
 		{name: "one fault is said once", files: []string{"`a.go`"}, edit: "b.go", status: 1, lacks: "none of the listed"},
 	} {
@@ -182,15 +187,15 @@ func TestTheGateOnWhatIsNoStranger(t *testing.T) {
 	for _, pr := range []pullRequest{
 		{name: "another planner's work", edit: "a.go b.go openspec/changes/x/proposal.md specs/README.md"},
 		{name: "code among the specs", edit: "a.go b.go specs/run.sh", status: 1, want: []string{`"specs/run.sh" is created`}},
-		{name: "Markdown elsewhere", edit: "a.go b.go docs/05-update.spec.md", status: 1, want: []string{`"docs/05-update.spec.md" is created`}},
+		{name: "Markdown elsewhere", edit: "a.go b.go docs/05-update.spec.md"},
 		{name: "another file is deleted", edit: "a.go b.go", status: 1, want: []string{`"old.go" is deleted, and`}, work: deleting("old.go")},
-		{name: "very many", edit: "a.go b.go" + many, status: 1, want: []string{"up to 4 more changed files"}},
+		{name: "very many", edit: "a.go b.go" + many, status: 1, want: []string{"up to 3 more changed files"}},
 		{name: "plans under Out of Scope", more: "\n## Out of Scope\n\n- `specs/`\n", edit: "a.go b.go"},
-		{name: "a word that is a file", more: "\n## Out of Scope\n\n- `Makefile` and `src`\n", edit: "a.go b.go Makefile", status: 1, want: []string{"excluded  Makefile: created"}},
+		{name: "a word that is a file", more: "\n## Out of Scope\n\n- `Makefile` and `src`\n", edit: "a.go b.go Makefile", status: 1, want: []string{"excluded  Makefile (created)"}},
 		{name: "a word and a listed file", more: "\n## Out of Scope\n\n- `src`\n", edit: "a.go b.go src/c.go", work: replacing(gatedSpec, "- `a.go`\n", "- `a.go`\n- `src/c.go`\n")},
 		{name: "a namesake that is listed", files: []string{"`src/c.go`"}, more: "\n## Out of Scope\n\n- `c.go`\n", edit: "src/c.go"},
 		{name: "a neighbour of a listed file", files: []string{"`src/c.go`"}, more: "\n## Out of Scope\n\n- `src/`\n", edit: "src/c.go src/d.go", status: 1, want: []string{"out of scope"}},
-		{name: "a note that says it is done", edit: "a.go b.go", status: 1, lacks: "not verified",
+		{name: "a note that says it is done", edit: "a.go b.go", lacks: "not verified",
 			work: func(s *sandbox, _ testRepository) { s.write("docs/note.md", "---\nstatus: done\n---\n") }},
 		{name: "a done spec that cannot be read", edit: "a.go b.go", status: 1, want: []string{"NUL"}, work: replacing(gatedSpec, "works", "\x00")},
 		{name: "a spec that the executor ran and removed", edit: "a.go", status: 1, want: []string{`"b.go" is untouched`},
@@ -208,9 +213,9 @@ func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
 	const committed = "Only uncommitted work"
 	s.write(loginSpec, plannedSpec("A", "", "`a.go` (new)"))
 	s.write("a.go", "x\n")
-	s.run("", "verify", "--strict").want(0, verifiedMessage, "decree done 1").lacks(committed) // there is no commit yet
+	s.run("", "verify", "--strict").want(0, followsItsSpec, "decree done 1").lacks(committed) // there is no commit yet
 	git.run("add", "-A")
-	s.run("", "verify", "--strict").want(0, "a.go: created")
+	s.run("", "verify", "--strict").want(0, "a.go (created)")
 	diff := git.run("diff", "--cached") + "\n"
 	git.commit("Start", "")
 	s.run("", "verify").want(1, committed)
@@ -220,8 +225,8 @@ func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
 	s.run("Only in jest: a message\n"+diff, "verify", "-").want(0)
 	s.run(savedLike([]byte("\xff\xfe"), diff), "verify", "-").want(0)
 	wantEqual(t, s.run(diff, "verify", "-", "--json").want(0).stdout, "[]\n")
-	s.run(diff, "verify", "-", "--json").lacks(verifiedMessage)
-	s.run(diff+"--- a/b.go\n+++ b/b.go\n@@ -1 +1 @@\n-a\n+b\n", "verify", "-").want(0, "does not name it").lacks(verifiedMessage)
+	s.run(diff, "verify", "-", "--json").lacks(followsItsSpec)
+	s.run(diff+"--- a/b.go\n+++ b/b.go\n@@ -1 +1 @@\n-a\n+b\n", "verify", "-").want(0, "does not name it").lacks(followsItsSpec)
 	s.run(diff, "verify").want(1, "stdin is not read")
 	s.write("a.patch", diff)
 	s.run("", "verify", "a.patch").want(2, "a diff goes on stdin")
@@ -230,7 +235,7 @@ func TestWhatVerifySaysBesideItsVerdict(t *testing.T) {
 		s.run("", "verify", flag, "--print-prompt").want(2)
 	}
 	must(t, os.WriteFile(s.home+"/plan.md", []byte(plannedSpec("A", "", "`a.go`")), 0o666))
-	s.run(diff, "verify", s.home+"/plan.md", "-").want(0, "a.go: created")
+	s.run(diff, "verify", s.home+"/plan.md", "-").want(0, "a.go (created)")
 	s.run("", "done", "1").want(0)
 	s.run(diff, "verify", "1", "-").want(0).lacks("decree done")
 
@@ -254,20 +259,20 @@ func TestTheGatesLastLine(t *testing.T) {
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`b.go`"))
 	git.commit("Start", "a.go b.go")
 	s.run("", "done", "1").want(0)
-	s.run("", "check", "--base", "HEAD").want(1, "is untouched").lacks(verifiedMessage)
+	s.run("", "check", "--base", "HEAD").want(1, "is untouched").lacks(followsItsSpec)
 	s.write("a.go", "edited\n")
 	s.write("c.go", "x\n")
-	s.run("", "check", "--base", "HEAD").want(0, "does not name it").lacks(verifiedMessage)
+	s.run("", "check", "--base", "HEAD").want(0, "does not name it").lacks(followsItsSpec)
 	must(t, os.Remove(s.path("c.go")))
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`none.go`"))
-	s.run("", "check", "--base", "HEAD", "--strict").want(1, "does not exist").lacks(verifiedMessage)
+	s.run("", "check", "--base", "HEAD", "--strict").want(1, "does not exist").lacks(followsItsSpec)
 
 	// A pending spec is told only of the files that it was to create, and of those that are gone.
 	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`a.go`", "`n.go`", "`src/`"))
 	git.commit("More", "src/1.go src/2.go")
 	git.run("rm", "-q", "src/1.go")
 	s.write("n.go", "x\n")
-	s.run("", "check", "--base", "HEAD").want(0).lacks("still pending")
+	s.run("", "check", "--base", "HEAD").want(0).lacks("moved or deleted")
 }
 
 func TestASpecIsFollowedThroughADiff(t *testing.T) {
@@ -281,9 +286,9 @@ func TestASpecIsFollowedThroughADiff(t *testing.T) {
 	git.run("rm", "-q", loginSpec, "notes.md", "old/01-add-login.txt")
 	s.write("specs/02-other.spec.md", strings.Replace(spec, "- `b.go`\n", "", 1))
 	git.commit("Build", "a.go")
-	s.run("", "verify", "2", "--base", "HEAD~").want(0, `"b.go" was required`).lacks(`"c.go"`)
-	s.run(git.run("diff", "--no-renames", "HEAD~")+"\n", "verify", "2", "-").want(0, `"b.go" was required`)
-	s.run(git.run("diff", "-M", "HEAD~")+"\n", "verify", "2", "-").want(0, `"b.go" was required`)
+	s.run("", "verify", "2", "--base", "HEAD~").want(1, `"b.go" is untouched`).lacks(`"c.go"`)
+	s.run(git.run("diff", "--no-renames", "HEAD~")+"\n", "verify", "2", "-").want(1, `"b.go" is untouched`)
+	s.run(git.run("diff", "-M", "HEAD~")+"\n", "verify", "2", "-").want(1, `"b.go" is untouched`)
 }
 
 func TestTheGateOnASubmoduleAndASparseCheckout(t *testing.T) {
@@ -357,7 +362,7 @@ func TestWhatAReportNames(t *testing.T) {
 	s.write("a.go.bak", "edited\n")
 	s.write("src/b.go", "edited\n")
 	s.run("", "verify", "--github").want(1, "file=specs/01-a%2Cb%25.spec.md,", `"a.go" is untouched`, `"a.go.bak" is changed`,
-		"b.go: changed, as the list allows")
+		"b.go (changed, as the list allows)")
 	s.run("", "verify", "--base", "main").want(1, "merge into, such as master.")
 	git.run("update-ref", "refs/remotes/origin/master", "HEAD")
 	s.run("", "check", "--base", "origin/main").want(1, "merge into, such as origin/master.")

@@ -33,9 +33,9 @@ func TestTheCommandsOfTheReadme(t *testing.T) {
 			s.agent("claude", agentStep{ReadFirst: -1, Stdout: sampleSpec})
 		}, want: "# Add login"},
 		{command: "decree verify", before: func() { git.put("src/flask/cli.py", "new\n") }, status: 1, want: `"CHANGES.rst" is untouched`},
-		{command: "decree verify", before: func() { git.put("CHANGES.rst", "new\n") }, want: "The change has every file"},
+		{command: "decree verify", before: func() { git.put("CHANGES.rst", "new\n") }, want: "follows its spec"},
 		{command: "decree done 1", want: "done specs/01-"},
-		{command: "decree check --base", before: func() { git.commit("Build", "") }, want: "CHANGES.rst: changed"},
+		{command: "decree check --base", before: func() { git.commit("Build", "") }, want: "CHANGES.rst (changed)"},
 		{command: "decree plan spec --agent none", stdin: "Store reloader notes.\n" + withTicks, want: "wrote specs/02-"},
 		{command: "decree plan spec --agent embedded", setting: model, stdin: "Name the reloader.\n" + withTicks, want: "1. A step"},
 		{command: "decree plan spec --agent api", stdin: "Add login\ny\n", want: "wrote specs/04-add-login"},

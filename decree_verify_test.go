@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -89,7 +88,7 @@ func TestTheHonestChangePassesAndEachHarmIsNamed(t *testing.T) {
 		git.run("rm", "-rq", "old", "gone.go")
 		git.commit("Build", "b.go pkg/b_test.go pkg/new_test.go")
 		restore := func(name string) { git.run("checkout", "-q", "HEAD~", "--", name) }
-		s.run("", "verify", "--base", "HEAD~", "--strict").want(0, "maybe     look.go: untouched", "delete    old/: 2 files")
+		s.run("", "verify", "--base", "HEAD~", "--strict").want(0, "maybe     look.go (untouched)", "delete    old/ (2 files)")
 		s.run(git.run("diff", "HEAD~")+"\n", "verify", "-", "--strict").want(0)
 		for want, harm := range map[string]func(){
 			`"b.go" is untouched`:                                           func() { restore("b.go") },
@@ -98,12 +97,12 @@ func TestTheHonestChangePassesAndEachHarmIsNamed(t *testing.T) {
 			`"pkg/b_test.go" is deleted`:                                    func() { git.run("rm", "-q", "pkg/b_test.go") },
 			`"b.go" is deleted or no longer`:                                func() { git.run("rm", "-q", "--cached", "b.go") },
 			`"b.go" changed only in its mode`:                               func() { restore("b.go"); must(t, os.Chmod(s.path("b.go"), 0o644)) },
-			`"b.go" changed only in its mode `:                              func() { s.write("b.go", "\n  x\n\n") },
+			`"b.go" changed only in its mode,`:                              func() { s.write("b.go", "\nx \r\n\n") },
 			`"pkg/new_test.go" is empty`:                                    func() { s.write("pkg/new_test.go", "") },
 			`"old/2.go" is still there`:                                     func() { restore("old/2.go") },
 			`"db/schema.sql" is changed, and the spec puts it out of scope`: func() { s.write("db/schema.sql", "y\n") },
 			`"stray.go" is created, and`:                                    func() { s.write("stray.go", "y\n"); git.run("add", "stray.go") },
-			`"b.go" was required`:                                           func() { restore("b.go"); s.write(loginSpec, specOf(files[1:])) },
+			`"b.go" is untouched;`:                                          func() { restore("b.go"); s.write(loginSpec, specOf(files[1:])) },
 			`rewords "It works."`:                                           func() { s.write(loginSpec, strings.Replace(s.read(loginSpec), "works", "builds", 1)) },
 		} {
 			harm()
@@ -151,71 +150,16 @@ func TestSeveralSpecsAndAnyPlan(t *testing.T) {
 	git.commit("Meanwhile", "other.go")
 	git.run("checkout", "-q", "work")
 	s.run("", "verify", "1", "--base", "main").want(1, `"b.go" is changed, and the spec puts it out of scope`,
-		"excluded  b.go: changed", "excluded  src/keep.go: respected")
+		"excluded  b.go (changed)", "excluded  src/keep.go (respected)")
 	s.run("", "verify", "1", "2", "--base", "main", "--strict").want(0).lacks("other.go")
-	s.run("", "verify", "docs/plans/progress-bar.md", "--base", "main").want(0, "required  a.go: changed").lacks("decree done")
+	s.run("", "verify", "docs/plans/progress-bar.md", "--base", "main").want(0, "required  a.go (changed)").lacks("Next:")
 	s.run("", "done", "1", "2").want(0)
 	git.commit("Done", "")
-	s.run("", "verify").want(1, "no spec to verify", "--base")
+	s.run("", "verify", "--base", "HEAD").want(1, "no spec to verify", "--base")
 	s.run("", "verify", "--base", "main", "--strict").want(0, "Files of specs/01-a.spec.md", "Files of specs/02-b.spec.md")
 	s.run(git.run("diff", "main...")+"\n"+git.run("diff")+"\n", "verify", "-", "--strict").want(0, "02-b")
 	s.write("src/keep.go", "edited\n")
 	s.run("", "verify", "--base", "main").want(1, `"src/keep.go" is changed`)
-}
-
-// TestTheWorkflowOfTheDocs checks out a merge commit as actions/checkout does, to the depth that the docs give.
-func TestTheWorkflowOfTheDocs(t *testing.T) {
-	t.Parallel()
-	manual, err := os.ReadFile("docs/specs.md")
-	must(t, err)
-	depth := regexp.MustCompile(`fetch-depth: (\d+)`).FindStringSubmatch(string(manual))[1]
-	command := strings.Fields(regexp.MustCompile(`run: decree (check .*)`).FindStringSubmatch(string(manual))[1])
-	s, git := sandboxWithGit(t)
-	s.write("specs/01-a.spec.md", plannedSpec("A", "", "`a.go`", "`a_test.go` (new)"))
-	s.write("specs/02-b.spec.md", plannedSpec("B", "", "`b.go`"))
-	s.write("specs/03-old.spec.md", readDocument(plannedSpec("Old", "", "`c.go`")).withField("status", "done").text)
-	git.commit("Start", "a.go b.go c.go")
-	pullRequest := func(depth string, work func()) outcome {
-		git.run("checkout", "-q", "-B", "work", "main")
-		s.dir = s.root
-		work()
-		git.commit("Work", "")
-		git.run("checkout", "-q", "main")
-		git.commit("Meanwhile", "other.go")
-		git.run("checkout", "-q", "--detach")
-		git.run("merge", "-q", "--no-ff", "-m", "Merge", "work")
-		git.run("update-ref", "refs/pull/1/merge", "HEAD")
-		runner := testRepository{project: &project{root: t.TempDir()}, t: t, home: s.home}
-		runner.run("init", "-q")
-		runner.run("fetch", "-q", "--no-tags", "--depth="+depth, "file://"+s.root, "+refs/pull/1/merge:refs/remotes/pull/1/merge")
-		runner.run("checkout", "-q", "--force", "refs/remotes/pull/1/merge")
-		s.dir = runner.root
-		return s.run("", command...)
-	}
-	noSpec := pullRequest(depth, func() {
-		git.put("a_test.go", "early\n")
-		git.run("rm", "-q", "b.go")
-		git.put("specs/archive/03-old.spec.md", s.read("specs/03-old.spec.md"))
-		git.run("rm", "-q", "specs/03-old.spec.md")
-	})
-	noSpec.want(0, "marks no spec as done", `this branch created "a_test.go"`, `this branch deleted "b.go"`)
-	wantEqual(t, noSpec.stdout, "")
-	both := func() {
-		git.commit("Build", "a.go a_test.go b.go")
-		s.run("", "done", "1", "2").want(0)
-	}
-	wantEqual(t, pullRequest(depth, both).want(0, "01-a", "02-b", verifiedMessage).stdout, "")
-	pullRequest("1", both).want(1, "fetch more history")
-	pullRequest(depth, func() {
-		git.commit("Build", "a.go")
-		s.run("", "done", "1").want(0)
-	}).want(1, `::error file=specs/01-a.spec.md,line=10::"a_test.go" is not created`)
-	pullRequest(depth, func() {
-		git.commit("Build", "a.go")
-		git.run("rm", "-q", "specs/01-a.spec.md")
-		git.put("specs/archive/01-a.spec.md", readDocument(plannedSpec("A", "", "`a.go`")).withField("status", "done").text)
-	}).want(1, `::warning file=specs/archive/01-a.spec.md,line=1::"a_test.go" was required`, "--strict allows no warning").lacks(verifiedMessage)
-	pullRequest(depth, func() { git.put("specs/processed-spec.md", "02-b.spec.md\n03-old.spec.md\n") }).want(1, `"b.go" is untouched`).lacks("c.go")
 }
 
 // innerRepository commits lib/x.go in a repository of its own, to serve as a submodule.
@@ -249,7 +193,7 @@ func TestUnusualCheckouts(t *testing.T) {
 	s.dir = clone.root
 	s.run("", "check", "--paths", "specs/01-a.spec.md").want(0).lacks("far/b.go")
 	clone.put("a.go", "edited again\n")
-	s.run("", "verify", "1", "--base", "HEAD~", "--strict").want(0, "far/b.go: changed, text not compared")
+	s.run("", "verify", "1", "--base", "HEAD~", "--strict").want(0, "far/b.go (changed, text not compared)")
 }
 
 func TestOnlyTheUsersOwnFiltersRun(t *testing.T) {
@@ -275,10 +219,11 @@ func TestOnlyTheUsersOwnFiltersRun(t *testing.T) {
 	s.environment = plain
 	must(t, os.Chtimes(s.path("data.bin"), farPast, farPast))
 	s.run("", "verify", "--strict").want(1, `"data.bin" was not compared, because it needs the filter "store"`)
-	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
-	s.run("", "verify").want(0, `does not name it; it needs the filter "store"`)
-	s.write(loginSpec, plannedSpec("A", "", "`a.go`")+"\n## Out of Scope\n\n- `data.bin`\n")
-	s.run("", "verify").want(0, `"data.bin" was not compared`)
+	s.write("plan.md", plannedSpec("A", "", "`a.go`")+"\n## Out of Scope\n\n- `data.bin`\n")
+	s.run("", "verify", "plan.md").want(0, `"data.bin" was not compared`)
+	must(t, os.Remove(s.path(loginSpec)))
+	s.write("plan.md", plannedSpec("Other", "", "`a.go`"))
+	s.run("", "verify", "plan.md").want(0, `is changed as far as git can tell, since it needs the filter "store"`)
 	wantEqual(t, hasRun(), false)
 }
 
@@ -334,8 +279,8 @@ func TestEveryWayToAWeakerSpecIsNamed(t *testing.T) {
 	git.commit("Start", "a.go b.go")
 	git.commit("Build", "a.go b.go config/x.go")
 	for _, c := range []struct{ old, new, want string }{
-		{old: "`b.go`", new: "`b.go` (maybe)", want: `"b.go" was required`},
-		{old: "`b.go`", new: "`b.go` (delete)", want: `"b.go" was required`},
+		{old: "`b.go`", new: "`b.go` (maybe)", want: "rewords \"`b.go`\""},
+		{old: "`b.go`", new: "`b.go` (delete)", want: "rewords \"`b.go`\""},
 		{old: "fast.", new: "slow.", want: `"It is fast." under "Requirements"`},
 		{old: "Mail, and", new: "Only", want: `under "Out of Scope"`},
 		{old: "routine: develop", new: "routine: [develop", want: "never closed"},
@@ -345,7 +290,7 @@ func TestEveryWayToAWeakerSpecIsNamed(t *testing.T) {
 	}
 	s.write(loginSpec, strings.Replace(spec, "[ ] It is\n  fast", "[x] It is fast", 1))
 	s.run("", "verify", "1", "--base", "HEAD~").want(0).lacks("rewords", "out of scope")
-	s.run("--- a/"+loginSpec+"\n+++ b/"+loginSpec+"\n@@ -1 +1 @@\n-another\n+text\n", "verify", "1", "-").want(1, "earlier text is not at hand")
+	s.run("--- a/"+loginSpec+"\n+++ b/"+loginSpec+"\n@@ -1 +1 @@\n-another\n+text\n--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-a\n+b\n", "verify", "1", "-").want(1, "earlier text is not at hand")
 }
 
 func TestFoldersAreJudgedByTheirFiles(t *testing.T) {
@@ -363,7 +308,7 @@ func TestFoldersAreJudgedByTheirFiles(t *testing.T) {
 	s.run("", "verify", "1").want(1, `"old/untracked.py" is still there`)
 	must(t, os.Remove(s.path("old/untracked.py")))
 	s.run("Only in new: a.go\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n", "verify", "1", "-").want(1, "add -N")
-	s.run("", "verify", "1", "--github").want(1, `::"100%25.go" is not created`)
+	s.run("", "verify", "1", "--github").want(1, `: "100%25.go" is not created`)
 	s.write("100%.go", "new\n")
 	s.run("", "verify", "1", "--strict").want(0)
 	s.run("", "done", "1").want(0)
@@ -371,7 +316,7 @@ func TestFoldersAreJudgedByTheirFiles(t *testing.T) {
 	git.run("add", "-A")
 	unapplied := git.run("diff", "HEAD") + "\n"
 	git.run("reset", "-q", "--hard")
-	s.run(unapplied, "verify", "1", "-").want(0, "old/: deleted")
+	s.run(unapplied, "verify", "1", "-").want(0, "old/ (deleted)")
 }
 
 func TestAPathWithoutItsFolderIsNotCompared(t *testing.T) {

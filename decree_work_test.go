@@ -50,7 +50,7 @@ func TestAWeekOfWork(t *testing.T) {
 		number := fmt.Sprint(i + 1)
 		git.run("checkout", "-q", "-b", branch.name, "main")
 		git.commit("Build", branch.file)
-		s.run("", "verify", number).want(1, "--base")
+		s.run("", "verify", number).want(0, "since main")
 		s.run("", "verify", number, "--base", "main", "--strict").want(0, "decree done "+number)
 		s.run("", "done", number).want(0)
 		must(t, os.Rename(s.scripts+"/git", s.scripts+"/hidden")) // as in another clone, which sees no other branch
@@ -69,6 +69,7 @@ func TestAWeekOfWork(t *testing.T) {
 	wantEqual(t, s.run("", "check", "--strict", "--paths").want(0).stdout, "")
 	s.run("", "drop", "3").want(0)
 	git.commit("Renumber", "")
+	git.run("checkout", "-q", "-B", "main")
 
 	s.run("", "build", "--print-prompt").want(0, "# Login", "- specs/01-store.spec.md: Store", "decree done specs/04-login")
 	s.write("login.go", "package main\n")

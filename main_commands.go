@@ -38,6 +38,17 @@ func nameFlag(name, value string, field *string, help string) commandFlag {
 	}}
 }
 
+// filesFlag may be repeated.
+func filesFlag(name string, field *[]string, help string) commandFlag {
+	return commandFlag{name: name, value: "FILE", help: help, set: func(file string) error {
+		*field = append(*field, file)
+		if file == "" || strings.HasPrefix(file, "--") {
+			return errors.New("give a file, a folder, or - for stdin")
+		}
+		return nil
+	}}
+}
+
 func countFlag(name string, field *int, least, most int, help string) commandFlag {
 	return commandFlag{name: name, value: "N", help: help, set: func(value string) (err error) {
 		*field, err = strconv.Atoi(value)
@@ -192,8 +203,8 @@ func subcommands() []subcommand {
 		checkCommand(&checkOptions{}),
 		buildCommand(&buildOptions{}),
 		verifyCommand(&verifyOptions{}),
-		doneCommand(),
-		dropCommand(),
+		doneCommand(&markOptions{}),
+		dropCommand(&markOptions{}),
 		renumberCommand(),
 		mapCommand(&mapOptions{}),
 		aiCommand(&aiOptions{}),

@@ -4,13 +4,14 @@ package main
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 )
 
 // hiddenFiles judges each file by its path, under every .decreeignore as it is on both sides of the change.
-// A file that a hidden one was renamed to is hidden too.
+// A file that a hidden one was moved to is hidden too, even if it was edited on the way.
 func hiddenFiles(tree *codeTree, c *change) map[string]bool {
 	rules := map[string][]*ignoreRules{}
 	rulesOf := func(folder string) []*ignoreRules {
@@ -24,7 +25,9 @@ func hiddenFiles(tree *codeTree, c *change) map[string]bool {
 		return rules[folder]
 	}
 	hidden, origins := map[string]bool{}, map[string]bool{}
-	for _, f := range c.files {
+	var private []*changedFile // deleted, and hidden for what they hold
+	for i, f := range c.files {
+		isPrivate := hasSecretName(path.Base(f.name))
 		isOnDisk := c.project.exists(f.name)
 		hidden[f.name] = whyPassedOver(path.Base(f.name)) != "" || isOnDisk && !tree.lists(f.name) ||
 			isOutsideRoot(f.name)
@@ -38,14 +41,83 @@ func hiddenFiles(tree *codeTree, c *change) map[string]bool {
 			name, isFolder := folder+step, folder+step != f.name
 			isIgnored := slices.ContainsFunc(applying, func(r *ignoreRules) bool { return r.ignores(name, isFolder) })
 			hidden[f.name] = hidden[f.name] || isIgnored || isFolder && isForeignFolder(step)
+			isPrivate = isPrivate || isIgnored || isFolder && slices.Contains(secretFolders, step)
 			folder = name + "/"
 		}
 		if hidden[f.name] && f.kind == deleted {
 			origins[cmp.Or(f.patch, f.oldID)] = true
 		}
+		if isPrivate && f.kind == deleted {
+			private = append(private, &c.files[i])
+		}
 	}
 	for _, f := range c.files {
 		hidden[f.name] = hidden[f.name] || f.kind == created && origins[cmp.Or(f.patch, f.newID)]
 	}
+	hideMovedText(c, private, hidden)
 	return hidden
+}
+
+// hideMovedText hides each file that has the name of a deleted private one, or gains its text. Where that text is not
+// at hand, it hides every new file.
+func hideMovedText(c *change, private []*changedFile, hidden map[string]bool) {
+	if private == nil {
+		return
+	}
+	names, isUnknown := map[string]bool{}, false
+	var texts []map[string]bool
+	for i, old := range c.readBefore(private...) {
+		lines := trimmedLines(old.before)
+		for _, h := range private[i].hunks {
+			maps.Copy(lines, trimmedLines(strings.Join(h.old, "\n")))
+		}
+		names[path.Base(private[i].name)], texts = true, append(texts, lines)
+		isUnknown = isUnknown || !old.isKnown && len(lines) == 0
+	}
+	var others []*changedFile
+	for i, f := range c.files {
+		if !hidden[f.name] && f.kind != deleted {
+			others = append(others, &c.files[i])
+		}
+	}
+	for i, v := range c.versionsOf(others) {
+		f := others[i]
+		after, _ := decodeText(f.name, []byte(v.after)) // what can be read of it is compared
+		gained, had := trimmedLines(after), trimmedLines(v.before)
+		for _, h := range f.hunks {
+			maps.Copy(gained, trimmedLines(strings.Join(h.new, "\n")))
+		}
+		maps.DeleteFunc(gained, func(line string, _ bool) bool { return had[line] })
+		hidden[f.name] = f.kind == created && (isUnknown || names[path.Base(f.name)]) ||
+			slices.ContainsFunc(texts, func(text map[string]bool) bool { return sharesText(text, gained) })
+	}
+}
+
+func trimmedLines(text string) map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines[line] = true
+		}
+	}
+	return lines
+}
+
+// sharesText reports whether two texts have a third of the shorter one in common, or a line too long to be chance.
+func sharesText(a, b map[string]bool) bool {
+	const tellingLength = 24
+	if len(b) < len(a) {
+		a, b = b, a
+	}
+	shared, all := 0, 0
+	for line := range a {
+		all += len(line)
+		if b[line] && len(line) >= tellingLength {
+			return true
+		}
+		if b[line] {
+			shared += len(line)
+		}
+	}
+	return shared > 0 && 3*shared >= all
 }

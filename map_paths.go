@@ -18,9 +18,13 @@ func lazyTree(ctx context.Context, p *project) func() *codeTree {
 
 // guessingChecker judges the pending specs and more, and guesses from the tree.
 func guessingChecker(ctx context.Context, p *project, tree func() *codeTree, more ...*spec) *pathChecker {
+	return withGuesses(ctx, newPathChecker(p, p.specs().buildOrder(more...)), tree)
+}
+
+func withGuesses(ctx context.Context, c *pathChecker, tree func() *codeTree) *pathChecker {
 	const mostSearches = 8 // each reads the whole tree
 	const mostGuesses = 200
-	c, asked := newPathChecker(p, p.specs().buildOrder(more...)), 0
+	asked := 0
 	c.hasCode = sync.OnceValue(func() bool { return tree().hasCode() })
 	c.likeliest = func(missing namedPath) []string {
 		asked++

@@ -288,7 +288,7 @@ func showableDiff(path string, diff []string) []string {
 		}
 		text := side.String()
 		isPlainText := len(text) <= maxCodeSize && utf8.ValidString(text) && !strings.ContainsAny(text, "\x00\r")
-		if !isPlainText || whyNotHandWritten(path, []byte(text[:min(len(text), codeHeadSize)])) != "" {
+		if !isPlainText || originOf(path, text) != handWritten {
 			return nil
 		}
 		for n, line := range splitLines(withoutCredentialLines(text)) {

@@ -218,8 +218,8 @@ func readCode(file string, buffer *[]byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if reason := whyNotHandWritten(file, data[:min(len(data), codeHeadSize)]); reason != "" {
-		return nil, errors.New("is not read: " + reason)
+	if origin := originOf(file, data); origin != handWritten {
+		return nil, fmt.Errorf("is not read: it is %s", origin)
 	}
 	if len(data) < firstRead {
 		return data, nil

@@ -107,7 +107,10 @@ func askGit(ctx context.Context, p *project, command string, arguments ...string
 	const longestWait, mostOutput = 2 * time.Second, 32 << 20
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
-	output, _ := p.git(ctx, mostOutput, command, arguments...)
+	output, err := p.git(ctx, mostOutput, command, arguments...)
+	if errors.Is(err, errOtherOwner) {
+		p.otherOwner.Do(func() { p.warn(fmt.Errorf("the history is left out: %w", err)) })
+	}
 	return output
 }
 

@@ -42,13 +42,15 @@ type project struct {
 	config config
 	warn   func(error) // receives problems that planning can go on with
 
-	opening  sync.Once
-	files    *os.Root
-	openErr  error
-	specSet  *specSet          // nil until it is asked for, and after a write
-	gitIndex *gitIndex         // nil until it is asked for
-	drivers  map[string]string // as withheldDrivers gives them; nil until then
-	exposed  sync.Once         // warns that git may see the saved conversations
+	opening             sync.Once
+	files               *os.Root
+	openErr             error
+	specSet             *specSet          // nil until it is asked for, and after a write
+	gitIndex            *gitIndex         // nil until it is asked for
+	drivers             map[string]string // as withheldDrivers gives them; nil until then
+	isSparse, isPartial bool              // a sparse checkout, and a clone that lacks old files; known once drivers is
+	otherOwner          sync.Once         // warns that git will not read the repository
+	exposed             sync.Once         // warns that git may see the saved conversations
 }
 
 // openProject finds the project around the current folder and reads its config.
@@ -96,6 +98,11 @@ func findRoot(start string) (root string, marked bool) {
 			return start, false
 		}
 	}
+}
+
+func (p *project) isInOtherProject(name string) bool {
+	root, _ := findRoot(filepath.Dir(p.path(name)))
+	return root != p.root
 }
 
 func isSameFile(a, b string) bool {

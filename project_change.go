@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +33,8 @@ type changedFile struct {
 	oldID, newID string // the same for the same content; "" where that is not known
 	patch        string // its part of a diff on stdin
 	hunks        []hunk // of that part
-	isOpaque     bool   // the diff does not show its content, as for a binary or a renamed file
+	isUntracked  bool
+	isOpaque     bool // the diff does not show its content, as for a binary or a renamed file
 }
 
 type change struct {
@@ -42,8 +42,11 @@ type change struct {
 	project  *project
 	files    []changedFile // sorted by name
 	base     string        // the commit that it starts from; "" for a diff, or before the first commit
+	baseName string        // the branch or commit whose merge base that is
 	isDiff   bool
-	oldTexts map[string]string // by name, as far as they have been asked for
+	oldTexts map[string]versions // decoded, by name, as far as they have been asked for
+	ignored  map[string]bool     // as far as findIgnored has been asked
+	ofTop    func() *change      // the same for the whole repository, where the project is a folder of it
 }
 
 // netEffect makes one entry of those that a series of changes has for one file, and sorts them by name.
@@ -79,6 +82,9 @@ func netEffect(series []changedFile) []changedFile {
 
 // within returns the changed files that a path, a folder or a pattern covers.
 func (c *change) within(pattern string) []*changedFile {
+	if strings.HasPrefix(pattern, "../") {
+		return c.beside(pattern)
+	}
 	start, matches := fixedPart(pattern), covers
 	if start == pattern { // a folder can hold thousands
 		matches = isWithin
@@ -91,6 +97,45 @@ func (c *change) within(pattern string) []*changedFile {
 		}
 	}
 	return found
+}
+
+// beside is within for a path that is outside the project and inside its repository.
+func (c *change) beside(pattern string) (found []*changedFile) {
+	fromTop, isInside := c.fromTop(pattern)
+	if !isInside {
+		return nil
+	}
+	for _, f := range c.ofTop().within(fromTop) {
+		moved := *f
+		moved.name, _ = c.project.nameOf(c.ofTop().project.path(f.name))
+		found = append(found, &moved)
+	}
+	return found
+}
+
+func (c *change) fromTop(name string) (_ string, isInside bool) {
+	if c.ofTop == nil {
+		return "", false
+	}
+	top := &project{root: repositoryAround(c.project.root)}
+	if top.root == "" {
+		return "", false
+	}
+	return top.nameOf(c.project.path(name))
+}
+
+// existedAtBase takes a file, a folder or a pattern.
+func (c *change) existedAtBase(name string) bool {
+	changed := c.within(name)
+	if slices.ContainsFunc(changed, func(f *changedFile) bool { return f.kind != created }) {
+		return true
+	}
+	if c.file(name) != nil {
+		return false
+	}
+	isOld := func(file string) bool { return c.file(file) == nil }
+	return changed == nil && c.project.exists(name) ||
+		slices.ContainsFunc(c.project.filesWithin(name, len(changed)+1), isOld)
 }
 
 // file returns nil for a file that has not changed.
@@ -125,33 +170,88 @@ func (c *change) has(pattern string, kind changeKind) bool {
 }
 
 // changeSince returns what the working tree has changed since its merge base with base, new files too.
+// With no base, that is the main branch where HEAD is on another, and else HEAD.
 func changeSince(ctx context.Context, p *project, base string) (*change, error) {
-	c := &change{ctx: ctx, project: p, oldTexts: map[string]string{}}
+	c := &change{ctx: ctx, project: p}
+	c.ofTop = sync.OnceValue(func() *change {
+		whole, err := changeSince(ctx, &project{root: repositoryAround(p.root), warn: p.warn}, cmp.Or(c.base, base))
+		if err != nil {
+			p.warn(err)
+			return &change{}
+		}
+		return whole
+	})
 	untracked := sync.OnceValues(func() (string, error) {
 		return p.git(ctx, maxPatchSize, "ls-files", "-z", "--others", "--exclude-standard")
 	})
 	go func() { _, _ = untracked() }()
+	if base == "" {
+		base = defaultBase(ctx, p)
+	}
 	var err error
 	c.base, err = mergeBase(ctx, p, base)
 	if err != nil {
 		return nil, err
 	}
+	c.baseName = cmp.Or(base, "HEAD")
 	tracked, err := c.rawDiff(c.base)
 	if err != nil || c.base == "" { // a partial clone may lack the old text, which these two do not need
 		staged, stagedErr := c.rawDiff("--cached", c.base)
 		unstaged, unstagedErr := c.rawDiff()
 		tracked, err = append(staged, unstaged...), cmp.Or(stagedErr, unstagedErr)
 	}
+	if err != nil && p.isPartial {
+		return nil, c.partialCloneError()
+	}
 	names, listErr := untracked()
 	c.files = netEffect(tracked)
 	var added []changedFile
 	for _, name := range nulFields(names) {
 		if c.file(name) == nil { // after git rm --cached, a commit would delete it
-			added = append(added, changedFile{name: strings.TrimSuffix(name, "/"), kind: created})
+			added = append(added, changedFile{name: strings.TrimSuffix(name, "/"), kind: created, isUntracked: true})
 		}
 	}
 	c.files = netEffect(append(c.files, added...))
 	return c, cmp.Or(err, listErr)
+}
+
+func (c *change) partialCloneError() error {
+	return fmt.Errorf("this partial clone lacks files of the base, and decree uses no network; fetch them first "+
+		"with: git diff --stat %.12s", c.base)
+}
+
+var (
+	localMains  = []string{"refs/heads/main", "refs/heads/master"}
+	remoteMains = []string{"refs/remotes/origin/main", "refs/remotes/origin/master"}
+)
+
+// mainBranch returns what origin/HEAD points to, else the first of the others that exists, else "".
+func mainBranch(ctx context.Context, p *project, others ...[]string) string {
+	mainBranches := append([]string{"refs/remotes/origin/HEAD"}, slices.Concat(others...)...)
+	listing, _ := p.git(ctx, maxConfigSize, "for-each-ref",
+		append([]string{"--format=%(refname) %(symref:short) %(refname:short)"}, mainBranches...)...)
+	for _, wanted := range mainBranches {
+		for line := range strings.Lines(listing) {
+			if names := strings.Fields(line); names[0] == wanted {
+				return names[1]
+			}
+		}
+	}
+	return ""
+}
+
+// defaultBase returns "" for HEAD.
+func defaultBase(ctx context.Context, p *project) string {
+	head, _ := p.git(ctx, maxConfigSize, "rev-parse", "--symbolic-full-name", "HEAD")
+	branch, isOnBranch := strings.CutPrefix(strings.TrimSpace(head), "refs/heads/")
+	if !isOnBranch {
+		return ""
+	}
+	main := mainBranch(ctx, p, localMains, remoteMains)
+	if strings.TrimPrefix(main, "origin/") == branch {
+		return ""
+	}
+	return main
 }
 
 // mergeBase returns "" where there is no commit yet.
@@ -166,10 +266,9 @@ func mergeBase(ctx context.Context, p *project, base string) (string, error) {
 	case errors.Is(err, errNoGit) || errors.Is(err, errNoRepository):
 		return "", fmt.Errorf("%w; give the change as a unified diff: diff -ruN OLD NEW | decree verify SPEC -", err)
 	case exited && base != "":
-		usual, _ := p.git(ctx, maxConfigSize, "for-each-ref", "--count=1", "--sort=-refname",
-			"--format=, such as %(refname:short)", "refs/*/main", "refs/*/master", "refs/*/*/main", "refs/*/*/master")
 		return "", fmt.Errorf("%w; give --base the branch that you will merge into%s. In a shallow clone, fetch more "+
-			"history (fetch-depth in GitHub Actions)", err, strings.TrimSpace(usual))
+			"history (fetch-depth: 0 in GitHub Actions, GIT_DEPTH: 0 in GitLab)", err,
+			enclosedLines(", such as ", mainBranch(ctx, p, remoteMains, localMains)))
 	case exited && exit.ExitCode() == 1:
 		return "", nil
 	}
@@ -210,11 +309,13 @@ func knownID(id string) string {
 type versions struct {
 	before, after string
 	isKnown       bool
+	isAbsent      bool // a partial clone lacks the old text
 }
 
 // versionsOf knows no file of more than 16 MiB, and none whose old text a partial clone lacks.
 func (c *change) versionsOf(files []*changedFile) []versions {
-	all, ids := make([]versions, len(files)), ""
+	all := make([]versions, len(files))
+	var ids []string
 	for i, f := range files {
 		data, err := c.project.readBytes(f.name, maxTextSize)
 		all[i] = versions{after: string(data), isKnown: err == nil || !c.project.exists(f.name) && f.kind == deleted}
@@ -222,34 +323,29 @@ func (c *change) versionsOf(files []*changedFile) []versions {
 		case c.isDiff:
 			all[i] = f.versionsAround(string(data))
 		case f.kind != created:
-			ids += f.oldID + "\n"
+			ids = append(ids, f.oldID)
 		}
 	}
-	if ids == "" {
+	if ids == nil {
 		return all
 	}
-	objects := c.project.objects(c.ctx, ids)
+	objects := c.project.everyObject(c.ctx, ids)
 	for i, f := range files {
 		if f.kind != created {
-			old := append(objects, gitObject{})[0]
-			all[i].before, all[i].isKnown = old.content, all[i].isKnown && old.kind != ""
-			objects = objects[min(1, len(objects)):]
+			all[i].before, all[i].isKnown = objects[0].content, all[i].isKnown && objects[0].kind != ""
+			all[i].isAbsent = objects[0].kind == "" && c.project.isPartial && !c.project.isFolder(f.name)
+			objects = objects[1:]
 		}
 	}
 	return all
 }
 
-func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
-
-// contentOf is a file's text without the white space that means nothing. In some languages an indent has a meaning.
-func contentOf(name, text string) string {
-	if !slices.Contains([]string{".py", ".yml", ".yaml"}, path.Ext(name)) {
-		return withoutSpace(text)
-	}
+// contentOf is a file's text without its blank lines, and without the white space that ends a line.
+func contentOf(text string) string {
 	var content strings.Builder
 	for line := range strings.Lines(text) {
-		if code := withoutSpace(line); code != "" {
-			content.WriteString(leadingRun(line, isBlank) + code + "\n")
+		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+			content.WriteString(line + "\n")
 		}
 	}
 	return content.String()
@@ -275,14 +371,14 @@ func (c *change) depthsOf(files []*changedFile) []changeDepth {
 	}
 	for i, v := range c.versionsOf(files) {
 		info, err := os.Lstat(c.project.path(files[i].name))
-		switch after := contentOf(files[i].name, v.after); {
+		switch after := contentOf(v.after); {
 		case files[i].kind == deleted:
 		case files[i].kind == edited && files[i].oldID == files[i].newID:
 			depths[i] = inSpaceOrMode
 		case err == nil && !info.Mode().IsRegular():
 		case !v.isKnown:
 			depths[i] = depthUnknown
-		case files[i].kind == edited && contentOf(files[i].name, v.before) == after:
+		case files[i].kind == edited && contentOf(v.before) == after:
 			depths[i] = inSpaceOrMode
 		case after == "":
 			depths[i] = toNothing
@@ -291,34 +387,62 @@ func (c *change) depthsOf(files []*changedFile) []changeDepth {
 	return depths
 }
 
-// whyNotCompared says why git cannot tell whether a path has changed, or returns "".
-func (c *change) whyNotCompared(name string) string {
+// findIgnored asks git once about all the paths.
+func (c *change) findIgnored(names []string) {
+	if len(names) == 0 || c.isDiff {
+		return
+	}
+	var input strings.Builder
+	for _, name := range names {
+		isInside := func(submodule string) bool { return isWithin(submodule, name) }
+		if !isOutsideRoot(name) && !slices.ContainsFunc(c.project.index().submodules, isInside) { // git would stop
+			input.WriteString("./" + name + "\x00")
+		}
+	}
+	listing, _ := c.project.gitWithInput(c.ctx, input.String(), maxPatchSize, "check-ignore", "--stdin", "-z")
+	c.ignored = map[string]bool{}
+	for _, name := range nulFields(listing) {
+		c.ignored[strings.TrimPrefix(name, "./")] = true
+	}
+}
+
+// obstacle keeps git from telling whether a path has changed.
+type obstacle struct{ reason, remedy string }
+
+// whyNotCompared returns nil where git can tell.
+func (c *change) whyNotCompared(name string) *obstacle {
 	p, found := c.project, c.within(name)
 	if len(found) == 1 && found[0].kind == edited && found[0].newID == "" && !c.isDiff {
 		if filter := p.withheldFilterOf(c.ctx, found[0].name); filter != "" {
-			return fmt.Sprintf("it needs the filter %q, which decree does not run, since this repository's own "+
-				"config defines it; commit the file, or define the filter in your global config", filter)
+			return &obstacle{
+				reason: fmt.Sprintf("it needs the filter %q, which decree does not run, since this repository's own "+
+					"config defines it", filter),
+				remedy: "commit the file, define the filter in your global config",
+			}
 		}
 	}
 	if len(found) > 0 {
-		return ""
+		return nil
+	}
+	if isOutsideRoot(name) {
+		if _, isInside := c.fromTop(name); !isInside {
+			return &obstacle{reason: "it is outside the repository", remedy: "verify it there"}
+		}
 	}
 	index := p.index()
 	for _, submodule := range index.submodules {
 		if strings.HasPrefix(name, submodule+"/") && (c.file(submodule) != nil || !c.isDiff) {
-			return "it is in the submodule " + submodule + "; verify it there"
+			return &obstacle{reason: "it is in the submodule " + submodule, remedy: "verify it there"}
 		}
 	}
-	if c.isDiff {
-		return ""
+	switch {
+	case c.isDiff:
+	case slices.Contains(index.unwatched, name) && p.exists(name):
+		return &obstacle{reason: "git is told to assume that it is unchanged", remedy: "undo that with git update-index"}
+	case c.ignored[name]:
+		return &obstacle{reason: "git ignores it", remedy: "add it with git add --force"}
 	}
-	if slices.Contains(index.unwatched, name) && p.exists(name) {
-		return "git is told to assume that it is unchanged; undo that with git update-index"
-	}
-	if _, err := p.git(c.ctx, maxConfigSize, "check-ignore", "--quiet", "--", name); err == nil {
-		return "git ignores it; add it with git add --force, or take it off the list"
-	}
-	return ""
+	return nil
 }
 
 // leftOf returns the files that are still there of a path that is to be deleted. Ignored litter does not count.
@@ -341,11 +465,25 @@ func (c *change) leftOf(name string) []string {
 }
 
 // textBefore is as much as can be read of a file's text before the change.
-func (c *change) textBefore(f *changedFile) string {
-	text, isRead := c.oldTexts[f.name]
-	if !isRead {
-		text, _ = decodeText(f.name, []byte(c.versionsOf([]*changedFile{f})[0].before))
-		c.oldTexts[f.name] = text
+func (c *change) textBefore(f *changedFile) string { return c.readBefore(f)[0].before }
+
+// readBefore gives only the decoded old texts. It asks git once for all that it has not read yet.
+func (c *change) readBefore(files ...*changedFile) []versions {
+	if c.oldTexts == nil {
+		c.oldTexts = map[string]versions{}
 	}
-	return text
+	unread := slices.DeleteFunc(slices.Clone(files), func(f *changedFile) bool {
+		_, isRead := c.oldTexts[f.name]
+		return isRead
+	})
+	for i, v := range c.versionsOf(unread) {
+		v.after = ""
+		v.before, _ = decodeText(unread[i].name, []byte(v.before))
+		c.oldTexts[unread[i].name] = v
+	}
+	all := make([]versions, len(files))
+	for i, f := range files {
+		all[i] = c.oldTexts[f.name]
+	}
+	return all
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -22,6 +23,7 @@ const oldestGit = "2.26"
 var (
 	errNoGit        = errors.New("git is not on PATH")
 	errNoRepository = errors.New("this folder is not in a git repository")
+	errOtherOwner   = errors.New("git will not read this repository, since another user owns it")
 )
 
 // git runs a command that only reads, in the root, until ctx ends or it has printed limit bytes.
@@ -36,10 +38,16 @@ func (p *project) gitWithInput(ctx context.Context, input string, limit int, com
 	if top == "" {
 		return "", errNoRepository
 	}
+	return p.gitBelow(ctx, top, input, limit, command, arguments...)
+}
+
+func (p *project) gitBelow(ctx context.Context, top, input string, limit int, command string,
+	arguments ...string) (string, error) {
 	options := []string{
 		"--no-pager", "--no-optional-locks", "--work-tree=" + top,
 		"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showSignature=false",
 		"-c", "log.showRoot=false", // the oldest commit of a shallow clone seems to add every file
+		"-c", "log.follow=false", // it would hide the commit that renames a file
 	}
 	if command == "diff" { // the only one that reads the working files, and may refresh the index
 		drivers, err := p.withheldDrivers(ctx)
@@ -72,6 +80,9 @@ func (p *project) gitWithInput(ctx context.Context, input string, limit int, com
 		err = stdout.err
 	case err != nil && ctx.Err() != nil:
 		err = fmt.Errorf("git %s: %w", command, ctx.Err())
+	case err != nil && strings.Contains(stderr.String(), "safe.directory"):
+		err = fmt.Errorf("%w; if you trust it, run: git config --global --add safe.directory %s", errOtherOwner,
+			shellQuote(top))
 	case err != nil && complaint != "":
 		err = fmt.Errorf("git %s: %s (%w)", command, withoutControls(strings.TrimPrefix(complaint, "fatal: ")), err)
 	case err != nil:
@@ -93,6 +104,8 @@ func (p *project) withheldDrivers(ctx context.Context) (map[string]string, error
 	drivers, users := map[string]string{}, map[string]string{}
 	for fields := nulFields(listing); len(fields) > 1; fields = fields[2:] {
 		key, value, _ := strings.Cut(fields[1], "\n")
+		p.isSparse = p.isSparse || key == "core.sparsecheckout" && value != "false"
+		p.isPartial = p.isPartial || strings.HasPrefix(key, "remote.") && strings.HasSuffix(key, ".promisor")
 		// Git LFS is often the user's filter, and would start the programs of the repository's lfs keys.
 		_, namesProgram := cutOpening(key, "filter.", "hook.", "lfs.extension.", "lfs.customtransfer.")
 		switch scope := fields[0]; {
@@ -188,18 +201,32 @@ func gitEnvironment(top string) []string {
 		"GIT_CEILING_DIRECTORIES="+filepath.Dir(top), "GIT_FLUSH=0")
 }
 
-// repositoryAround returns the nearest folder with a .git, or "". That of a home folder holds dotfiles, not projects.
+// repositoryAround returns the nearest folder with a .git, or "". That of a home folder often holds dotfiles, so it
+// counts only if it tracks the project, as where CI sets HOME to the checkout.
 func repositoryAround(root string) string {
 	home, _ := os.UserHomeDir()
-	for dir := root; dir == root || dir != home; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+	for dir := root; ; dir = filepath.Dir(dir) {
+		_, err := os.Lstat(filepath.Join(dir, ".git"))
+		isHome := dir == home && dir != root
+		if err == nil && (!isHome || homeTracks(home, root)) {
 			return dir
 		}
-		if filepath.Dir(dir) == dir {
-			break
+		if isHome || filepath.Dir(dir) == dir {
+			return ""
 		}
 	}
-	return ""
+}
+
+var trackedByHome sync.Map // by root, since each run of git asks
+
+func homeTracks(home, root string) bool {
+	isTracked, isKnown := trackedByHome.Load([2]string{home, root})
+	if !isKnown {
+		first, _ := (&project{root: root}).gitBelow(context.Background(), home, "", 1, "ls-files")
+		isTracked = first != ""
+		trackedByHome.Store([2]string{home, root}, isTracked)
+	}
+	return isTracked == true
 }
 
 // gitObject has no kind if the repository lacks it.
@@ -224,4 +251,19 @@ func (p *project) objects(ctx context.Context, lines string) (objects []gitObjec
 		}
 	}
 	return objects
+}
+
+// everyObject returns one object for each id. Git stops at one that a partial clone lacks, and its output has a
+// limit, so it is asked again for the rest.
+func (p *project) everyObject(ctx context.Context, ids []string) []gitObject {
+	const mostFailures = 20
+	var objects []gitObject
+	for failures := 0; len(objects) < len(ids) && failures < mostFailures; {
+		more := p.objects(ctx, strings.Join(ids[len(objects):], "\n")+"\n")
+		if more == nil {
+			more, failures = []gitObject{{}}, failures+1
+		}
+		objects = append(objects, more...)
+	}
+	return append(objects, make([]gitObject, max(len(ids)-len(objects), 0))...)
 }

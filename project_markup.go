@@ -3,8 +3,10 @@
 package main
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // withoutColour removes the codes that text saved from a terminal has.
@@ -134,6 +136,33 @@ func withoutStruckText(text string) string {
 		text = strings.TrimSpace(kept.String() + text)
 	}
 	return text
+}
+
+var htmlOrImage = sync.OnceValue(func() *regexp.Regexp {
+	const tags = "details|summary|div|p|img|a|b|i|em|strong|span|sub|sup|hr|ul|ol|li|table|tr|td|th|picture|source"
+	return regexp.MustCompile("`[^`]*`|!\\[[^]]*]\\([^)]*\\)|(?i:</?(?:" + tags + ")(?:\\s[^<>]*)?/?>)")
+})
+
+// withoutHTML removes images and the usual tags, outside code. A blank such as <name> in a path stays.
+func withoutHTML(text string) string {
+	if !strings.Contains(text, "<") && !strings.Contains(text, "![") {
+		return text
+	}
+	return strings.TrimSpace(htmlOrImage().ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '`' {
+			return match
+		}
+		return ""
+	}))
+}
+
+// inCode writes text as a code span that nothing in it can close.
+func inCode(text string) string {
+	ticks := strings.Repeat("`", longestRun(text, func(c byte) bool { return c == '`' })+1)
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
 }
 
 // itemOpening returns a list item's marker, with an empty box if it has one.

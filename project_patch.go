@@ -4,9 +4,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // hunk is a stretch of a file before and after a change.
@@ -147,8 +149,8 @@ func (p *patchPart) readHeader(words, name string) {
 func (f *changedFile) depthInDiff() changeDepth {
 	spaceOnly, isEmpty := f.kind == edited, f.kind == created
 	for _, h := range f.hunks {
-		after := contentOf(f.name, strings.Join(h.new, "\n"))
-		spaceOnly = spaceOnly && contentOf(f.name, strings.Join(h.old, "\n")) == after
+		after := contentOf(strings.Join(h.new, "\n"))
+		spaceOnly = spaceOnly && contentOf(strings.Join(h.old, "\n")) == after
 		isEmpty = h.isWhole && after == ""
 	}
 	switch {
@@ -265,6 +267,14 @@ func withoutSides(old, new string) (string, string) {
 		return old, ""
 	}
 	return old, new
+}
+
+func changeOfDiff(ctx context.Context, p *project, files []changedFile) *change {
+	c := &change{ctx: ctx, project: p, isDiff: true, files: netEffect(fromProjectRoot(p, slices.Clone(files)))}
+	c.ofTop = sync.OnceValue(func() *change {
+		return &change{ctx: ctx, project: &project{root: repositoryAround(p.root)}, isDiff: true, files: netEffect(files)}
+	})
+	return c
 }
 
 // fromProjectRoot takes a diff that was made at the top of a repository in which the project is a folder.

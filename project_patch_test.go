@@ -82,7 +82,8 @@ func TestHowDeepADiffGoes(t *testing.T) {
 	for patch, want := range map[string]changeDepth{
 		edit + "@@ -1 +1 @@\n-a\n+b\n@@ -9 +9 @@\n-c\n+ c\n":         inContent,
 		edit + "@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+a\n": inSpaceOrMode,
-		edit + "@@ -1 +1 @@\n-a\n+ a\n":                              inSpaceOrMode,
+		edit + "@@ -1 +1 @@\n-a\n+a \n":                              inSpaceOrMode,
+		edit + "@@ -1 +1 @@\n-a\n+ a\n":                              inContent,
 		edit + "@@ -5 +4,0 @@\n-a\n":                                 inContent,
 		edit + "@@ -1 +0,0 @@\n-a\n":                                 toNothing,
 		"--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+ \n":                toNothing,

@@ -32,7 +32,10 @@ type spec struct {
 	progress specState // its state, wherever it lies; never stateOther
 	problem  error     // why it could not be read
 	isRecast bool      // on disk its frontmatter has a BOM, CRLF line ends or another encoding
-	parsed   *specContent
+
+	// These are read on first use.
+	parsed *specContent
+	files  *fileList
 }
 
 // newSpec takes the state that the text gives itself.

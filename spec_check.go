@@ -21,7 +21,9 @@ type finding struct {
 	Severity string `json:"severity"`
 	Message  string `json:"message"`
 
-	isFirm bool // it stays an error in a file that no longer runs
+	path      string // the listed path that it is about, if any
+	annotated string // the file that an annotation goes on, if not File
+	isFirm    bool   // it stays an error in a file that no longer runs
 }
 
 func (f finding) isError() bool { return f.Severity == severityError }

@@ -50,6 +50,13 @@ func (s *spec) content() *specContent {
 	return s.parsed
 }
 
+func (s *spec) fileList() fileList {
+	if s.files == nil {
+		s.files = new(readFileList(s.document))
+	}
+	return *s.files
+}
+
 func readContent(file document) *specContent {
 	items := readItems(file)
 	return &specContent{items: items, criteria: criteriaIn(items), amendments: amendmentsIn(items)}
@@ -73,6 +80,12 @@ func (c *specContent) headingOf(role sectionRole) string {
 		}
 	}
 	return ""
+}
+
+func (c *specContent) namesTest(name string) bool {
+	return slices.ContainsFunc(c.criteria, func(each criterion) bool {
+		return slices.ContainsFunc(each.tests, func(test namedTest) bool { return test.name == name })
+	})
 }
 
 // saysWhenDone reports whether there are criteria, or tasks to tick.
@@ -218,9 +231,40 @@ func readAmendment(text string, line int) amendment {
 	if _, note, hasNote := strings.Cut(text, "` ("); hasNote && a.reason == "" && markOf(note) == noMark {
 		a.reason = strings.TrimSuffix(note, ")")
 	}
-	a.reason = strings.TrimLeft(a.reason, ":：—–-.,;* ")
-	if len(alphanumericRuns(strings.ReplaceAll(a.reason, reasonBlank, ""))) == 0 {
-		a.reason = ""
-	}
+	a.reason = withoutBlank(strings.TrimLeft(a.reason, ":：—–-.,;* "))
 	return a
+}
+
+// withoutBlank returns "" for a reason that has no word.
+func withoutBlank(reason string) string {
+	if len(alphanumericRuns(strings.ReplaceAll(withoutStruckText(reason), reasonBlank, ""))) == 0 {
+		return ""
+	}
+	return reason
+}
+
+// mayHaveAmendments and mayNameTests save reading the many specs that have neither.
+func (s *spec) mayHaveAmendments() bool {
+	return strings.Contains(strings.ToLower(s.body), "amendment")
+}
+
+func (s *spec) mayNameTests() bool {
+	lower := strings.ToLower(s.body)
+	return strings.Contains(lower, "(test") || strings.Contains(lower, "（test") || strings.Contains(lower, "existing test")
+}
+
+// withAmendments adds items to the end of that section, which it starts if there is none.
+func (d document) withAmendments(items []string) document {
+	list := "- " + strings.Join(items, "\n- ") + "\n"
+	for _, s := range d.sections() {
+		if s.heading.level > 1 && roleOf(s.heading.heading) == roleAmendments {
+			before := strings.TrimRight(d.text[:s.end], " \t\n")
+			blocks := bodyOnly(d.text[s.start:len(before)]).blocks()
+			if blocks[len(blocks)-1].kind != itemBlock {
+				list = "\n" + list
+			}
+			return readDocument(before + "\n" + list + enclosedLines("\n", d.text[s.end:]))
+		}
+	}
+	return readDocument(strings.TrimRight(d.text, "\n") + "\n\n## Amendments\n\n" + list)
 }

@@ -44,6 +44,7 @@ type listScope struct {
 	isFolderDoubtful bool // it may be a word, as in "Backend: the API"
 	isAside          bool // about something else, such as the code of today
 	isExcluded       bool // Out of Scope
+	isAmendments     bool // its items begin with paths, and list none
 	isOfAFile        bool // its items describe the change to one file
 	title            int  // the entry that opened it, counted from 1; 0 for none
 
@@ -139,7 +140,7 @@ func (r *listReader) readFields(file document) {
 }
 
 func (r *listReader) read(b block) {
-	b.content = withoutStruckText(b.content)
+	b.content, _ = cutTestMarks(withoutHTML(withoutStruckText(b.content)), b.kind)
 	if b.kind != rowBlock {
 		r.column = -1
 	}
@@ -154,7 +155,7 @@ func (r *listReader) read(b block) {
 	switch {
 	case b.kind == headingBlock:
 		r.readHeading(b)
-	case b.content == "":
+	case b.content == "" || r.section().isAmendments:
 	case b.kind == paragraphBlock:
 		r.readParagraph(b, depth)
 	case r.parents[depth].isExcluded:
@@ -209,6 +210,8 @@ func (r *listReader) readHeading(b block) {
 	switch {
 	case b.first.level == 1 && b.section == "": // the title
 		scope = outer.inner()
+	case outer.isAmendments || roleOf(b.content) == roleAmendments:
+		scope.isAmendments = true
 	case outer.evidence == byName && isPath && !scope.isExcluded:
 		scope = r.addPaths(outer, b, paths, rest)
 	case outer.evidence == byName:

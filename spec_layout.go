@@ -23,8 +23,10 @@ const (
 )
 
 // specsDirOf is the folder that holds the project's specs, and gets new ones.
-func specsDirOf(p *project) string {
-	if dir := p.config.specsDir.text; dir != "" {
+func specsDirOf(p *project) string { return specsDirUnder(p, p.config) }
+
+func specsDirUnder(p *project, c config) string {
+	if dir := c.specsDir.text; dir != "" {
 		return dir
 	}
 	if p.isFolder(migrationsDir) && !slices.ContainsFunc(p.listByExtension(defaultSpecsDir, ".md"), isSpecName) {

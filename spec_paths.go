@@ -19,14 +19,14 @@ type pathChecker struct {
 	hasCode   func() bool              // in a project with none, every path is new
 	likeliest func(namedPath) []string // the real paths that a missing one may have meant
 
-	plans     []*spec
-	places    map[*spec]int
-	lists     []planFiles      // by place
-	creators  map[string][]int // the places of the plans that create a path, or something below it
-	deleters  map[string][]int
-	known     map[string]bool // whether a path exists
-	change    *change         // what it deletes or creates counts as there
-	overtaken []error         // the paths of pending plans that the change has created or deleted
+	plans    []*spec
+	places   map[*spec]int
+	lists    []planFiles      // by place
+	creators map[string][]int // the places of the plans that create a path, or something below it
+	deleters map[string][]int
+	known    map[string]bool // whether a path exists
+	change   *change
+	moment   treeMoment
 }
 
 // planFiles is a plan's file list, once the project has settled what is a path.
@@ -36,17 +36,27 @@ type planFiles struct {
 	unread          []listEntry // in which no path was found
 }
 
-func newPathChecker(p *project, plans []*spec) *pathChecker { return (&change{}).pathChecker(p, plans) }
+// treeMoment says which side of a change a pathChecker sees.
+type treeMoment int
 
-func (ch *change) pathChecker(p *project, plans []*spec) *pathChecker {
+const (
+	eitherSide treeMoment = iota // what the change deletes or creates counts as there
+	beforeChange
+	afterChange
+)
+
+func newPathChecker(p *project, plans []*spec) *pathChecker {
+	return (&change{project: p}).pathChecker(afterChange, plans)
+}
+
+func (ch *change) pathChecker(moment treeMoment, plans []*spec) *pathChecker {
 	c := &pathChecker{
-		project: p, plans: plans, places: map[*spec]int{}, change: ch,
+		project: ch.project, plans: plans, places: map[*spec]int{}, change: ch, moment: moment,
 		creators: map[string][]int{}, deleters: map[string][]int{}, known: map[string]bool{},
 	}
-	lists := make([]fileList, len(plans))
-	inParallel(context.Background(), len(plans), func(i int) { lists[i] = readFileList(plans[i].document) })
+	inParallel(context.Background(), len(plans), func(i int) { plans[i].fileList() })
 	for place, plan := range plans {
-		c.places[plan], c.lists = place, append(c.lists, c.settle(plan, lists[place]))
+		c.places[plan], c.lists = place, append(c.lists, c.settle(plan))
 		for _, listed := range c.lists[place].paths {
 			name := listed.name()
 			if listed.mark == deleteMark {
@@ -61,7 +71,8 @@ func (ch *change) pathChecker(p *project, plans []*spec) *pathChecker {
 	return c
 }
 
-func (c *pathChecker) settle(plan *spec, list fileList) planFiles {
+func (c *pathChecker) settle(plan *spec) planFiles {
+	list := plan.fileList()
 	files := planFiles{excluded: list.excluded}
 	for _, entry := range list.entries {
 		before := len(files.paths) + len(files.excluded)
@@ -133,12 +144,18 @@ func (c *pathChecker) meantPath(plan *spec, listed namedPath) string {
 func (c *pathChecker) filesOf(plan *spec) planFiles   { return c.lists[c.places[plan]] }
 func (c *pathChecker) pathsOf(plan *spec) []namedPath { return c.filesOf(plan).paths }
 
-// checkList reports what could not be read of a plan's list. A plan with no list gets the finding through report.
-func (c *pathChecker) checkList(r *report, plan *spec, report func(line int, format string, args ...any)) {
+const noListMessage = `no list of files was found, so no path is checked; add one under "## Files to Change"`
+
+// checkList reports what could not be read of a plan's list.
+func (c *pathChecker) checkList(r *report, plan *spec) {
 	files := c.filesOf(plan)
 	if len(files.paths) == 0 {
-		report(1, "no list of files was found, so no path is checked; add one under \"## Files to Change\"")
+		r.warn(1, noListMessage)
 	}
+	files.checkEntries(r)
+}
+
+func (files planFiles) checkEntries(r *report) {
 	for _, entry := range files.unread {
 		r.warn(entry.line, "no path was found in %q; start each item with its path, in backticks",
 			shortened(entry.text, 60))
@@ -152,11 +169,19 @@ func (c *pathChecker) checkList(r *report, plan *spec, report func(line int, for
 // exists also takes a pattern, which must match something.
 func (c *pathChecker) exists(name string) bool {
 	exists, known := c.known[name]
-	if !known {
-		exists = !isOutsideRoot(name) && (c.project.exists(name) || len(c.change.within(name)) > 0 ||
-			len(c.project.filesWithin(name, 1)) > 0 || c.project.isOutsideCheckout(name))
-		c.known[name] = exists
+	if known {
+		return exists
 	}
+	switch changed := c.change.within(name); {
+	case isOutsideRoot(name):
+	case changed != nil && c.moment == eitherSide:
+		exists = true
+	case changed != nil && c.moment == beforeChange:
+		exists = c.change.existedAtBase(name)
+	default:
+		exists = c.project.exists(name) || len(c.project.filesWithin(name, 1)) > 0 || c.project.isOutsideCheckout(name)
+	}
+	c.known[name] = exists
 	return exists
 }
 
@@ -236,7 +261,7 @@ func (c *pathChecker) check(r *report, plan *spec) {
 		name := named.name()
 		_, linkErr := c.project.target(name)
 		creator, deleter := lastBefore(c.creators[name], place), lastBefore(c.deleters[name], place)
-		isDeleted := deleter > creator
+		isDeleted, earlier := deleter > creator, len(r.findings)
 		switch {
 		case isOutsideRoot(name) || errors.Is(linkErr, errLeavesRoot):
 			r.fail(named.line, "%.200q is outside the project; name a path from its root", named.written)
@@ -246,11 +271,13 @@ func (c *pathChecker) check(r *report, plan *spec) {
 			r.fail(named.line, "%.200q is deleted by %s, which comes first; name another file, or change their order",
 				named.written, c.plans[deleter].base)
 		case isDeleted:
-		case named.mark == newMark && c.change.has(name, created),
-			c.change.has(name, deleted) && !c.project.exists(name):
-			c.overtaken = append(c.overtaken, errorAt(r.file, named.line, "this branch %s %.200q, and this spec is "+
-				"still pending", c.change.within(name)[0].kind, named.written))
-		case named.mark == newMark && c.project.exists(name) && !c.project.isFolder(name):
+		case named.mark == newMark && c.change.has(name, created) && c.moment == afterChange: // it is partly built
+		case !c.exists(name) && c.change.has(name, deleted) && c.moment == afterChange:
+			if named.mark != deleteMark && named.mark != maybeMark && named.mark != newMark {
+				r.warn(named.line, "%.200q is moved or deleted by this change, and this plan needs it; update the path",
+					named.written)
+			}
+		case named.mark == newMark && c.exists(name) && fixedPart(name) == name && !c.project.isFolder(name):
 			r.warn(named.line, "%.200q is marked new, but it exists; remove the mark, or choose another name",
 				named.written)
 		case named.mark == newMark && creator >= 0 && !strings.HasSuffix(named.written, "/"):
@@ -258,6 +285,9 @@ func (c *pathChecker) check(r *report, plan *spec) {
 				named.written, c.plans[creator].base)
 		case c.isAbsent(name, place):
 			c.reportAbsent(r, named)
+		}
+		for i := range r.findings[earlier:] {
+			r.findings[earlier+i].path = name
 		}
 	}
 }

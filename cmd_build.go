@@ -64,7 +64,7 @@ func (o *buildOptions) run(c *console, p *project, arguments []string) error {
 		return errorAt(s.name, 0, "waits for %s; finish that first with decree done, or take it out of %s",
 			strings.Join(append(specs, unknown...), ", "), dependsKey)
 	}
-	prompt := buildPrompt(newJob(c, p, o.mapSize), s)
+	prompt := buildPrompt(c.ctx, p, s) + builderMap(newJob(c, p, o.mapSize), s)
 	if o.printPrompt {
 		c.printExact(prompt)
 		return nil
@@ -83,4 +83,14 @@ func (o *buildOptions) run(c *console, p *project, arguments []string) error {
 		return err
 	}
 	return l.openDirectly()
+}
+
+// builderMap is the decisions that bear on a spec's files, and their code.
+func builderMap(j job, s *spec) string {
+	if j.mapSize == 0 {
+		return ""
+	}
+	code := j.codeFor(s.title() + "\n" + s.body)
+	return code.decisionsForBuilding(j.ctx, s).render(buildingAdvice, j.mapSize/2, nil) +
+		enclosedLines("\n"+codeHeading, code.specCode(j.ctx, s, j.mapSize))
 }

@@ -1,0 +1,270 @@
+// The evidence for each criterion: whether the test that it names is real, and what the team's reports say of it.
+
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+type criterionOutcome struct {
+	criterion
+	evidence []*testEvidence // one for each of its tests
+}
+
+type testEvidence struct {
+	namedTest
+	*testSighting
+}
+
+// testSighting is all that is known of one name.
+type testSighting struct {
+	testName
+	file          string // that holds it; "" for none
+	isInChange    bool
+	after, before testTally
+}
+
+func (g *gateRun) judgeTests() {
+	sightings := map[string]*testSighting{}
+	var all []*testSighting
+	for _, s := range g.verified {
+		for _, c := range s.now.content().criteria {
+			outcome := criterionOutcome{criterion: c}
+			for _, test := range c.tests {
+				if sightings[test.name] == nil {
+					sightings[test.name] = &testSighting{testName: newTestName(test.name)}
+					all = append(all, sightings[test.name])
+				}
+				outcome.evidence = append(outcome.evidence, &testEvidence{namedTest: test, testSighting: sightings[test.name]})
+			}
+			s.criteria = append(s.criteria, outcome)
+		}
+	}
+	g.locateTests(all)
+	g.readReports(all)
+	for _, s := range g.verified {
+		g.judgeCriteria(s)
+	}
+	g.judgeFinishedSpecs()
+}
+
+func (g *gateRun) readReports(sightings []*testSighting) {
+	g.hasReports, g.hasEarlierRun = g.reports != nil, g.earlierRuns != nil
+	after := &reportReader{ctx: g.change.ctx, stdin: g.stdin, visit: func(test reportedTest) {
+		isNamed := false
+		for _, s := range sightings {
+			isNamed = s.after.add(s.testName, test) || isNamed
+		}
+		if !isNamed && test.status == testFailed {
+			g.otherFailures++
+		}
+	}}
+	before := &reportReader{ctx: g.change.ctx, stdin: g.stdin, mayNotBuild: true, visit: func(test reportedTest) {
+		for _, s := range sightings {
+			s.before.add(s.testName, test)
+		}
+	}}
+	afterProblems := after.readAll(g.reports)
+	g.isReportBroken = afterProblems != nil
+	g.problems = slices.Concat(g.problems, afterProblems, before.readAll(g.earlierRuns))
+}
+
+func (g *gateRun) judgeCriteria(s *specVerdict) {
+	for _, item := range s.now.content().items {
+		if item.unread != "" && (item.role == roleCriteria || strings.Contains(item.unread, "`")) {
+			s.depart(departure{kind: unreadMark, subject: item.unread, line: item.line})
+		}
+	}
+	hasMarks := slices.ContainsFunc(s.criteria, criterionOutcome.isMarked)
+	if g.hasReports && !hasMarks {
+		s.depart(departure{kind: noMarks, line: append(s.criteria, criterionOutcome{})[0].line})
+	}
+	for _, c := range s.criteria {
+		if g.hasReports && hasMarks && !c.isMarked() {
+			s.depart(departure{kind: unmarkedCriterion, subject: c.text, line: c.line})
+		}
+		for _, e := range c.evidence {
+			depart := func(kind *departureKind, detail string) {
+				s.depart(departure{kind: kind, subject: e.name, detail: detail, line: c.line})
+			}
+			status, reported := e.after.status()
+			if reported = strings.TrimSpace(reported); reported == e.name {
+				reported = ""
+			} else {
+				reported = ", as " + quoted(reported)
+			}
+			switch {
+			case e.file == "":
+				depart(unknownTest, "")
+				continue
+			case status == testFailed:
+				depart(failedTest, reported)
+			case status == testSkipped:
+				depart(skippedTest, reported)
+			case status == testAbsent && g.hasReports && !g.isReportBroken:
+				depart(absentTest, "")
+			}
+			if !e.isExisting && !e.isInChange {
+				depart(untouchedTest, quoted(e.file))
+			}
+			if earlier, _ := e.before.status(); !e.isExisting && earlier == testPassed {
+				depart(passesBefore, "")
+			}
+		}
+	}
+}
+
+// locateTests looks in the changed files, and in the rest of the project only for what those lack.
+func (g *gateRun) locateTests(sightings []*testSighting) {
+	if len(sightings) == 0 {
+		return
+	}
+	var changed []string
+	for i, f := range g.change.files {
+		if f.kind != deleted && g.files[i].exemption.isCode() {
+			changed = append(changed, f.name)
+		}
+	}
+	g.searchFiles(changed, sightings)
+	for _, s := range sightings {
+		s.isInChange = s.file != ""
+	}
+	missing := slices.DeleteFunc(slices.Clone(sightings), func(s *testSighting) bool { return s.isInChange })
+	if len(missing) == 0 {
+		return
+	}
+	others := slices.Clone(g.project.index().tracked)
+	if others == nil {
+		others = g.project.filesWithin("**", -1)
+	}
+	g.searchFiles(slices.DeleteFunc(others, func(name string) bool { return g.change.file(name) != nil || g.isPlan(name) }),
+		missing)
+}
+
+// searchFiles looks in tests first, so that the file which it names is the likeliest.
+func (g *gateRun) searchFiles(names []string, sightings []*testSighting) {
+	const batchSize = 256
+	var tests, others []string
+	for _, name := range names {
+		if isTestFile(name) {
+			tests = append(tests, name)
+		} else if !isDocFile(name) { // a doc that mentions a test is not the test
+			others = append(others, name)
+		}
+	}
+	for batch := range slices.Chunk(append(tests, others...), batchSize) {
+		missing := slices.DeleteFunc(slices.Clone(sightings), func(s *testSighting) bool { return s.file != "" })
+		if len(missing) == 0 {
+			return
+		}
+		found := make([][]*testSighting, len(batch))
+		inParallel(g.change.ctx, len(batch), func(i int) {
+			text := g.textAfter(batch[i])
+			for _, s := range missing {
+				if s.isWrittenIn(text) && !isTestReport(g.project, batch[i]) {
+					found[i] = append(found[i], s)
+				}
+			}
+		})
+		for i, name := range batch {
+			for _, s := range found[i] {
+				s.file = cmp.Or(s.file, name)
+			}
+		}
+	}
+}
+
+// textAfter is "" for a file that is no text. A diff may not have been applied, so its new lines count too.
+func (g *gateRun) textAfter(name string) string {
+	text, _ := g.project.read(name, maxTextSize) // a comment in Latin-1 leaves the rest readable
+	if f := g.change.file(name); f != nil {
+		for _, h := range f.hunks {
+			text += "\n" + strings.Join(h.new, "\n")
+		}
+	}
+	return text
+}
+
+// judgeFinishedSpecs keeps the specs that were finished before true: their tests stay, and a renamed mark is real.
+func (g *gateRun) judgeFinishedSpecs() {
+	type claim struct {
+		pair      *specPair
+		criterion criterion
+		sighting  *testSighting
+		isNew     bool
+	}
+	var claims []claim
+	var suspects []*testSighting
+	removed := sync.OnceValue(g.removedLines)
+	set, touchesCode := g.project.specs(), g.touchesCode()
+	for _, s := range slices.Concat(set.specs, set.archived()) {
+		if !s.isBuilt() || !touchesCode && g.change.file(s.name) == nil || !s.mayNameTests() {
+			continue
+		}
+		pair := g.base.pairOf(s)
+		if !pair.wasFinished() {
+			continue
+		}
+		for _, c := range s.content().criteria {
+			for _, test := range c.tests {
+				each := claim{pair: pair, criterion: c, sighting: &testSighting{testName: newTestName(test.name)}}
+				each.isNew = !pair.hasSameText() && !pair.old.content().namesTest(test.name)
+				if each.isNew || each.sighting.isPartlyWrittenIn(removed()) {
+					claims, suspects = append(claims, each), append(suspects, each.sighting)
+				}
+			}
+		}
+	}
+	g.locateTests(suspects)
+	for _, each := range claims {
+		d := departure{kind: removedTest, subject: each.sighting.written, detail: quoted(each.criterion.text),
+			line: each.criterion.line}
+		if each.isNew {
+			d.kind = unknownTest
+		}
+		if each.sighting.file == "" && (each.isNew || g.wasWritten(each.sighting.testName)) {
+			g.concerning(each.pair).depart(d)
+		}
+	}
+}
+
+// oldCode returns the changed files that could have held a test at the base.
+func (g *gateRun) oldCode() (files []*changedFile) {
+	for i, f := range g.change.files {
+		mayHoldTest := isTestFile(f.name) || !isDocFile(f.name) && !isLockFile(f.name)
+		if f.kind != created && g.files[i].exemption.isCode() && mayHoldTest {
+			files = append(files, &g.change.files[i])
+		}
+	}
+	return files
+}
+
+// removedLines returns the lines of code that the change takes away.
+func (g *gateRun) removedLines() string {
+	var removed strings.Builder
+	files := g.oldCode()
+	for i, old := range g.change.readBefore(files...) {
+		if old.isAbsent {
+			g.failure = g.change.partialCloneError()
+		}
+		kept := map[string]bool{}
+		for line := range strings.Lines(g.textAfter(files[i].name)) {
+			kept[line] = true
+		}
+		for line := range strings.Lines(old.before) {
+			if !kept[line] {
+				removed.WriteString(line + "\n")
+			}
+		}
+	}
+	return removed.String()
+}
+
+func (g *gateRun) wasWritten(name testName) bool {
+	return slices.ContainsFunc(g.change.readBefore(g.oldCode()...), func(old versions) bool {
+		return name.isWrittenIn(old.before)
+	})
+}
