@@ -16,7 +16,7 @@ func composeSpec(j job, part planPart) string {
 	files := slices.Clone(part.Files)
 	if part.Files == nil {
 		for _, file := range offeredFiles(j, part, own) {
-			if own.paths == nil || file.isNamed {
+			if len(own.paths) == 0 || file.isNamed {
 				files = append(files, partFile{Path: file.Path, Mark: maybeMark, Note: file.Note})
 			}
 		}
@@ -25,33 +25,20 @@ func composeSpec(j job, part planPart) string {
 	for _, named := range own.paths {
 		sure = append(sure, named.name())
 	}
-	write := func() string {
-		l := layOut(j.template, part)
-		for _, paragraph := range todaysCode(j, part, sure) {
-			l.section("Current Behavior", roleCurrent).addBlock(paragraph)
-		}
-		for _, file := range files {
-			l.section("Files to Change", roleFiles).addMessage(file.item())
-		}
-		for _, criterion := range part.Criteria {
-			l.section("Acceptance Criteria", roleCriteria).addMessage(criterion)
-		}
-		for _, command := range commandItems(j) {
-			l.section("Verification", roleVerification).addMessage(command)
-		}
-		return asTyped(l.String()) + "\n"
+	l := layOut(j.template, part)
+	for _, paragraph := range todaysCode(j, part, sure) {
+		l.section("Current Behavior", roleCurrent).addBlock(paragraph)
 	}
-	// The gate reads a list that has no name, such as one in another language, only where a spec has no other.
-	isRead := map[string]bool{}
-	for _, named := range filesOfDraft(j.project, write()).paths {
-		isRead[named.name()] = true
+	for _, file := range files {
+		l.section("Files to Change", roleFiles).addMessage(file.item())
 	}
-	for _, named := range own.paths {
-		if !isRead[named.name()] {
-			files = append(files, partFileOf(named))
-		}
+	for _, criterion := range part.Criteria {
+		l.section("Acceptance Criteria", roleCriteria).addMessage(criterion)
 	}
-	return write()
+	for _, command := range commandItems(j) {
+		l.section("Verification", roleVerification).addMessage(command)
+	}
+	return asTyped(l.String()) + "\n"
 }
 
 // todaysCode points to the place that is likeliest to change, if its file is sure, and names the commit to follow.

@@ -103,7 +103,8 @@ func withBlock(d document, name, text string) document {
 	if !found {
 		return readDocument(strings.TrimRight(d.text, "\n") + "\n\n## " + name + "\n\n" + text + "\n")
 	}
-	return readDocument(strings.TrimRight(d.text[:s.end], "\n") + "\n\n" + text + "\n" + enclosedLines("\n", d.text[s.end:]))
+	before, after := strings.TrimRight(d.text[:s.end], "\n"), d.text[s.end:]
+	return readDocument(before + "\n\n" + text + "\n" + enclosedLines("\n", after))
 }
 
 // withItem adds to the last list of a section, in that list's style. A new section goes ahead of the list of files.

@@ -35,7 +35,9 @@ var exactForms = []struct {
 	{form: "remove the * field", read: func(d document, key, _ string) (edit, bool) {
 		return ifItChanges(d, func(d document) document { return d.withoutField(key) })
 	}},
-	{form: "remove the * *", read: func(d document, place, kind string) (edit, bool) { return removing(d, kind, place) }},
+	{form: "remove the * *", read: func(d document, place, kind string) (edit, bool) {
+		return removing(d, kind, place)
+	}},
 	{form: "remove * *", read: removing},
 	{form: "set the * field to *", read: func(d document, key, value string) (edit, bool) {
 		return func(d document) document { return withSoundField(d, key, value) }, d.value(key) != nil

@@ -40,9 +40,25 @@ func pathsOf(files []partFile) (paths []string) {
 	return paths
 }
 
-// filesOfText returns what the user's own text lists and excludes, as the gate will read it.
+// filesOfText returns what the user's own text lists and excludes, as the gate reads it beside another list.
 func filesOfText(j job, part planPart) planFiles {
-	return filesOfDraft(j.project, layOut(j.template, planPart{Messages: part.Messages}).String())
+	const other = "another-list/file.txt"
+	text := layOut(j.template, planPart{Messages: part.Messages}).String()
+	files := filesOfDraft(j.project, text+"\n## Files to Change\n\n- `"+other+"`\n")
+	files.paths = slices.DeleteFunc(files.paths, func(named namedPath) bool { return named.written == other })
+	return files
+}
+
+// unnamedList returns a list that the gate knows only by its paths, such as one in another language. That
+// counts only where a spec has no other list, so its files are repeated in decree's.
+func unnamedList(j job, part planPart) (files []partFile) {
+	if len(filesOfText(j, part).paths) > 0 {
+		return nil
+	}
+	for _, named := range filesOfDraft(j.project, layOut(j.template, planPart{Messages: part.Messages}).String()).paths {
+		files = append(files, partFileOf(named))
+	}
+	return files
 }
 
 func filesOfDraft(p *project, text string) planFiles {

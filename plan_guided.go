@@ -161,7 +161,8 @@ func (g *guidedPlanner) split(c *conversation) (turn, error) {
 		for _, message := range part.Messages {
 			messages = append(messages, cutUp(message))
 			for _, piece := range messages[len(messages)-1].pieces {
-				question.options = append(question.options, choice{label: excerpt(piece.text), description: piece.heading()})
+				question.options = append(question.options,
+					choice{label: excerpt(piece.text), description: piece.heading()})
 			}
 		}
 	}
@@ -183,7 +184,8 @@ func (g *guidedPlanner) split(c *conversation) (turn, error) {
 		c.Parts[i].Messages, c.Parts[i].Tasks = nil, nil
 		for _, message := range messages[:len(part.Messages)] {
 			stays, goes := message.divide(picked)
-			c.Parts[i].Messages, moved.Messages = appendText(c.Parts[i].Messages, stays), appendText(moved.Messages, goes)
+			c.Parts[i].Messages = appendText(c.Parts[i].Messages, stays)
+			moved.Messages = appendText(moved.Messages, goes)
 			picked = picked[len(message.pieces):]
 		}
 		messages = messages[len(part.Messages):]

@@ -128,14 +128,16 @@ func (l *specLayout) section(heading string, roles ...sectionRole) *layoutSectio
 			return l.sections[i]
 		}
 	}
-	l.sections = append(l.sections, &layoutSection{formSection: formSection{heading: heading, level: 2, role: roles[0]}})
-	return l.sections[len(l.sections)-1]
+	added := &layoutSection{formSection: formSection{heading: heading, level: 2, role: roles[0]}}
+	l.sections = append(l.sections, added)
+	return added
 }
 
 func layOut(template planTemplate, part planPart) *specLayout {
 	l := &specLayout{title: "# " + part.title()}
 	form := templateForm(template)
-	if !slices.ContainsFunc(form, func(s formSection) bool { return s.role == roleRequirements || s.role == roleOverview }) {
+	takesMessages := func(s formSection) bool { return s.role == roleRequirements || s.role == roleOverview }
+	if !slices.ContainsFunc(form, takesMessages) {
 		form = slices.Insert(form, 0, formSection{heading: "Requirements", level: 2, role: roleRequirements})
 	}
 	for _, section := range form {

@@ -63,7 +63,8 @@ func (p *guidedPlan) addMessage(message string) int {
 	if p.Parts == nil {
 		p.Parts = []planPart{{}}
 	}
-	place := closestText(len(p.Parts), func(i int) string { return p.Parts[i].Title + "\n" + p.Parts[i].text() }, message)
+	textOf := func(i int) string { return p.Parts[i].Title + "\n" + p.Parts[i].text() }
+	place := closestText(len(p.Parts), textOf, message)
 	part := &p.Parts[place]
 	if title := wantedTitle(message); title != "" && part.Messages != nil {
 		part.Title = title

@@ -103,7 +103,8 @@ func (r *revision) findMoved(j job) {
 func (r *revision) driftRequest() string {
 	var request strings.Builder
 	for _, moved := range r.moved {
-		request.WriteString("\n- `" + moved.written + "` does not exist." + enclosed(" It was renamed to `", moved.now, "`."))
+		request.WriteString("\n- `" + moved.written + "` does not exist.")
+		request.WriteString(enclosed(" It was renamed to `", moved.now, "`."))
 	}
 	return enclosedLines("Bring the spec up to date with the code.", request.String())
 }
@@ -227,9 +228,10 @@ func (r *revision) lostSections(d draft, removable []int) (lost []string) {
 		hasLine[line] = hasWord(line)
 	}
 	old := slices.DeleteFunc(r.file.sections(), func(s section) bool { return s.heading.level != 2 })
+	isKept := func(line string) bool { return hasLine[line] }
 	mayBeRenamed := len(d.sectionNames()) >= len(old)
 	for i, s := range old {
-		isRenamed := mayBeRenamed && slices.ContainsFunc(splitLines(r.file.at(s.span)), func(line string) bool { return hasLine[line] })
+		isRenamed := mayBeRenamed && slices.ContainsFunc(splitLines(r.file.at(s.span)), isKept)
 		if !hasName[strings.ToLower(s.heading.heading)] && !isRenamed && !slices.Contains(removable, i) {
 			lost = append(lost, s.heading.heading)
 		}

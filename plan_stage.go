@@ -140,8 +140,8 @@ func (st *stage) show(files []stagedFile) bool {
 // showGaps says what the gate would lack in a new spec.
 func (st *stage) showGaps(plan *spec) {
 	if !plan.content().saysWhenDone() {
-		st.console.warn(errorAt(plan.name, 0, "has no acceptance criteria, so decree check --strict will refuse it; add "+
-			"them under \"## Acceptance Criteria\""))
+		st.console.warn(errorAt(plan.name, 0, "has no acceptance criteria, so decree check --strict will refuse it; "+
+			"add them under \"## Acceptance Criteria\""))
 	}
 	listed := filesOfDraft(st.job.project, plan.text).paths
 	switch {
@@ -149,8 +149,8 @@ func (st *stage) showGaps(plan *spec) {
 		st.console.warn(errorAt(plan.name, 0, "lists no file, so decree verify will fail it; add the files that must "+
 			"change under \"## Files to Change\""))
 	case !slices.ContainsFunc(listed, func(named namedPath) bool { return named.mark != maybeMark }):
-		st.console.warn(errorAt(plan.name, 0, "requires no file, so decree verify can check little; remove %q from each "+
-			"file that must change", maybeMark))
+		st.console.warn(errorAt(plan.name, 0, "requires no file, so decree verify can check little; remove %q "+
+			"from each file that must change", maybeMark))
 	}
 }
 

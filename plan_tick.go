@@ -60,6 +60,9 @@ func (g *guidedPlanner) askToTick(lists ...tickList) error {
 }
 
 func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *planPart) error {
+	if part.Files == nil {
+		part.Files = unnamedList(g.job, *part)
+	}
 	if g.yes && !c.adaptive {
 		return nil
 	}
@@ -105,17 +108,18 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 	return g.settleMissingFiles(part)
 }
 
-// listOfFiles comes with no tick that the user has not set.
+// listOfFiles ticks only what the user has ticked or listed before.
 func (g *guidedPlanner) listOfFiles(part *planPart) tickList {
 	own := filesOfText(g.job, *part)
 	files := slices.Concat(part.Files, offeredFiles(g.job, *part, own))
 	l := tickList{formQuestion: formQuestion{ticked: []bool{},
 		text: "Which files must change? Type other paths with commas between them, and (new) or (delete) after any."}}
-	if own.paths != nil {
+	if len(own.paths) > 0 {
 		l.text = "Your text lists its files. Must any others change?"
 	}
 	for i, file := range files {
-		l.options = append(l.options, choice{label: file.Path + enclosed(" ", string(file.Mark), ""), description: file.Note})
+		label := file.Path + enclosed(" ", string(file.Mark), "")
+		l.options = append(l.options, choice{label: label, description: file.Note})
 		l.ticked = append(l.ticked, i < len(part.Files))
 	}
 	l.keep = func(answer tickAnswer) {
@@ -140,7 +144,8 @@ func (g *guidedPlanner) settleMissingFiles(part *planPart) error {
 			file.Path = meant
 		case !isMissing || file.Mark != noMark:
 		case isYAMLWord(file.Path) && !hasExtension(file.Path):
-			g.console.notify("decree: %q is no file, so it is left out; to create it, put %s after it", file.Path, newMark)
+			g.console.notify("decree: %q is no file, so it is left out; to create it, put %s after it",
+				file.Path, newMark)
 			continue
 		default:
 			file.Mark = newMark

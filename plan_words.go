@@ -49,7 +49,8 @@ func firstProse(text string) (first string) {
 			line = strings.TrimSpace(strings.TrimPrefix(b.content, line))
 		}
 		words := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return !hasWord(word) })
-		isLong := b.start == 0 || len(words) >= fewestWords || textWidth(line)-utf8.RuneCountInString(line) >= fewestWideLetters
+		wideLetters := textWidth(line) - utf8.RuneCountInString(line)
+		isLong := b.start == 0 || len(words) >= fewestWords || wideLetters >= fewestWideLetters
 		isParagraph := b.kind == paragraphBlock && !b.first.quoted && strings.IndexAny(line, "<!") != 0
 		if isParagraph && isLong && hasWord(line) {
 			return line

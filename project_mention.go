@@ -99,7 +99,8 @@ func (f *renameFinder) renamesIn(commit string) map[string]string {
 	if commit != "" {
 		revisions = []string{commit + "^", commit}
 	}
-	arguments := slices.Concat([]string{"-M", "--diff-filter=R", "--name-status", "-z", "--relative"}, revisions, []string{"--"})
+	options := []string{"-M", "--diff-filter=R", "--name-status", "-z", "--relative"}
+	arguments := slices.Concat(options, revisions, []string{"--"})
 	listing, _ := f.project.git(f.ctx, maxPatchSize, "diff", arguments...)
 	f.renames[commit] = map[string]string{}
 	for fields := nulFields(listing); len(fields) > 2; fields = fields[3:] {

@@ -49,14 +49,16 @@ func readMessage(message string) messageText {
 		text = readLaterMessage(message)
 	}
 	blocks := bodyOnly(text.body).blocks()
-	titles := slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return b.first.level != 1 || b.first.depth > 0 })
+	isOther := func(b block) bool { return b.first.level != 1 || b.first.depth > 0 }
+	titles := slices.DeleteFunc(slices.Clone(blocks), isOther)
 	if len(titles) == 0 || titles[0].content == "" || roleOf(titles[0].content) != roleOwn {
 		return text
 	}
 	before, after := text.body[:titles[0].start], text.body[titles[0].end:]
 	standsAlone := len(titles) == 1 && strings.HasSuffix(before, "\n\n") && strings.HasPrefix(after, "\n")
 	if titles[0].start == blocks[0].start || standsAlone {
-		text.title, text.body = withoutBlankEnds(text.body[titles[0].start:titles[0].end]), withoutBlankEnds(before+after)
+		text.title = withoutBlankEnds(text.body[titles[0].start:titles[0].end])
+		text.body = withoutBlankEnds(before + after)
 	}
 	return text
 }
