@@ -88,6 +88,7 @@ func redacted(text string, secrets []string) string {
 // credentialSpans tries each rule on every word of the text. The spans are in order, and never overlap.
 func credentialSpans(text string, least *leastValues) []span {
 	var spans []span
+	named := secretSearch{text: text, least: least}
 	for start := 0; start < len(text); {
 		if !isKeyByte(text[start]) {
 			start++
@@ -98,11 +99,11 @@ func credentialSpans(text string, least *leastValues) []span {
 		if found.end > 0 {
 			spans = append(spans, found)
 		} else {
-			spans = append(spans, namedSecrets(text, span{start: start, end: end}, least)...)
+			named.around(span{start: start, end: end})
 		}
 		start = max(end, found.end)
 	}
-	return joinedSpans(spans)
+	return joinedSpans(append(spans, named.found...))
 }
 
 // joinedSpans sorts spans, and makes one of those that overlap.
@@ -148,13 +149,11 @@ var (
 		`|(?:eyJ|SG\.|ya29\.|hvs\.)([\w.-]{49,}[\w-])`)
 )
 
-// longestCredential also keeps the search linear in a text with no spaces.
-const longestCredential = 8 << 10
-
 // credentialAt returns the credential that the word text[start:end] is or introduces, or the zero span.
 // It runs on every word that the map shows, so a cheap test comes before each pattern.
 func credentialAt(text string, start, end int) span {
-	word, rest := text[start:end], text[end:min(len(text), end+longestCredential)]
+	const longestValue = 8 << 10 // also keeps the search linear in a text with no spaces
+	word, rest := text[start:end], text[end:min(len(text), end+longestValue)]
 	if strings.HasSuffix(word, "--BEGIN") {
 		if length := privateKeyLength(rest); length > 0 {
 			return span{start: start, end: end + length}

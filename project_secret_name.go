@@ -64,19 +64,34 @@ var (
 	}
 )
 
-// namedSecrets returns the literals that the word at name makes secret. Most words make none.
-func namedSecrets(text string, name span, least *leastValues) (found []span) {
-	level := secrecyOf(text[name.start:name.end])
-	if level == notSecret {
-		return nil
+// secretSearch applies the rule to the words of one text, in order. A name's search ends at the next name that is
+// as surely a secret's, which takes over. So a text that is full of names is read about once.
+type secretSearch struct {
+	text     string
+	least    *leastValues
+	found    []span
+	searched [alwaysSecret + 1]int // where the last name of each secrecy ended
+}
+
+// around adds the literals that the word at name makes secret. Most words make none.
+func (s *secretSearch) around(name span) {
+	level := secrecyOf(s.text[name.start:name.end])
+	holdsName := func(found span) bool { return found.start <= name.start && name.start < found.end }
+	if level == notSecret || len(s.found) > 0 && holdsName(s.found[len(s.found)-1]) {
+		return
 	}
-	for l := range literalsNear(text, name) {
-		needed := least[level][l.closeness]
-		if needed != neverSecret && l.kind(text, name) >= needed {
-			found = append(found, l.span)
+	for l := range literalsNear(s.text, name, s.searched[level]) {
+		needed := s.least[level][l.closeness]
+		if needed != neverSecret && l.kind(s.text, name) >= needed {
+			if l.end-l.start >= secretReach-1 { // only its start was judged
+				l.end += len(leadingRun(s.text[l.end:], isLiteralByte))
+			}
+			s.found = append(s.found, l.span)
+		} else if l.start > name.start && secrecyOf(s.text[l.start:l.end]) >= level {
+			break
 		}
 	}
-	return found
+	s.searched[level] = name.end
 }
 
 // The parts of names, in small letters. Those of secretEndings may end a longer part, as in PGPASSWORD.
@@ -157,15 +172,15 @@ type literal struct {
 }
 
 const (
-	secretReach    = 240 // how many bytes from a name a literal may start
+	secretReach    = 240 // how many bytes from a name a literal may start, and how many of its own are judged
 	quoteMarks     = "\"'`"
 	separatorMarks = quoteMarks + "\\,;()[]{}<>=:|&"
 )
 
-// literalsNear yields the literals around a name.
-func literalsNear(text string, name span) iter.Seq[literal] {
+// literalsNear yields the literals around a name, from the offset earliest on.
+func literalsNear(text string, name span, earliest int) iter.Seq[literal] {
 	const linesBelow, wordsInCall = 3, 5
-	from := max(0, name.start-secretReach)
+	from := max(earliest, name.start-secretReach)
 	from += strings.LastIndexByte(text[from:name.start], '\n') + 1
 	return func(yield func(literal) bool) {
 		for l := range literalsIn(text[:name.start], from, name.start) {
@@ -204,6 +219,8 @@ func literalsNear(text string, name span) iter.Seq[literal] {
 // ends a value.
 func isSpacedScript(c byte) bool { return c > ' ' && c < 0xE0 }
 
+func isLiteralByte(c byte) bool { return isSpacedScript(c) && strings.IndexByte(separatorMarks, c) < 0 }
+
 func isClosingQuote(c byte) bool { return c == '\\' || strings.IndexByte(quoteMarks, c) >= 0 }
 
 // isTypeAndSign reports whether the text between a name and a literal is like `: &str = "`.
@@ -238,7 +255,7 @@ func firstLiteral(text string, name span, l literal) literal {
 
 // endOfBareValue takes in the marks of a password such as p4ss(w0rd);x, which runs to the next space.
 func endOfBareValue(text string, s span) int {
-	rest := text[s.start:min(len(text), s.start+longestCredential)]
+	rest := text[s.start:min(len(text), s.start+secretReach)]
 	if !strings.ContainsAny(leadingRun(rest, isAlphanumeric), "0123456789") {
 		return s.end
 	}
@@ -248,11 +265,10 @@ func endOfBareValue(text string, s span) int {
 
 // literalsIn yields the words and quoted texts that start between two offsets.
 func literalsIn(text string, from, to int) iter.Seq[literal] {
-	isWordByte := func(c byte) bool { return isSpacedScript(c) && strings.IndexByte(separatorMarks, c) < 0 }
 	return func(yield func(literal) bool) {
 		for i := from; i < min(to, len(text)); {
-			rest := text[i:min(len(text), i+longestCredential)]
-			word, quoted := strings.TrimRight(leadingRun(rest, isWordByte), "."), quotedText(rest)
+			rest := text[i:min(len(text), i+secretReach)]
+			word, quoted := strings.TrimRight(leadingRun(rest, isLiteralByte), "."), quotedText(rest)
 			var l literal
 			switch {
 			case quoted != "":

@@ -67,6 +67,7 @@ func TestCertainCredentials(t *testing.T) {
 		{around: `ENV DB_PASSWORD @`, value: short},
 		{around: `os.getenv("DB_PASSWORD", "@")`, value: short},
 		{around: "- name: DB_PASSWORD\n  value: @", value: short},
+		{around: `token = "@";`, value: madeUpKey("", 900)},
 		{around: "The password is @.", value: short},
 		{around: "Authorization: Bearer @", value: key},
 		{around: "https://hooks.slack.com/services/@", value: "T0123ABCD/B0123ABCD/" + madeUpKey("", 24)},
