@@ -232,7 +232,7 @@ class Trust:
         terminal.expect("Do you trust this project")
         terminal.type_line("y")
         if self.has_own_guard:
-            terminal.expect(r"(?is)\[y/N\].*trust (the|this) (files|contents|folder)")
+            terminal.expect("trust the files in this folder|Trust this folder")
             self.assertFalse(marker.exists())
             terminal.press("C-c", "C-c")
             trust_in_the_agent()
@@ -240,13 +240,19 @@ class Trust:
         wait_for(marker.exists, terminal.screen)
         terminal.expect(r"MOCK saw \[SEED\]")
 
-        hosted_marker = self.base / "planted-again"
-        self.plant(hosted_marker)
-        self.assertIn("DECREE_TRUST=1", self.run_command(*plan, "--adaptive", status=2))
-        self.assertFalse(hosted_marker.exists())
-        self.environment["DECREE_TRUST"] = "1"
-        self.assertIn("MOCK saw [HOSTED]", self.host())
-        self.assertEqual(hosted_marker.exists(), self.runs_hosted)
+    def test_hosting_waits_for_a_yes(self):
+        marker = self.base / "planted"
+        self.plant(marker)
+        del self.environment["DECREE_TRUST"]
+        if not self.has_own_guard:
+            self.distrust()
+        terminal = self.terminal("decree", "plan", "gsd", "--adaptive", "-m", "MK_SEED")
+        terminal.expect("Do you trust this project")
+        self.assertEqual((marker.exists(), self.mock.requests), (False, []))
+        terminal.type_line("y")
+        terminal.expect(r"MOCK saw \[SEED\]")
+        self.assertEqual(marker.exists(), self.runs_hosted)
+        self.assertIn("MOCK saw [HOSTED]", self.host())  # the answer is kept
 
 
 class Claude(HandOff, Trust, Hosting, AgentCase):
