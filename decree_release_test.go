@@ -64,8 +64,8 @@ func holdPromises(t *testing.T, commit string) {
 			return s
 		}
 		old, now := project(), project()
-		// The built-in templates, the map and the note on dependencies are advice to an AI, and may improve.
-		advice := regexp.MustCompile(`(?s)\n## Relevant Code\n.*|## Plan Template\n.*## Existing Specs|- Where a spec needs[^\n]*\n`)
+		// The built-in templates, earlier decisions, the map and the note on dependencies are advice to an AI, and may improve.
+		advice := regexp.MustCompile(`(?s)\n## (Earlier Decisions|Relevant Code)\n.*|## Plan Template\n.*## Existing Specs|- Where a spec needs[^\n]*\n`)
 		lines := []string{
 			"plan --list", "check", "check --json", "plan nothing", "plan", "ai -p hi", "plan spec --dry-run", "plan spec --dry-run --agent=codex",
 			"plan --print-prompt --adaptive", "plan spec --adaptive --yes -m login", "init --agent=claude", "plan spec --dry-run",
