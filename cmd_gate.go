@@ -120,7 +120,7 @@ func describeVerdict(c *console, v *verdict) {
 	lines := []string{v.scope()}
 	for _, s := range v.specs {
 		if s.isPartlyBuilt {
-			lines = append(lines, fmt.Sprintf("It builds part of %s. If it builds all of it, run decree done %s.",
+			lines = append(lines, fmt.Sprintf("It changes files that the pending %s lists. If it builds all of that, run decree done %s.",
 				p.fromHere(s.name()), specArgument(p, s.name())))
 		}
 		if !s.isVerified {

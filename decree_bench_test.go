@@ -84,6 +84,24 @@ func BenchmarkVerifyBesideGit(b *testing.B) {
 	reportRatio(b, "x-git", s.runner("verify", "1", "--base", "HEAD~"), func() { git.run("diff", "--name-status", "HEAD~") })
 }
 
+// BenchmarkArchivingBesideCheck moves 2,000 finished specs to a sub-folder in one pull request.
+func BenchmarkArchivingBesideCheck(b *testing.B) {
+	s, git := sandboxWithGit(b)
+	var before, after strings.Builder
+	body := strings.Repeat("\n## Requirements\n\n"+strings.Repeat("- The `login` command must refuse a wrong password.\n", 8), 4)
+	for i := range 2000 {
+		name := fmt.Sprintf("%04d-part%d.spec.md", i+1, i)
+		text := readDocument(plannedSpec(fmt.Sprint("Part ", i), "", "`a.go`")+body).withField("status", "done").text
+		before.WriteString(inlineFile("specs/"+name, text))
+		after.WriteString("D specs/" + name + "\n" + inlineFile("specs/done/"+name, text))
+	}
+	git.fastImport(commitOn("main", before.String()) + commitOn("main", after.String()+inlineFile("a.go", "x\n")))
+	git.run("reset", "-q", "--hard")
+	time.Sleep(1100 * time.Millisecond) // until then, git reads each file again to be sure
+	git.run("status")
+	reportRatio(b, "x-check", s.runner("check", "--base", "HEAD~", "--strict"), s.runner("check", "--strict"))
+}
+
 func BenchmarkNextNumberWith500Branches(b *testing.B) {
 	many, git := sandboxWithGit(b)
 	stream := commitOn("main", inlineFile(loginSpec, sampleSpec))
@@ -146,6 +164,8 @@ func BenchmarkTenTimes(b *testing.B) {
 		{"yaml-one-line", "[", "a, ", func(text string) { _, _ = parseYAML("f", text) }},
 		{"command", "tool", " 'word' |", func(text string) { _, _ = parseCommand(text) }},
 		{"spec-one-line", "", "<a {b `c ", check(specsOutput)},
+		{"criteria", "## Done When\n", "- a (test: `b`)\n  - c\n", func(text string) { readContent(readDocument(text)) }},
+		{"criterion-one-line", "- ", "(test: `b` <!-- ", func(text string) { readContent(readDocument(text)) }},
 		{"progress", sampleProgress, "- [ ] a <b> task\n", check(progressOutput)},
 		{"template", "", "## Part\n- <a blank>\n```\ncode\n```\n", func(text string) { templateForm(planTemplate{output: specsOutput, text: text}) }},
 		{"reply", "", "## Part\n---\n```\ncode\n```\n", func(text string) { specShape.parse(text) }},

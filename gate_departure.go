@@ -45,6 +45,8 @@ type departureKind struct {
 var (
 	untouchedFile = &departureKind{isError: true, settlement: byOwnPath, isMissingWork: true,
 		problem: "{subject} is untouched", remedy: "change it"}
+	missingFile = &departureKind{isError: true, settlement: byOwnPath, isMissingWork: true,
+		problem: "{subject} is untouched, and does not exist", remedy: "correct the path, create the file"}
 	uncreatedFile = &departureKind{isError: true, settlement: byOwnPath, isMissingWork: true,
 		problem: "{subject} is not created by the change", remedy: "create it"}
 	undeletedFile = &departureKind{isError: true, settlement: byOwnPath,

@@ -271,6 +271,8 @@ func (j *listJudge) departureOf(listed boundPath, found []*changedFile) departur
 		return departure{}
 	case found == nil && listed.mark == newMark && !c.project.exists(name):
 		return departure{kind: uncreatedFile}
+	case found == nil && !isOutsideRoot(name) && !j.lists.exists(name):
+		return departure{kind: missingFile}
 	case found == nil:
 		return departure{kind: untouchedFile}
 	case len(remains) == 0:

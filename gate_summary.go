@@ -59,10 +59,11 @@ func asText(text string) string {
 	text = shortened(withoutControls(text), longest)
 	var safe strings.Builder
 	for text != "" {
-		end := strings.IndexByte(text+"`", '`')
+		before, _, _ := strings.Cut(text, "`")
+		end := len(before)
 		code, length := cutCodeSpan(text[end:])
 		if code == "" {
-			end, length = end+len(leadingRun(text[end:], func(c byte) bool { return c == '`' })), 0
+			end, length = end+len(leadingRun(text[end:], isBacktick)), 0
 		}
 		safe.WriteString(markdownEscapes.Replace(text[:end]))
 		if code != "" {
@@ -187,7 +188,7 @@ func (s *specVerdict) standing() string {
 	add(s.isVerified && s.latest().progress == statePending, "still pending")
 	add(s.isDropped(), "**dropped**")
 	add(s.isReopened(), "**pending again**")
-	add(s.isPartlyBuilt, "**partly built**")
+	add(s.isPartlyBuilt, "**partly built**, going by the files that it lists")
 	add(s.wasFinished() && !s.isReopened(), "finished earlier")
 	if s.old != nil && s.now != nil {
 		add(s.old.name != s.now.name, "moved from "+asCode(s.old.name))

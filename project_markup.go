@@ -103,10 +103,12 @@ func withoutCodeSpans(line string) string {
 	}
 }
 
+func isBacktick(c byte) bool { return c == '`' }
+
 // cutCodeSpan reads the code span that text opens with. Its length is 0 if there is none.
 func cutCodeSpan(text string) (code string, length int) {
 	const longest = 4096 // so that a text of unmatched backticks is not searched again and again
-	ticks := leadingRun(text, func(c byte) bool { return c == '`' })
+	ticks := leadingRun(text, isBacktick)
 	if ticks == "" {
 		return "", 0
 	}
@@ -158,7 +160,7 @@ func withoutHTML(text string) string {
 
 // inCode writes text as a code span that nothing in it can close.
 func inCode(text string) string {
-	ticks := strings.Repeat("`", longestRun(text, func(c byte) bool { return c == '`' })+1)
+	ticks := strings.Repeat("`", longestRun(text, isBacktick)+1)
 	if len(ticks) > 1 {
 		text = " " + text + " "
 	}
@@ -186,6 +188,6 @@ func nextItem(line string) string {
 
 // fenced encloses text in a fence that nothing in it can close.
 func fenced(language, text string) string {
-	fence := strings.Repeat("`", max(4, longestRun(text, func(c byte) bool { return c == '`' })+1))
+	fence := strings.Repeat("`", max(4, longestRun(text, isBacktick)+1))
 	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }

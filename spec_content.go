@@ -210,7 +210,7 @@ func joinedText(first string, rest []specItem) string {
 	for _, item := range rest {
 		texts = append(texts, item.text)
 	}
-	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+	return strings.TrimSpace(strings.Join(texts, " "))
 }
 
 func amendmentsIn(items []specItem) (amendments []amendment) {

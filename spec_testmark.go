@@ -47,6 +47,7 @@ func cutTestMarks(text string, kind blockKind) (string, testMarks) {
 
 func cutClosingMarks(text string) (bare string, marks testMarks) {
 	start, unread := -1, "" // of the run of marks that is being read
+	lastCommentEnd := strings.LastIndex(text, "-->")
 	for i := 0; i < len(text); {
 		found, length := readTestMark(text[i:])
 		switch {
@@ -58,7 +59,7 @@ func cutClosingMarks(text string) (bare string, marks testMarks) {
 			continue
 		case length > 0:
 			unread = found.unread
-		case strings.HasPrefix(text[i:], "<!--") && strings.Contains(text[i:], "-->"):
+		case strings.HasPrefix(text[i:], "<!--") && i < lastCommentEnd:
 			i += strings.Index(text[i:], "-->") + len("-->")
 			continue
 		case strings.IndexByte(" .,;*_", text[i]) >= 0:
@@ -72,7 +73,7 @@ func cutClosingMarks(text string) (bare string, marks testMarks) {
 			unread = strings.TrimSpace(text[start:i])
 		}
 		_, span := cutCodeSpan(text[i:])
-		start, marks, i = -1, testMarks{}, i+max(length, span, 1)
+		start, marks, i = -1, testMarks{}, i+max(length, span, len(leadingRun(text[i:], isBacktick)), 1)
 	}
 	marks.unread = unread
 	if start < 0 {
