@@ -18,13 +18,13 @@ const (
 	sharedFiles   = 3 // the best of the map; the rest have little chance
 	studiedSpecs  = 8 // read item by item
 
-	specTitleWeight  = 0.3 // of a term in a spec's title, where any number of them in its text count up to 1
-	sharedFileWeight = 0.3 // of the map's files, where the best match by words counts 1
-	newestSpecBonus  = 2   // the latest spec's score is trebled
-	newestSpecLead   = 0.3 // and it gets this on top, if it matches at all
-	halfBonusAge     = 5   // a spec with this many after it gets half of each
-	unseenSpecs      = 20  // counted as if they lacked every term, since a few specs cannot show what is rare
-
+	specTitleWeight  = 0.3  // of a term in a spec's title, where any number of them in its text count up to 1
+	sharedFileWeight = 0.3  // of the map's files, where the best match by words counts 1
+	leastFileChance  = 0.15 // a file with less would hardly change a score, and is not worth a search
+	newestSpecBonus  = 2    // the latest spec's score is trebled
+	newestSpecLead   = 0.3  // and it gets this on top, if it matches at all
+	halfBonusAge     = 5    // a spec with this many after it gets half of each
+	unseenSpecs      = 20   // counted as if they lacked every term, since a few specs cannot show what is rare
 )
 
 // A spec's closeness decides whether it is shown at all. Its text counts 1.
@@ -69,9 +69,12 @@ func (m codeMap) decisionsFor(ctx context.Context, own string) decisions {
 	search := newSpecSearch(ctx, m.tree, m.query, func(s *spec) bool { return s.name != own })
 	var sure []string
 	for _, file := range m.files[:min(len(m.files), sharedFiles)] {
-		search.creditFile(file.Path, file.chance, func(s *spec) bool { return lastMention(s.body, file.Path) >= 0 })
-		if m.isSurelyAbout(file) {
+		isSure := m.isSurelyAbout(file)
+		if isSure {
 			sure = append(sure, file.Path)
+		}
+		if isSure || file.chance >= leastFileChance {
+			search.creditFile(file.Path, file.chance, func(s *spec) bool { return lastMention(s.body, file.Path) >= 0 })
 		}
 	}
 	var found decisions

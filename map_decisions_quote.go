@@ -235,11 +235,14 @@ func (all decisions) render(advice string, size int, count func(string) int) str
 
 // summary names each spec for the user, with its best quote.
 func (all decisions) summary() string {
-	text := ""
+	const longestLine = 200
+	var lines []string
 	for _, d := range all {
-		text += d.listItem(min(len(d.quotes), 1))
+		for _, line := range splitLines(d.listItem(min(len(d.quotes), 1))) {
+			lines = append(lines, shortened(line, longestLine))
+		}
 	}
-	return strings.TrimSuffix(text, "\n")
+	return strings.Join(lines, "\n")
 }
 
 // listItem gives the best quotes in the spec's order. Each line starts with a mark of decree's own, so that no spec
