@@ -269,7 +269,11 @@ func (a agentCall) takeEach(list string) (rest agentCall, taken []takenFlag) {
 		}
 		isValue := func(i int) bool { return i < len(words) && !strings.HasPrefix(words[i].text, "-") }
 		end := 1
-		if !attached && (required && !several && len(words) > 1 || (optional || several) && isValue(1)) {
+		takesNext := required && len(words) > 1
+		if optional || several {
+			takesNext = isValue(1) || takesNext && !several
+		}
+		if !attached && takesNext {
 			value, end = words[1].text, 2
 		}
 		for several && isValue(end) {

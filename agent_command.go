@@ -100,8 +100,7 @@ func scanWord(line string, windows bool) (word commandWord, length int, err erro
 			text.WriteByte(c)
 		case quote == 0 && (c == '\'' || c == '"'):
 			quote = c
-		case c == '\\' && len(rest) > 1 &&
-			(rest[1] == '"' || !windows && (quote == 0 || strings.IndexByte("$`\\\n", rest[1]) >= 0)):
+		case c == '\\' && len(rest) > 1 && isEscapable(rest[1], quote, windows):
 			i++
 			script.WriteByte(rest[1])
 			text.WriteString(strings.TrimSuffix(rest[1:2], "\n"))
@@ -112,7 +111,8 @@ func scanWord(line string, windows bool) (word commandWord, length int, err erro
 			}
 			text.WriteString(home)
 		default:
-			word.shell = word.shell || !windows && (c == '$' || c == '`' || c == '*' && quote == 0)
+			expands := c == '$' || c == '`' || c == '*' && quote == 0
+			word.shell = word.shell || expands && !windows
 			text.WriteByte(c)
 		}
 	}
@@ -241,4 +241,9 @@ func (c command) call() agentCall {
 		}
 	}
 	return agentCall{flags: c}
+}
+
+// isEscapable reports whether a backslash escapes c. On Windows it is mostly part of a path.
+func isEscapable(c, quote byte, windows bool) bool {
+	return c == '"' || !windows && (quote == 0 || strings.IndexByte("$`\\\n", c) >= 0)
 }

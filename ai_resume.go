@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 )
 
 // resumeOption is --resume. With no id it means the latest.
@@ -48,23 +49,39 @@ func loadSession(p *project, id string, planning bool) (*session, error) {
 
 // latestSession goes by the text alone, so that a damaged file is chosen and reported, not passed over.
 func latestSession(p *project, files []string, planning bool) int {
-	best, bestRank := -1, ""
+	type candidate struct {
+		place             int
+		isSameKind        bool
+		updated, modified time.Time
+	}
+	var all []candidate
 	for i, file := range files {
 		data, _ := p.readBytes(sessionsDir+"/"+file, maxSessionSize)
 		info, err := os.Lstat(p.path(sessionsDir + "/" + file))
 		if err != nil {
 			continue
 		}
-		modified := info.ModTime().UTC().Format("2006-01-02T15:04:05.000000000")
-		_, updated, _ := bytes.Cut(data, []byte("\nupdated: "))
-		// One of the other kind is taken only when there is none of this kind.
-		sameKind := data == nil || bytes.Contains(data, []byte("\nplan: ")) == planning
-		stamp := fmt.Sprintf("%.19s", bytes.TrimLeft(updated, `"'`))
-		if rank := fmt.Sprintf("%t %.19s %s", sameKind, cmp.Or(stamp, modified), modified); rank >= bestRank {
-			best, bestRank = i, rank
+		isPlan := bytes.Contains(data, []byte("\nplan: "))
+		each := candidate{place: i, isSameKind: data == nil || isPlan == planning, modified: info.ModTime()}
+		const stampLayout = "2006-01-02T15:04:05"
+		_, stamp, _ := bytes.Cut(data, []byte("\nupdated: "))
+		stamp = bytes.TrimLeft(stamp, `"'`)
+		each.updated, err = time.Parse(stampLayout, string(stamp[:min(len(stamp), len(stampLayout))]))
+		if err != nil {
+			each.updated = each.modified.Truncate(time.Second)
 		}
+		all = append(all, each)
 	}
-	return best
+	// One of the other kind is taken only when there is none of this kind.
+	if sameKind := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.isSameKind }); len(sameKind) > 0 {
+		all = sameKind
+	}
+	if len(all) == 0 {
+		return -1
+	}
+	return slices.MaxFunc(all, func(a, b candidate) int {
+		return cmp.Or(a.updated.Compare(b.updated), a.modified.Compare(b.modified), a.place-b.place)
+	}).place
 }
 
 // unfinishedSessions returns the planning conversations that have yet to write their files.

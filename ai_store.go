@@ -195,7 +195,8 @@ func pickModel(files []string, tag string) (string, error) {
 	for _, file := range models {
 		name := "-" + strings.ToUpper(words.Replace(file)) + "-"
 		matches := strings.Contains(name, "-"+wanted+"-") || strings.Contains(name, "_"+wanted+"-")
-		if matches && (best == "" || !isShard(file) && (isShard(best) || len(file) < len(best))) {
+		isPlainer := !isShard(file) && (isShard(best) || len(file) < len(best))
+		if matches && (best == "" || isPlainer) {
 			best = file
 		}
 	}

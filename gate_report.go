@@ -244,8 +244,9 @@ func (c *cargoReport) read(r *reportReader, line string) error {
 	line = strings.ReplaceAll(line, "\x1b(B", "")
 	rest, isStart := strings.CutPrefix(line, "running ")
 	digits, unit, _ := strings.Cut(rest, " ")
+	isCount := isDigits(digits) && (unit == "test" || unit == "tests")
 	switch {
-	case isStart && isDigits(digits) && (unit == "test" || unit == "tests") && !c.isRunning:
+	case isStart && isCount && !c.isRunning:
 		c.left, _ = strconv.Atoi(digits)
 		c.isSeen, c.isRunning, c.target = true, true, c.target+1
 	case strings.HasPrefix(line, "error: could not compile "):

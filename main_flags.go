@@ -103,15 +103,18 @@ func (c subcommand) parseFlag(word string, rest []string) ([]string, error) {
 	case f.value == "" || attached:
 	case len(rest) == 0 && !optional:
 		return nil, usageErrorf("%s needs a value: %s %s", name, name, f.value)
-	// An id starts with a digit, which tells it from an argument of the command's.
-	case !optional || len(rest) > 0 &&
-		(leadingDigits(rest[0]) != "" || c.name == "ai" && !strings.HasPrefix(rest[0], "-")):
+	case !optional || len(rest) > 0 && c.mayBeID(rest[0]):
 		value, rest = rest[0], rest[1:]
 	}
 	if err := f.set(value); err != nil {
 		return nil, usageErrorf("%s %.60q: %v", name, value, err)
 	}
 	return rest, nil
+}
+
+// mayBeID tells a conversation's id, which starts with a digit, from an argument of the command's.
+func (c subcommand) mayBeID(word string) bool {
+	return leadingDigits(word) != "" || c.name == "ai" && !strings.HasPrefix(word, "-")
 }
 
 func (c subcommand) usage() string {

@@ -459,8 +459,8 @@ var statementWords = strings.Fields("if else elif for foreach while do switch ca
 // functionName reads "modifiers type name(parameters) {", and tells it from a call.
 func (l *language) functionName(code string, atTop bool) string {
 	head, parameters, found := strings.Cut(code, "(")
-	if !found || strings.ContainsAny(head, "=\"'`+|!{}") || strings.Contains(head, "->") ||
-		strings.Contains(head, "<<") || slices.Contains(statementWords, leadingName(head)) {
+	isExpression := strings.ContainsAny(head, "=\"'`+|!{}") || strings.Contains(head, "->") || strings.Contains(head, "<<")
+	if !found || isExpression || slices.Contains(statementWords, leadingName(head)) {
 		return ""
 	}
 	head = strings.TrimRight(head, " ")

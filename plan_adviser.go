@@ -172,7 +172,8 @@ func (a *adviser) propose(ctx context.Context, c *conversation, part planPart, a
 	for _, b := range bodyOnly(text).blocks() {
 		item := oneLine(withoutStruckText(strings.ReplaceAll(b.content, "**", "")))
 		isCut := reply.cut && b.end >= len(strings.TrimSpace(text))
-		if b.kind == itemBlock && hasWord(item) && !strings.HasSuffix(item, ":") && !isCut && len(items) < mostItems {
+		isWhole := hasWord(item) && !strings.HasSuffix(item, ":") && !isCut
+		if b.kind == itemBlock && isWhole && len(items) < mostItems {
 			items = append(items, without([]string{item}, items)...)
 		}
 	}

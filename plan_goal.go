@@ -114,18 +114,19 @@ func nameMeant(j job, drafts []draft, own int, written string) (string, error) {
 	}
 	_, words := nameParts(path.Base(written))
 	for i, d := range drafts {
-		isCounted := !isLabelled && number.exists() && (number.value == j.first+int64(i) || isBare &&
-			number.value == int64(i+1) && number.value < j.first)
+		countsFromOne := isBare && number.value == int64(i+1) && number.value < j.first
+		isCounted := !isLabelled && number.exists() && (number.value == j.first+int64(i) || countsFromOne)
 		isAlike := isBare || sharedWords(d.title(), contentWords(words)) > 0
 		isNamed := words == specName(d.title()) || words == titleWords(d.title()) || isCounted && isAlike
 		if i != own && (slices.Contains(keysOf(d.label), referenceKey(written)) || known == nil && isNamed) {
 			return siblingLabel(i), nil
 		}
 	}
+	mayBeOwn := j.isReplayed && isBare && !isLabelled
 	switch {
 	case len(known) != 1:
 		return written, nil
-	case j.isReplayed && isBare && !isLabelled && known[0].isPending() && mayCountFrom(drafts, j.first-1, number.value):
+	case mayBeOwn && known[0].isPending() && mayCountFrom(drafts, j.first-1, number.value):
 		return written, fmt.Errorf("%s: %s may mean %s, or the reply's own first spec; write a file name there",
 			dependsKey, written, known[0].base)
 	}

@@ -87,7 +87,8 @@ func passages(reply string) []block {
 	for i, line := range lines {
 		marker, text := undecorated(line.text)
 		_, isMarked := cutQuestionMark(text)
-		lines[i].continues = line.continues && (line.code || !isMarked && marker == "" && !standsAlone)
+		opensBlock := isMarked || marker != "" || standsAlone
+		lines[i].continues = line.continues && (line.code || !opensBlock)
 		standsAlone = isMarked || strings.HasSuffix(text, "?")
 	}
 	return joinLines(slices.Values(lines))

@@ -173,7 +173,8 @@ func (s replyShape) isAbridged(d draft) bool {
 		isAside := strings.IndexAny(strings.TrimLeft(text, "*_"), ".…([<") == 0
 		saysSame := slices.ContainsFunc([]string{"unchanged", "the same", "as before", "rest of", "no change"},
 			func(words string) bool { return strings.Contains(text, words) })
-		return (isAside && saysSame || text == "..." || text == "…") && !strings.Contains(s.original, line)
+		isEllipsis := text == "..." || text == "…"
+		return (isAside && saysSame || isEllipsis) && !strings.Contains(s.original, line)
 	})
 }
 
@@ -199,10 +200,12 @@ func (s replyShape) splitDocuments(text string, wasFenced bool) (drafts []draft,
 	finish := func(end int) {
 		body := span{start: start + len(head), end: end}
 		d, _ := draftOf(head, body)
-		isFile := start < end && (titled || head != "" || s.single) && s.isResult(d)
+		hasOpening := titled || head != "" || s.single
+		isFile := start < end && hasOpening && s.isResult(d)
 		// A later title, such as that of an appendix, is part of the file unless it starts one of the same form.
+		mayContinue := lastBody.end > 0 && head == ""
 		switch {
-		case lastBody.end > 0 && head == "" && (!isFile || wasFenced && drafts[len(drafts)-1].head() != ""):
+		case mayContinue && (!isFile || wasFenced && drafts[len(drafts)-1].head() != ""):
 			lastBody.end = end
 		case isFile:
 			closeLast()
@@ -227,7 +230,8 @@ func (s replyShape) splitDocuments(text string, wasFenced bool) (drafts []draft,
 			continue
 		}
 		opensPlan := s.progress && strings.HasPrefix(line.heading, "Progress")
-		if line.level == 1 && (!inFile || titled && (!s.single || opensPlan)) {
+		opensAnother := titled && (!s.single || opensPlan)
+		if line.level == 1 && (!inFile || opensAnother) {
 			finish(line.start)
 		}
 		titled = titled || line.level == 1
@@ -297,8 +301,9 @@ func (s replyShape) cutClosingRemarks(body string, fileFollows bool) (kept, rema
 		speaks = (speaks || strings.Contains(last, "want me to")) &&
 			!strings.Contains(s.original, strings.TrimSpace(kept[max(cut, 0):]))
 		marker, _ := cutListMarker(last)
-		if cut < 0 || marker != "" || strings.Contains(last, "```") ||
-			!speaks && last != "---" && (!fileFollows || !isFileLabel(last)) {
+		isContent := marker != "" || strings.Contains(last, "```")
+		isRemark := speaks || last == "---" || fileFollows && isFileLabel(last)
+		if cut < 0 || isContent || !isRemark {
 			break
 		}
 		kept = strings.TrimRight(kept[:cut], "\n")
@@ -332,8 +337,9 @@ func frontmatterAt(text string) string {
 	d := readDocument(text[:min(len(text), maxLength)])
 	_, inside, _ := strings.Cut(d.head(), "\n")
 	isPlain := !strings.Contains(inside, "\n\n") && !strings.Contains(inside, "\n## ")
-	if isPlain && (d.fields != nil || opensWithKey(inside)) || opensMarkedFile(text) || isMarked(d) ||
-		len(d.keys()) > 1 && inside[0] != '\n' {
+	hasKeys := isPlain && (d.fields != nil || opensWithKey(inside))
+	hasSpacedKeys := len(d.keys()) > 1 && inside[0] != '\n'
+	if hasKeys || hasSpacedKeys || opensMarkedFile(text) || isMarked(d) {
 		return d.head()
 	}
 	return ""

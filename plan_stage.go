@@ -63,8 +63,8 @@ func (st *stage) check(files []stagedFile) (form, content []finding) {
 	form, content = st.judge(plans)
 	if old := files[0].old; old != "" { // a revision need not mend what it found
 		oldForm, oldContent := st.judge([]*spec{newSpec(files[0].name, old)})
-		excuse(form, oldForm)
-		excuse(content, oldContent)
+		softenOldFindings(form, oldForm)
+		softenOldFindings(content, oldContent)
 	}
 	return form, content
 }
@@ -85,8 +85,8 @@ func (st *stage) judge(plans []*spec) (form, content []finding) {
 	return form, content
 }
 
-// excuse makes a warning of each finding that was there before.
-func excuse(findings, before []finding) {
+// softenOldFindings makes a warning of each finding that was there before.
+func softenOldFindings(findings, before []finding) {
 	for i, f := range findings {
 		if slices.ContainsFunc(before, func(old finding) bool { return old.Message == f.Message }) {
 			findings[i].Severity = severityWarning

@@ -62,8 +62,8 @@ func splitReply(reply string, shape replyShape) (prose, files []string, cut bool
 			continue
 		}
 		text := withoutLabel(after)
-		mayEnclose := (!marked || isCopyOf(reply, text)) &&
-			(opensMarkedFile(text) || isMarkdownFence(info) && (!begun || len(fence) > 3))
+		holdsFile := opensMarkedFile(text) || isMarkdownFence(info) && (!begun || len(fence) > 3)
+		mayEnclose := holdsFile && (!marked || isCopyOf(reply, text))
 		isRevision := shape.original != "" && firstLineOfText(text) == firstLineOfText(readDocument(shape.original).body)
 		enclosesFile := mayEnclose && (opensDocument(firstLineOfText(text)) || isRevision)
 		content, next, closed := cutFenced(after, fence, enclosesFile)
@@ -153,11 +153,10 @@ func opensInnerBlock(above, after, outer string) bool {
 		line, next, _ := strings.Cut(rest, "\n")
 		if fence, info := cutFence(strings.TrimSpace(line)); strings.HasPrefix(fence, outer) {
 			under, _, _ := strings.Cut(next, "\n")
-			introduced := previous == "" || strings.HasSuffix(previous, ":")
-			introduced = introduced ||
-				isProse(previous) && under != "" && unicode.IsLower(rune(under[0])) && !isProse(under)
-			opensAnother := info != "" || opensDocument(under) ||
-				introduced && strings.TrimSpace(under) != "" && !strings.HasPrefix(under, "##")
+			looksLikeCode := under != "" && unicode.IsLower(rune(under[0])) && !isProse(under)
+			introduced := previous == "" || strings.HasSuffix(previous, ":") || isProse(previous) && looksLikeCode
+			hasContent := strings.TrimSpace(under) != "" && !strings.HasPrefix(under, "##")
+			opensAnother := info != "" || opensDocument(under) || introduced && hasContent
 			return !opensAnother
 		}
 		previous, rest = strings.TrimSpace(line), next
@@ -168,8 +167,8 @@ func opensInnerBlock(above, after, outer string) bool {
 
 // isProse reports whether text is a few plain words that start as a sentence does.
 func isProse(line string) bool {
-	return line != "" && line[0] >= 'A' && line[0] <= 'Z' && strings.Contains(line, " ") &&
-		!strings.ContainsAny(line, "=(){}[]<>;/_")
+	hasCapital := line != "" && line[0] >= 'A' && line[0] <= 'Z'
+	return hasCapital && strings.Contains(line, " ") && !strings.ContainsAny(line, "=(){}[]<>;/_")
 }
 
 func isSentence(line string) bool {

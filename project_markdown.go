@@ -45,7 +45,10 @@ func (l *markdownLine) blank() bool {
 
 // leavesFenceOpen reports whether the next line is inside a fenced block, given that this one was or was not.
 func (l *markdownLine) leavesFenceOpen(wasOpen bool) bool {
-	return l.fence && !l.continues || wasOpen && l.continues && !l.fence
+	if l.fence {
+		return !l.continues
+	}
+	return wasOpen && l.continues
 }
 
 // lines walks the body.
@@ -260,7 +263,8 @@ func (c *lineCursor) openContainers(line *markdownLine, inParagraph bool) (opene
 			marker, _ = cutListMarker(c.text + " ")
 		}
 		isNumberInText := len(marker) > 1 && marker[:len(marker)-1] != "1"
-		if marker == "" || inParagraph && (isNumberInText || item == "" || len(c.text) == 1) {
+		isEmpty := item == "" || len(c.text) == 1
+		if marker == "" || inParagraph && (isNumberInText || isEmpty) {
 			break
 		}
 		width := c.spaces + len(marker)

@@ -80,7 +80,8 @@ func cutListMarker(line string) (marker, item string) {
 
 // cutCheckbox splits a list item into "[ ]" or "[x]" and its text.
 func cutCheckbox(item string) (box, text string) {
-	if len(item) < 3 || item[:3] != "[ ]" && !strings.EqualFold(item[:3], "[x]") || len(item) > 3 && !isBlank(item[3]) {
+	rest, hasBox := cutOpening(item, "[ ]", "[x]")
+	if !hasBox || rest != "" && !isBlank(rest[0]) {
 		return "", item
 	}
 	return item[:3], strings.TrimSpace(item[3:])

@@ -113,7 +113,9 @@ func (r *patchReader) read(line string) {
 func (r *patchReader) readHunk(line string) bool {
 	line = cmp.Or(line, " ") // mail and editors strip the space of an empty line
 	isOld, isNew := line[0] == ' ' || line[0] == '-', line[0] == ' ' || line[0] == '+'
-	if !isOld && !isNew && line[0] != '\\' || isOld && r.oldLeft <= 0 || isNew && r.newLeft <= 0 {
+	isHunkLine := isOld || isNew || line[0] == '\\'
+	isTooMany := isOld && r.oldLeft <= 0 || isNew && r.newLeft <= 0
+	if !isHunkLine || isTooMany {
 		r.oldLeft, r.newLeft = 0, 0
 		return false
 	}
@@ -285,7 +287,8 @@ func fromProjectRoot(p *project, files []changedFile) []changedFile {
 	isOnlyHere := func(f changedFile) bool { return p.exists(f.name) && !top.exists(f.name) }
 	isOutside := func(f changedFile) bool { return !covers(below, f.name) }
 	inside := slices.DeleteFunc(slices.Clone(files), isOutside)
-	if top.root == "" || !isBelow || below == "." || len(inside) == 0 && slices.ContainsFunc(files, isOnlyHere) {
+	isSubProject := top.root != "" && isBelow && below != "."
+	if !isSubProject || len(inside) == 0 && slices.ContainsFunc(files, isOnlyHere) {
 		return files
 	}
 	for i := range inside {

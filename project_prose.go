@@ -163,10 +163,12 @@ func outerBlocks(text string) (blocks []block) {
 			blocks[last].end = line.end
 			continue
 		}
-		isApart := above.end < line.start || line.marker != "" && !line.quoted || line.fence || above.fence
+		opensItem := line.marker != "" && !line.quoted
+		isApart := above.end < line.start || opensItem || line.fence || above.fence
 		isHeading := line.level > 0 && line.depth == 0
-		if last < 0 || !line.continues && (isHeading || blocks[last].kind == headingBlock ||
-			line.indent == 0 && !line.hidden && isApart) {
+		isOutermost := line.indent == 0 && !line.hidden && isApart
+		isByHeading := isHeading || last >= 0 && blocks[last].kind == headingBlock
+		if last < 0 || !line.continues && (isByHeading || isOutermost) {
 			blocks, last = append(blocks, block{span: line.span, kind: line.kind, first: line}), last+1
 		}
 		if blocks[last].kind == paragraphBlock && (line.kind != paragraphBlock || line.quoted || line.hidden) {

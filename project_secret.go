@@ -229,7 +229,8 @@ func looksRandom(text string) bool { return 4*characterSwitches(text) > len(text
 func characterSwitches(text string) (switches int) {
 	for i := 1; i < len(text); i++ {
 		a, b := text[i-1], text[i]
-		if isAlphanumeric(a) && isAlphanumeric(b) && (a <= '9' != (b <= '9') || a >= 'a' && b < 'a') {
+		switchesDigit, rises := (a <= '9') != (b <= '9'), a >= 'a' && b < 'a'
+		if isAlphanumeric(a) && isAlphanumeric(b) && (switchesDigit || rises) {
 			switches++
 		}
 	}

@@ -246,7 +246,8 @@ func firstLiteral(text string, name span, l literal) literal {
 	default:
 		l.closeness = adjacent
 	}
-	l.isSetting = gap == "=" && (isFlag || isCapitals || inQuery) || gap == ">" || gap == " " && isFlag
+	isOption := gap == "=" && (isFlag || isCapitals || inQuery)
+	l.isSetting = isOption || gap == ">" || gap == " " && isFlag
 	if l.closeness == assigned && !l.isQuoted && !inQuery && gap != ">" {
 		l.end = endOfBareValue(text, l.span)
 	}
@@ -341,7 +342,7 @@ func (l literal) kind(text string, name span) valueKind {
 func (l literal) endsLine(text string) bool {
 	after := text[l.end:min(len(text), l.end+secretReach)]
 	filler := leadingRun(after, func(c byte) bool {
-		return c == ' ' || c == '\t' || c == '\r' || l.closeness == assigned && isAlphanumeric(c)
+		return strings.IndexByte(" \t\r", c) >= 0 || l.closeness == assigned && isAlphanumeric(c)
 	})
 	return filler == after || after[len(filler)] == '\n' || after[len(filler)] == '#'
 }
@@ -358,13 +359,13 @@ func kindOfCharacters(value string) valueKind {
 	const shortestMixed = 6
 	hasDigit := strings.ContainsAny(value, "0123456789")
 	hasSmall, hasCapital := value != strings.ToUpper(value), value != strings.ToLower(value)
-	isRandom := isRandomKey(value, hasDigit)
+	isRandom, isMixed := isRandomKey(value, hasDigit), hasDigit && (hasSmall || hasCapital)
 	switch {
 	case isRandom && (!hasSmall || !hasCapital):
 		return randomValue
 	case isRandom && !isCamelCase(value):
 		return scrambledValue
-	case hasDigit && (hasSmall || hasCapital) && len(value) >= shortestMixed && !isTechnicalWord(value):
+	case isMixed && len(value) >= shortestMixed && !isTechnicalWord(value):
 		return mixedValue
 	}
 	return plainValue
@@ -377,7 +378,8 @@ func isRandomKey(value string, hasDigit bool) bool {
 	if hasDigit && longestRun(value, isAlphanumeric) >= long && switches >= manySwitches {
 		return true // a long key may happen to switch seldom
 	}
-	return (len(value) >= long || hasDigit && len(value) >= short) && switches >= fewSwitches && looksRandom(value)
+	isLongEnough := len(value) >= long || hasDigit && len(value) >= short
+	return isLongEnough && switches >= fewSwitches && looksRandom(value)
 }
 
 // isCamelCase tells a long name of short words from a key. Four in ten of a key's characters are small letters.

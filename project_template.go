@@ -236,8 +236,8 @@ func cutPlaceholder(line string) (placeholder, after string) {
 		}
 		inside := line[start+len(opener):]
 		end := strings.IndexAny(inside, "<>{}=\"/")
-		if end > 1 && strings.HasPrefix(inside[end:], closer) && inside[0] != '!' &&
-			(opener == "{{" || inside[0] != ' ') {
+		isClosed := end > 1 && strings.HasPrefix(inside[end:], closer)
+		if isClosed && inside[0] != '!' && (opener == "{{" || inside[0] != ' ') {
 			end += start + len(opener) + len(closer)
 			return line[start:end], line[end:]
 		}

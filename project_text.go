@@ -168,9 +168,8 @@ func fromUTF16(data []byte, order binary.ByteOrder) string {
 
 // utf16Order knows UTF-16 by its byte order mark, or by two ASCII characters in its place.
 func utf16Order(data []byte) binary.ByteOrder {
-	asciiAt := func(i int) bool {
-		return len(data) >= 4 && data[i] != 0 && data[1-i] == 0 && data[2+i] != 0 && data[3-i] == 0
-	}
+	isASCII := func(unit []byte, i int) bool { return unit[i] != 0 && unit[1-i] == 0 }
+	asciiAt := func(i int) bool { return len(data) >= 4 && isASCII(data, i) && isASCII(data[2:], i) }
 	switch {
 	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), asciiAt(0):
 		return binary.LittleEndian

@@ -212,8 +212,8 @@ func (c *checker) placeholderIn(line markdownLine) string {
 	for placeholder, rest := cutPlaceholder(text); placeholder != ""; placeholder, rest = cutPlaceholder(rest) {
 		isTag := placeholder[0] == '<' && !strings.Contains(placeholder, " ") && line.level == 0
 		opensLine := strings.HasPrefix(strings.TrimLeft(text, "*_"), placeholder) && strings.Contains(placeholder, " ")
-		if c.placeholders[placeholder] || placeholder == text && !isTag ||
-			opensLine && !strings.ContainsAny(placeholder, ":,") {
+		fillsLine := placeholder == text && !isTag
+		if c.placeholders[placeholder] || fillsLine || opensLine && !strings.ContainsAny(placeholder, ":,") {
 			return placeholder
 		}
 	}

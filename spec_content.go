@@ -157,7 +157,8 @@ func readItems(file document) []specItem {
 			item.role = firstRole(label.role, outer.role)
 		}
 		isTableHead := item.kind == rowBlock && (i == 0 || blocks[i-1].kind != rowBlock || blocks[i-1].end < b.start)
-		item.isLabel = isTableHead || name != "" && rest == "" && (item.kind == paragraphBlock || label.line == item.line)
+		isOnlyName := name != "" && rest == ""
+		item.isLabel = isTableHead || isOnlyName && (item.kind == paragraphBlock || label.line == item.line)
 		if item.text == "" && item.isMarked() && i > 0 && !items[len(items)-1].isMarked() { // a mark on a line of its own
 			items[len(items)-1].testMarks = item.testMarks
 			continue

@@ -251,17 +251,25 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 	}
 	paths, description := readItem(b.content)
 	isWords := !strings.Contains(b.content, "`") // a label has no code
-	if label == "" && isItem && isWords && (paths == nil || paths[0].isDoubtful && description == "") {
+	lacksPath := paths == nil || paths[0].isDoubtful && description == ""
+	if label == "" && isItem && isWords && lacksPath {
 		label, rest = b.content, ""
 	}
 	inner := scope.titled(label)
 	isPlain := paths != nil && isSetApart(description)
 	opensWithPath := paths != nil && strings.HasPrefix(strings.TrimLeft(b.content, "*`"), paths[0].written)
-	opensList := isFilesHeading(label) && (!scope.isOfAFile || !isItem) || inner.evidence > scope.evidence && isPlain
+	namesList := isFilesHeading(label) && (!scope.isOfAFile || !isItem)
+	opensList := namesList || inner.evidence > scope.evidence && isPlain
+	isSure := paths != nil && !paths[0].isDoubtful
+	describesChange := !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath)
+	mayNameSymbol := scope.isOfAFile && label == "" && !opensWithPath // as in "Add `Lock`"
+	isListing := scope.evidence == byName || markOf(label).asksForWork()
+	isSentence := !isItem && (!isListing || !isPlain || !isSure)
+	mayBePath := isPlain && rest != "" || strings.HasPrefix(b.content, "`")
 	switch {
 	case inner.isExcluded:
 		r.exclude(b)
-	case opensList && paths != nil && (isPlain || !paths[0].isDoubtful) && rest != "":
+	case opensList && (isPlain || isSure) && rest != "":
 		below := r.addPaths(inner, b, paths, description)
 		if isItem {
 			return below
@@ -270,11 +278,9 @@ func (r *listReader) readEntry(scope *listScope, b block, isItem bool) *listScop
 		mayBeSentence := label == b.content // with no colon, as in "modify the file"
 		inner.title = r.add(inner, listEntry{text: cmp.Or(rest, label), line: b.first.number, isTitle: mayBeSentence})
 		r.markTitle(scope)
-	case !isPlain && (scope.isOfAFile || scope.folder != "" && !opensWithPath), // it describes the change
-		scope.isOfAFile && label == "" && !opensWithPath && !strings.Contains(paths[0].written, "/"), // "Add `Lock`"
-		!isItem && (scope.evidence != byName && !markOf(label).asksForWork() || !isPlain || paths[0].isDoubtful):
+	case describesChange, mayNameSymbol && !strings.Contains(paths[0].written, "/"), isSentence:
 		r.pass(scope, b, paths)
-	case paths != nil && (!paths[0].isDoubtful || isPlain && rest != "" || strings.HasPrefix(b.content, "`")):
+	case isSure || paths != nil && mayBePath:
 		return r.addPaths(scope, b, paths, description)
 	case !scope.isOfAFile:
 		inner.title = r.add(scope, listEntry{text: b.content, line: b.first.number, paths: paths})
@@ -324,10 +330,10 @@ func (r *listReader) add(scope *listScope, entry listEntry) int {
 
 // pass notes paths that are not read as a list's own. A bare word may be anything, unless it has a folder.
 func (r *listReader) pass(scope *listScope, b block, paths []namedPath) {
+	isInList := scope.evidence == byName || b.kind == rowBlock && !scope.isAside
 	for _, named := range paths {
 		isCode := strings.Contains(b.content, "`"+named.written)
-		if (scope.evidence == byName || b.kind == rowBlock && !scope.isAside) &&
-			(isCode || strings.Contains(named.written, "/")) {
+		if isInList && (isCode || strings.Contains(named.written, "/")) {
 			named.line, named.folder = b.first.number, scope.folder
 			r.passed = append(r.passed, named)
 		}

@@ -43,7 +43,8 @@ func readItem(text string) (paths []namedPath, rest string) {
 	}
 	mark := markOf(label)
 	isMove := indexFold([]string{"rename", "move"}, label) >= 0
-	if mark == noMark && !isMove && (!isLabel || paths != nil && !paths[0].isDoubtful) {
+	opensWithPath := paths != nil && !paths[0].isDoubtful
+	if mark == noMark && !isMove && (!isLabel || opensWithPath) {
 		return paths, rest
 	}
 	if isMove {
@@ -54,7 +55,8 @@ func readItem(text string) (paths []namedPath, rest string) {
 	if !isLabel && !isSetApart(description) {
 		mark = eitherMark
 	}
-	if labelled == nil || labelled[0].isDoubtful && (mark == noMark || !isLabel) && !strings.HasPrefix(after, "`") {
+	isVouchedFor := mark != noMark && isLabel || strings.HasPrefix(after, "`")
+	if labelled == nil || labelled[0].isDoubtful && !isVouchedFor {
 		return paths, rest
 	}
 	for i := range labelled {
@@ -215,8 +217,9 @@ func hasExtension(name string) bool {
 	const longest = 12
 	extension := path.Ext(name)
 	isVersion := leadingDigits(name) == trimExtension(name)
-	return len(extension) > 1 && len(extension) <= longest && !isVersion && !strings.Contains(extension, " ") ||
-		strings.HasPrefix(name, ".") && len(name) > 2
+	isType := len(extension) > 1 && len(extension) <= longest && !strings.Contains(extension, " ")
+	isDotFile := strings.HasPrefix(name, ".") && len(name) > 2
+	return isType && !isVersion || isDotFile
 }
 
 // isCommand tells "go test ./..." from "docs/User Guide.md".

@@ -50,8 +50,8 @@ func numberOf(name string) specNumber {
 	digits := leadingDigits(name)
 	value, err := strconv.ParseInt(digits, 10, 64)
 	isWord := digits != name && isAlphanumeric(name[len(digits)]) && name[0] != '0' // as in 2fa-login
-	if err != nil || isWord || len(digits) > longest ||
-		len(digits) >= 4 && digits[0] != '0' && startsWithDate(name) {
+	isDate := len(digits) >= 4 && digits[0] != '0' && startsWithDate(name)
+	if err != nil || isWord || isDate || len(digits) > longest {
 		return specNumber{}
 	}
 	return specNumber{value: value, width: len(digits)}

@@ -79,8 +79,8 @@ func (c *pathChecker) settle(plan *spec) planFiles {
 		for _, listed := range entry.paths {
 			listed.written = c.meantPath(plan, listed)
 			// A word such as `Dockerfile` is a path if it is to be created.
-			isMarked := (listed.mark == newMark || listed.mark == deleteMark) && isYAMLWord(listed.written) &&
-				(strings.Contains(entry.text, "`"+listed.written+"`") || strings.Count(entry.text, " ") == 1)
+			standsOut := strings.Contains(entry.text, "`"+listed.written+"`") || strings.Count(entry.text, " ") == 1
+			isMarked := (listed.mark == newMark || listed.mark == deleteMark) && isYAMLWord(listed.written) && standsOut
 			isLabel := entry.isTitle && listed.mark != deleteMark &&
 				(strings.HasSuffix(listed.written, "/") || c.project.isFolder(listed.name()))
 			switch {
@@ -126,8 +126,8 @@ func (c *pathChecker) meantPath(plan *spec, listed namedPath) string {
 		}
 	}
 	name := cleanName(written)
-	if inFolder := path.Join(listed.folder, name); listed.folder != "" && !covers(listed.folder, name) &&
-		(listed.mark == newMark || c.exists(inFolder) || !c.exists(name)) {
+	inFolder, lacksFolder := path.Join(listed.folder, name), listed.folder != "" && !covers(listed.folder, name)
+	if lacksFolder && (listed.mark == newMark || c.exists(inFolder) || !c.exists(name)) {
 		return inFolder
 	}
 	if c.exists(name) {

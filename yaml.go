@@ -36,8 +36,7 @@ type yamlNode struct {
 
 // isNull is also true of a nil node, which stands for an absent key.
 func (n *yamlNode) isNull() bool {
-	return n == nil || n.plain &&
-		(n.text == "" || n.text == "~" || n.text == "null" || n.text == "Null" || n.text == "NULL")
+	return n == nil || n.plain && slices.Contains([]string{"", "~", "null", "Null", "NULL"}, n.text)
 }
 
 // get returns a mapping's value for a key in any letter case, or nil.
@@ -382,7 +381,7 @@ func (p *yamlParser) flowValue(parent int, inFlow bool) *yamlNode {
 	return nil
 }
 
-func isFlowIndicator(c byte) bool { return c == ',' || c == '[' || c == ']' || c == '{' || c == '}' }
+func isFlowIndicator(c byte) bool { return strings.IndexByte(",[]{}", c) >= 0 }
 
 // flowEntries calls entry for each item between the bracket under the cursor and closer.
 // It passes the function that skips the space between tokens.
@@ -469,8 +468,15 @@ func (p *yamlParser) foldBreaks() string {
 
 func (p *yamlParser) endsPlainScalar(inFlow bool) bool {
 	c := p.at(0)
-	return c == '\n' || c == '#' && p.pos > 0 && p.blankAt(-1) || inFlow && isFlowIndicator(c) ||
-		c == ':' && (p.blankAt(1) || inFlow && isFlowIndicator(p.at(1)))
+	switch c {
+	case '\n':
+		return true
+	case '#':
+		return p.pos > 0 && p.blankAt(-1)
+	case ':':
+		return p.blankAt(1) || inFlow && isFlowIndicator(p.at(1))
+	}
+	return inFlow && isFlowIndicator(c)
 }
 
 func (p *yamlParser) plainScalar(parent int, inFlow bool) *yamlNode {
