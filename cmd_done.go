@@ -1,4 +1,4 @@
-// decree done and drop.
+// decree done, and the marking and amending that it shares with drop.
 
 package main
 
@@ -25,16 +25,6 @@ func doneCommand(o *markOptions) subcommand {
 			nameFlag("base", "REV", &o.base, baseHelp),
 		}, o.reportFlags()...),
 		run: inProject(o.done),
-	}
-}
-
-func dropCommand(o *markOptions) subcommand {
-	return subcommand{
-		name: "drop", arguments: "SPEC...", maxArguments: -1, summary: "mark specs as not to be built",
-		details: "SPEC is a number or a path. This sets status: dropped in its frontmatter, and keeps the file. " +
-			"To undo it, delete the line.",
-		flags: []commandFlag{messageFlag("message", "REASON", &o.reason, "write an amendment that gives this reason")},
-		run:   inProject(o.drop),
 	}
 }
 
@@ -86,20 +76,6 @@ func (o *markOptions) mark(c *console, p *project, given []string, state specSta
 		specs[i] = readSpec(p, s.name)
 	}
 	return then(specs)
-}
-
-func (o *markOptions) drop(c *console, p *project, given []string) error {
-	return o.mark(c, p, given, stateDropped, func(specs []*spec) error {
-		set := p.specs()
-		for _, s := range set.pending() {
-			for _, other := range set.dependencies(s) {
-				if slices.ContainsFunc(specs, other.isSameFile) {
-					c.warn(errorAt(s.name, 0, "waits for the dropped %s; take that out of its %s", other.base, dependsKey))
-				}
-			}
-		}
-		return o.keepReason(c, p, specs)
-	})
 }
 
 // keepReason writes the reason, if there is one, as an amendment about each spec itself.

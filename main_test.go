@@ -78,9 +78,8 @@ func FuzzArguments(f *testing.F) {
 func familyOf(file string) string {
 	prefix, _, _ := strings.Cut(strings.TrimSuffix(file, ".go"), "_")
 	return map[string]string{
-		"main": "entry", "cmd": "entry", "gate": "gate", "init": "entry", "check": "entry", "status": "entry", "write": "entry", "plan": "plan", "agent": "agent", "exec": "agent", "ai": "ai", "llm": "llm", "map": "map",
-		"selector": "terminal", "fuzzy": "terminal", "term": "terminal",
-		"config": "project", "project": "project", "spec": "project", "progress": "project", "yaml": "project",
+		"main": "entry", "cmd": "entry", "plan": "plan", "gate": "gate", "agent": "agent", "exec": "agent", "ai": "ai", "llm": "llm", "map": "map",
+		"selector": "terminal", "term": "terminal", "config": "project", "project": "project", "spec": "project", "yaml": "project",
 	}[prefix]
 }
 

@@ -272,12 +272,3 @@ func nextStep(j job, names []string) string {
 	}
 	return step
 }
-
-// specArgument is the shortest way to name a spec in a command.
-func specArgument(p *project, name string) string {
-	number := numberOf(path.Base(name))
-	if found := p.specs().resolve(number.String()); number.exists() && len(found) == 1 && found[0].name == name {
-		return fmt.Sprint(number.value)
-	}
-	return shellQuote(p.fromHere(name))
-}

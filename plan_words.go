@@ -115,10 +115,6 @@ func closestText(count int, text func(place int) string, message string) (best i
 	return best
 }
 
-func without(words, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(others, word) })
-}
-
 // isApproval reports whether a message says yes and nothing more. "Yes, but..." is a change.
 func isApproval(message string) bool {
 	assent := strings.Fields("y yes yep yeah ok okay sure good great fine perfect lgtm approve approved proceed go " +

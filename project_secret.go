@@ -237,26 +237,5 @@ func characterSwitches(text string) (switches int) {
 	return switches
 }
 
-func isAlphanumeric(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 }
-func isKeyByte(c byte) bool      { return isAlphanumeric(c) || c == '_' || c == '-' }
-func isBase64Byte(c byte) bool   { return isAlphanumeric(c) || c == '+' || c == '/' || c == '=' }
-
-// leadingRun returns the start of text whose bytes all belong.
-func leadingRun(text string, belongs func(byte) bool) string {
-	for i := range len(text) {
-		if !belongs(text[i]) {
-			return text[:i]
-		}
-	}
-	return text
-}
-
-func longestRun(text string, belongs func(byte) bool) int {
-	longest := 0
-	for i := 0; i < len(text); i++ {
-		length := len(leadingRun(text[i:], belongs))
-		longest = max(longest, length)
-		i += length
-	}
-	return longest
-}
+func isKeyByte(c byte) bool    { return isAlphanumeric(c) || c == '_' || c == '-' }
+func isBase64Byte(c byte) bool { return isAlphanumeric(c) || c == '+' || c == '/' || c == '=' }

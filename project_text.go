@@ -331,3 +331,31 @@ func decodeOrText(data []byte, value any, text *string) error {
 	}
 	return decodeLoosely(data, value)
 }
+
+func isAlphanumeric(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 }
+
+// leadingRun returns the start of text whose bytes all belong.
+func leadingRun(text string, belongs func(byte) bool) string {
+	for i := range len(text) {
+		if !belongs(text[i]) {
+			return text[:i]
+		}
+	}
+	return text
+}
+
+func longestRun(text string, belongs func(byte) bool) int {
+	longest := 0
+	for i := 0; i < len(text); i++ {
+		length := len(leadingRun(text[i:], belongs))
+		longest = max(longest, length)
+		i += length
+	}
+	return longest
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
+
+func without(words, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(others, word) })
+}

@@ -175,37 +175,6 @@ func firstRole(inner, outer sectionRole) sectionRole {
 	return outer
 }
 
-// criteriaIn takes whatever has a mark. Under a heading for criteria it also takes each outermost item that has no
-// mark within it. Paragraphs and code count there only in a section that has no list.
-func criteriaIn(items []specItem) (criteria []criterion) {
-	hasList := map[string]bool{}
-	for _, item := range items {
-		if item.role == roleCriteria && (item.kind == itemBlock || item.kind == rowBlock) {
-			hasList[item.section] = true
-		}
-	}
-	for i := 0; i < len(items); i++ {
-		item := items[i]
-		isListed := item.kind == itemBlock || item.kind == rowBlock || !hasList[item.section]
-		isPlain := item.role == roleCriteria && isListed && item.kind != headingBlock && !item.isLabel
-		if item.role == roleAmendments || !item.isMarked() && (!isPlain || withoutStruckText(item.text) == "") {
-			continue
-		}
-		nested := nestedIn(items[i:])
-		hasMarkWithin := slices.ContainsFunc(nested, specItem.isMarked)
-		if hasMarkWithin && !item.isMarked() {
-			continue
-		}
-		c := criterion{testMarks: item.testMarks, text: item.text, line: item.line}
-		if !hasMarkWithin {
-			c.text, i = joinedText(c.text, nested), i+len(nested)
-		}
-		c.text = strings.Join(strings.Fields(c.text), " ")
-		criteria = append(criteria, c)
-	}
-	return criteria
-}
-
 func joinedText(first string, rest []specItem) string {
 	texts := []string{first}
 	for _, item := range rest {

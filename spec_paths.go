@@ -3,11 +3,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -183,55 +180,6 @@ func (c *pathChecker) exists(name string) bool {
 	}
 	c.known[name] = exists
 	return exists
-}
-
-// filesWithin returns up to most of the files on disk that a path or a pattern covers.
-func (p *project) filesWithin(pattern string, most int) (found []string) {
-	start, deepest := fixedPart(pattern), strings.Count(pattern, "/")
-	// An unreadable folder holds no match.
-	_ = fs.WalkDir(os.DirFS(p.root), cmp.Or(start, "."), func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case len(found) == most:
-			return fs.SkipAll
-		case !entry.IsDir() && covers(pattern, name):
-			found = append(found, name)
-		case !entry.IsDir() || name == "." || covers(pattern, name):
-		case entry.Name() == ".git", strings.Count(name, "/") >= deepest && !strings.Contains(withStars(pattern), "**"):
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return found
-}
-
-// withStars also takes "..." for any folders. Square brackets are letters, as in the folders of web routes.
-func withStars(pattern string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(pattern, "/.../", "/**/"), "[", `\[`)
-}
-
-// fixedPart is a path as it is, or the folder that a pattern starts in.
-func fixedPart(pattern string) string {
-	pattern = strings.ReplaceAll(pattern, "/.../", "/**/")
-	wildcard := strings.IndexAny(pattern, "*?")
-	if wildcard < 0 {
-		return pattern
-	}
-	return pattern[:max(strings.LastIndexByte(pattern[:wildcard], '/'), 0)]
-}
-
-// covers reports whether name is the file that a spec names, is in that folder, or matches that pattern.
-func covers(pattern, name string) bool {
-	if fixedPart(pattern) == pattern {
-		return isWithin(pattern, name)
-	}
-	parts := strings.Split(withStars(pattern), "/")
-	return matchGlobPath(parts, name) || matchGlobPath(append(parts, "**", "*"), name)
-}
-
-func isWithin(folder, name string) bool {
-	rest, isBelow := strings.CutPrefix(name, folder)
-	return isBelow && (rest == "" || rest[0] == '/')
 }
 
 // lastBefore returns the last of sorted places that comes before place, or -1.

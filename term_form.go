@@ -57,14 +57,6 @@ func askByNumber(c *console, questions []formQuestion) ([]string, error) {
 	return answers, nil
 }
 
-func enclosed(before, text, after string) string {
-	text = oneLine(text)
-	if text == "" {
-		return ""
-	}
-	return before + text + after
-}
-
 // readAnswer turns option numbers into labels. Any other line is free text.
 func (q formQuestion) readAnswer(line string) (answer, doubt string) {
 	line = strings.TrimSpace(line)

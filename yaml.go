@@ -160,8 +160,6 @@ func (p *yamlParser) blankAt(offset int) bool { return isBlank(p.at(offset)) }
 func (p *yamlParser) atIndicator(c byte) bool { return p.at(0) == c && p.blankAt(1) }
 func (p *yamlParser) atDocumentEnd() bool     { return p.eof() || p.atMarker("---") || p.atMarker("...") }
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
-
 func (p *yamlParser) atMarker(marker string) bool {
 	return p.column() == 0 && strings.HasPrefix(p.src[p.pos:], marker) && p.blankAt(3)
 }

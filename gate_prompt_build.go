@@ -47,7 +47,8 @@ const (
 1. Read the files that the spec names. Where it is wrong about the code, or leaves a
    decision open, tell the user before you go on.
 2. {task} Create a file marked (new), remove one marked
-   (delete), and change one marked (maybe) only if you need to.
+   (delete), and change one marked (maybe) only if you need to. Tests, docs and the
+   changelog may change too, though the spec does not list them.
 `
 	planSteps = `3. {checks}
 4. If the file has tasks to tick, do them in order, and tick each one that is done.
@@ -55,7 +56,8 @@ const (
 	specSteps = `3. Write a test for each acceptance criterion, one that fails without your change. Then end
    that criterion in the spec with a mark that names the test as its source does, by the
    function's name or the test's title: (test: ` + "`test_evicts_oldest`" + `). Use (existing test: ` + "`NAME`" + `)
-   where an old test proves it, and (manual) only where no test can. Reword nothing in the spec.
+   where behavior must stay as it is and an old test proves that, and (manual) only where no
+   test can. Reword nothing in the spec.
 4. {checks}
 5. Have the tests write a report: JUnit XML (pytest --junitxml=FILE, for one), or the output of
    go test -json or cargo test. Run ` + "`decree verify {spec} --strict --tests FILE`" + `,
