@@ -24,7 +24,7 @@ func (r *reportReader) readJUnit(text *bufio.Reader) error {
 		switch {
 		case err != nil && !isSeen:
 			return errNoReport
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case isSyntax && tags.isAtEnd:
 			return &fileError{line: tags.line, problem: errCutShort}

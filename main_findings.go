@@ -99,7 +99,7 @@ func (o *findingOptions) printVerdict(c *console, v *verdict) error {
 
 func passedMessage(v *verdict) string {
 	if settled := len(v.allDepartures()); settled > 0 {
-		return "The change follows its spec, but for " + counted(settled, "departure") + " that amendments explain."
+		return "The change passes. Amendments explain " + counted(settled, "departure") + " from its spec."
 	}
 	return "The change follows its spec."
 }
