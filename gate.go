@@ -66,6 +66,7 @@ type gateRun struct {
 
 	otherPlans     map[string]bool // plan files that are not known by their place
 	isReportBroken bool
+	unbuilt        unbuiltPackage
 	amendedPending []*specVerdict
 	failure        error // something that the verdict rests on could not be read
 }

@@ -102,7 +102,7 @@ var (
 	unknownTest = &departureKind{isError: true,
 		problem: "the test {subject} is in no file of the project", remedy: "write it, or name it as its source does"}
 	absentTest = &departureKind{isError: true,
-		problem: "the test {subject} is in none of the reports", remedy: "run it, and give its report with --tests"}
+		problem: "the test {subject} is in none of the reports{detail}", remedy: "run it, and give its report with --tests"}
 	skippedTest = &departureKind{isError: true,
 		problem: "the test {subject} was skipped{detail}", remedy: "make it run"}
 	failedTest = &departureKind{isError: true,

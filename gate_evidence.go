@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,6 @@ type testEvidence struct {
 type testSighting struct {
 	testName
 	file          string // that holds it; "" for none
-	isInChange    bool
 	after, before testTally
 }
 
@@ -52,7 +52,6 @@ func (g *gateRun) judgeTests() {
 }
 
 func (g *gateRun) readReports(sightings []*testSighting) {
-	g.hasReports, g.hasEarlierRun = g.reports != nil, g.earlierRuns != nil
 	after := &reportReader{ctx: g.change.ctx, stdin: g.stdin, visit: func(test reportedTest) {
 		isNamed := false
 		for _, s := range sightings {
@@ -68,8 +67,10 @@ func (g *gateRun) readReports(sightings []*testSighting) {
 		}
 	}}
 	afterProblems := after.readAll(g.reports)
-	g.isReportBroken = afterProblems != nil
-	g.problems = slices.Concat(g.problems, afterProblems, before.readAll(g.earlierRuns))
+	beforeProblems := before.readAll(g.earlierRuns)
+	g.isReportBroken, g.unbuilt = afterProblems != nil, after.unbuilt
+	g.hasReports, g.hasEarlierRun = g.reports != nil, g.earlierRuns != nil && beforeProblems == nil
+	g.problems = slices.Concat(g.problems, afterProblems, beforeProblems)
 }
 
 func (g *gateRun) judgeCriteria(s *specVerdict) {
@@ -105,9 +106,9 @@ func (g *gateRun) judgeCriteria(s *specVerdict) {
 			case status == testSkipped:
 				depart(skippedTest, reported)
 			case status == testAbsent && g.hasReports && !g.isReportBroken:
-				depart(absentTest, "")
+				depart(absentTest, g.unbuilt.explanation())
 			}
-			if !e.isExisting && !e.isInChange {
+			if !e.isExisting && g.change.file(e.file) == nil {
 				depart(untouchedTest, quoted(e.file))
 			}
 			if earlier, _ := e.before.status(); !e.isExisting && earlier == testPassed {
@@ -117,45 +118,41 @@ func (g *gateRun) judgeCriteria(s *specVerdict) {
 	}
 }
 
-// locateTests looks in the changed files, and in the rest of the project only for what those lack.
+// mayHoldTests knows the languages that keep tests beside the code.
+func mayHoldTests(name string) bool {
+	return isTestFile(name) || slices.Contains([]string{".rs", ".zig", ".d"}, path.Ext(name))
+}
+
+// locateTests looks among tests before other code, since a test's title is often the name of what it tests. Of each
+// kind it reads the changed files first, and the rest of the project only for what those lack.
 func (g *gateRun) locateTests(sightings []*testSighting) {
-	if len(sightings) == 0 {
-		return
-	}
 	var changed []string
 	for i, f := range g.change.files {
-		if f.kind != deleted && g.files[i].exemption.isCode() {
+		if f.kind != deleted && g.files[i].exemption.isCode() && len(sightings) > 0 {
 			changed = append(changed, f.name)
 		}
 	}
-	g.searchFiles(changed, sightings)
-	for _, s := range sightings {
-		s.isInChange = s.file != ""
-	}
-	missing := slices.DeleteFunc(slices.Clone(sightings), func(s *testSighting) bool { return s.isInChange })
-	if len(missing) == 0 {
-		return
-	}
-	others := slices.Clone(g.project.index().tracked)
-	if others == nil {
-		others = g.project.filesWithin("**", -1)
-	}
-	g.searchFiles(slices.DeleteFunc(others, func(name string) bool { return g.change.file(name) != nil || g.isPlan(name) }),
-		missing)
-}
-
-// searchFiles looks in tests first, so that the file which it names is the likeliest.
-func (g *gateRun) searchFiles(names []string, sightings []*testSighting) {
-	const batchSize = 256
-	var tests, others []string
-	for _, name := range names {
-		if isTestFile(name) {
-			tests = append(tests, name)
-		} else if !isDocFile(name) { // a doc that mentions a test is not the test
-			others = append(others, name)
+	unchanged := sync.OnceValue(func() []string {
+		names := slices.Clone(g.project.index().tracked)
+		if names == nil {
+			names = g.project.filesWithin("**", -1)
+		}
+		return slices.DeleteFunc(names, func(name string) bool { return g.change.file(name) != nil || g.isPlan(name) })
+	})
+	isOtherCode := func(name string) bool { return !mayHoldTests(name) && !isDocFile(name) }
+	isMissing := func(s *testSighting) bool { return s.file == "" }
+	for _, isWanted := range []func(string) bool{mayHoldTests, isOtherCode} {
+		for _, names := range []func() []string{func() []string { return changed }, unchanged} {
+			if slices.ContainsFunc(sightings, isMissing) {
+				g.searchFiles(slices.DeleteFunc(slices.Clone(names()), func(name string) bool { return !isWanted(name) }), sightings)
+			}
 		}
 	}
-	for batch := range slices.Chunk(append(tests, others...), batchSize) {
+}
+
+func (g *gateRun) searchFiles(names []string, sightings []*testSighting) {
+	const batchSize = 256
+	for batch := range slices.Chunk(names, batchSize) {
 		missing := slices.DeleteFunc(slices.Clone(sightings), func(s *testSighting) bool { return s.file != "" })
 		if len(missing) == 0 {
 			return
@@ -225,7 +222,7 @@ func (g *gateRun) judgeFinishedSpecs() {
 		if each.isNew {
 			d.kind = unknownTest
 		}
-		if each.sighting.file == "" && (each.isNew || g.wasWritten(each.sighting.testName)) {
+		if each.isNew && each.sighting.file == "" || !each.isNew && g.isRemoved(each.sighting) {
 			g.concerning(each.pair).depart(d)
 		}
 	}
@@ -263,8 +260,16 @@ func (g *gateRun) removedLines() string {
 	return removed.String()
 }
 
-func (g *gateRun) wasWritten(name testName) bool {
-	return slices.ContainsFunc(g.change.readBefore(g.oldCode()...), func(old versions) bool {
-		return name.isWrittenIn(old.before)
-	})
+// isRemoved reports whether a name was in a changed file and is gone, or was among the tests and is now only in code.
+func (g *gateRun) isRemoved(s *testSighting) bool {
+	if s.file != "" && mayHoldTests(s.file) {
+		return false
+	}
+	files := g.oldCode()
+	for i, old := range g.change.readBefore(files...) {
+		if (s.file == "" || mayHoldTests(files[i].name)) && s.isWrittenIn(old.before) {
+			return true
+		}
+	}
+	return false
 }

@@ -31,7 +31,7 @@ const mostUnlisted = 100
 
 var (
 	testNames = strings.Fields("*_test.* *_tests.* *_unittest.* *-test.* *.test.* *.spec.* *.test-d.* test_*.* " +
-		"*Test.* *Tests.* *_spec.rb *_spec.lua *Spec.scala *Spec.kt *Spec.groovy conftest.py tests.py tests.rs " +
+		"*Test.* *Tests.* *_spec.rb *_spec.lua *Spec.scala *Spec.kt *Spec.groovy conftest.py test.* tests.* " +
 		"*.snap *.golden")
 	docTypes   = strings.Fields(".md .mdx .markdown .rst .adoc")
 	docStems   = strings.Fields("readme changelog changes history news authors contributors")

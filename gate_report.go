@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -41,8 +42,17 @@ type reportedTest struct {
 var (
 	errNoReport = errors.New("is no test report; give JUnit XML, or the output of go test -json or cargo test")
 	errCutShort = errors.New("is cut short; run the tests again, and give the whole report")
-	errNoTests  = errors.New("has no tests; check that the tests were built and run")
 )
+
+// unbuiltPackage is one that a report says did not compile, or "".
+type unbuiltPackage string
+
+func (p unbuiltPackage) explanation() string {
+	if p == "" {
+		return ""
+	}
+	return ", and " + quoted(string(p)) + " did not build"
+}
 
 type reportReader struct {
 	ctx         context.Context
@@ -50,6 +60,7 @@ type reportReader struct {
 	visit       func(reportedTest)
 	mayNotBuild bool // a run of the new tests on the old code may end before any test starts
 	count       int
+	unbuilt     unbuiltPackage
 }
 
 func (r *reportReader) add(test reportedTest) {
@@ -76,7 +87,7 @@ func (r *reportReader) readAll(given []string) (problems []finding) {
 			err = r.readFile(name)
 		}
 		if err == nil && r.count == 0 && !r.mayNotBuild {
-			err = errNoTests
+			err = fmt.Errorf("has no tests%s; check that the tests were built and run", r.unbuilt.explanation())
 		}
 		if err != nil {
 			fail(name, err)
@@ -224,6 +235,9 @@ func (g *goReport) read(r *reportReader, line []byte, isLast bool) error {
 	switch {
 	case event.Action == "start" || event.Action == "run":
 		g.running[event.Package] = true
+	case event.Action == "build-fail":
+		name, _, _ := strings.Cut(event.ImportPath, " ")
+		r.unbuilt = unbuiltPackage(name)
 	case status == testAbsent:
 	case event.Test == "":
 		delete(g.running, event.Package)

@@ -244,6 +244,9 @@ func (v *verdict) wordsFor(e *testEvidence) string {
 	if e.file == "" {
 		return "NOT FOUND"
 	}
+	if after == testAbsent && !mayHoldTests(e.file) {
+		words += ", in no test file"
+	}
 	if e.isExisting {
 		return words + ", an existing test"
 	}

@@ -119,7 +119,7 @@ func describeVerdict(c *console, v *verdict) {
 	p := v.change.project
 	lines := []string{v.scope()}
 	for _, s := range v.specs {
-		if s.isPartlyBuilt {
+		if s.isPartlyBuilt && s.departures == nil {
 			lines = append(lines, fmt.Sprintf("It changes files that the pending %s lists. If it builds all of that, run decree done %s.",
 				p.fromHere(s.name()), specArgument(p, s.name())))
 		}
