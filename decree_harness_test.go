@@ -210,10 +210,14 @@ type agentRun struct {
 func (s *sandbox) agent(name string, steps ...agentStep) {
 	self, err := os.Executable()
 	must(s.t, err)
+	s.setSteps(steps)
+	must(s.t, os.Symlink(self, filepath.Join(s.scripts, name)))
+}
+
+func (s *sandbox) setSteps(steps []agentStep) {
 	script, err := json.Marshal(steps)
 	must(s.t, err)
 	must(s.t, os.WriteFile(s.scripts+"/steps", script, 0o666))
-	must(s.t, os.Symlink(self, filepath.Join(s.scripts, name)))
 }
 
 // calls returns what the agents were given, and checks how often they ran.

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,9 +13,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	names, err := filepath.Glob("testdata/script/*.txt")
 	must(t, err)
 	if len(names) == 0 {
@@ -27,7 +30,7 @@ func TestScripts(t *testing.T) {
 		for _, c := range cases {
 			t.Run(strings.TrimSuffix(trimExtension(filepath.Base(name))+"/"+c.name, "/"), func(t *testing.T) {
 				t.Parallel()
-				(&scriptRun{sandbox: newSandbox(t), script: name, files: files}).play(c.lines)
+				(&scriptRun{sandbox: newSandbox(t), script: name, files: maps.Clone(files)}).play(c.lines)
 			})
 		}
 	}
@@ -72,6 +75,10 @@ type scriptRun struct {
 	line   scriptLine
 	stdin  string
 	last   outcome
+	steps  []agentStep
+	found  string // what capture found
+
+	isStatusNext bool // the next line checks the status
 }
 
 func (r *scriptRun) fail(format string, args ...any) {
@@ -91,26 +98,43 @@ func (r *scriptRun) play(lines []scriptLine) {
 			r.write(name, text)
 		}
 	}
-	for _, line := range lines {
+	for i, line := range lines {
 		r.line = line
-		words := r.words(line.text)
-		isNegated := words[0] == "!"
-		if isNegated {
-			words = words[1:]
-		}
-		if !r.test(words[0], words[1:], !isNegated) {
-			if isNegated {
-				r.fail("this command takes no !")
-			}
-			r.act(words[0], words[1:])
-		}
+		r.isStatusNext = i+1 < len(lines) && strings.HasPrefix(lines[i+1].text, "status ")
+		r.do(r.words(line.text))
 	}
+}
+
+func (r *scriptRun) do(words []string) {
+	isNegated := words[0] == "!"
+	if isNegated {
+		words = words[1:]
+	}
+	if r.test(words[0], words[1:], !isNegated) {
+		return
+	}
+	if isNegated {
+		r.fail("this command takes no !")
+	}
+	r.act(words[0], words[1:])
+}
+
+func (r *scriptRun) number(word string) int {
+	n, err := strconv.Atoi(word)
+	r.must(err)
+	return n
+}
+
+func (r *scriptRun) pattern(word string) *regexp.Regexp {
+	compiled, err := regexp.Compile("(?m)" + word)
+	r.must(err)
+	return compiled
 }
 
 var scriptWord = regexp.MustCompile(`'((?:[^']|'')*)'|"(?:[^"\\]|\\.)*"|\S+`)
 
 func (r *scriptRun) words(line string) (words []string) {
-	variables := strings.NewReplacer("$ROOT", r.root, "$HOME", r.home, "$BIN", r.scripts)
+	variables := strings.NewReplacer("$ROOT", r.root, "$HOME", r.home, "$BIN", r.scripts, "$FOUND", r.found)
 	for _, match := range scriptWord.FindAllStringSubmatch(line, -1) {
 		word := match[0]
 		switch word[0] {
@@ -134,6 +158,31 @@ func (r *scriptRun) here(name string) string {
 	return filepath.Join(r.dir, name)
 }
 
+// matching returns the paths that a glob matches, written as the glob is.
+func (r *scriptRun) matching(glob string) []string {
+	paths, err := filepath.Glob(r.here(glob))
+	r.must(err)
+	if !filepath.IsAbs(glob) {
+		for i, path := range paths {
+			paths[i], err = filepath.Rel(r.dir, path)
+			r.must(err)
+		}
+	}
+	return paths
+}
+
+// one returns the path of a file, whose name may have a * if only one file matches.
+func (r *scriptRun) one(name string) string {
+	if !strings.Contains(name, "*") {
+		return r.here(name)
+	}
+	paths := r.matching(name)
+	if len(paths) != 1 {
+		r.fail("%s matches %q", name, paths)
+	}
+	return r.here(paths[0])
+}
+
 // content is that of a file, of a text that the script holds, or of what the last command printed.
 func (r *scriptRun) content(name string) string {
 	switch text, isHeld := r.files[name]; {
@@ -144,12 +193,16 @@ func (r *scriptRun) content(name string) string {
 	case isHeld && strings.HasPrefix(name, "@"):
 		return text
 	}
-	data, err := os.ReadFile(r.here(name))
+	data, err := os.ReadFile(r.one(name))
 	r.must(err)
 	return string(data)
 }
 
 func (r *scriptRun) put(name, text string) {
+	if strings.HasPrefix(name, "@") {
+		r.files[name] = text
+		return
+	}
 	r.must(os.MkdirAll(filepath.Dir(r.here(name)), 0o777))
 	r.must(os.WriteFile(r.here(name), []byte(text), 0o666))
 }
@@ -161,37 +214,47 @@ func (r *scriptRun) test(command string, args []string, wanted bool) bool {
 			r.fail("%s: %t, and not %t", what, got, wanted)
 		}
 	}
-	match := func(text string, patterns []string) {
+	match := func(text, shown string, patterns []string) {
 		if len(patterns) == 0 {
 			r.fail("give a pattern")
 		}
 		for _, pattern := range patterns {
-			compiled, err := regexp.Compile("(?m)" + pattern)
-			r.must(err)
-			expect(compiled.MatchString(text), "matches "+pattern)
+			expect(r.pattern(pattern).MatchString(text), shown+"matches "+pattern)
 		}
 	}
 	switch command {
 	case "decree":
 		r.last, r.stdin = r.run(r.stdin, args...), ""
 		expect(r.last.status == 0, fmt.Sprintf("the status, %d, is 0", r.last.status))
+		if !wanted && !r.isStatusNext && r.last.status != 1 {
+			r.fail("the status is not 1; if that is right, let the next line be: status %d", r.last.status)
+		}
 	case "git":
 		r.git(args...)
 		expect(r.last.status == 0, "git succeeds")
 	case "stdout", "stderr":
-		match(r.content(command), args)
+		match(r.content(command), "", args)
 	case "grep":
-		r.last.stdout = r.content(args[len(args)-1])
-		match(r.last.stdout, args[:len(args)-1])
+		text := r.content(args[len(args)-1])
+		match(text, fmt.Sprintf("%.6000s\n", text), args[:len(args)-1])
 	case "cmp":
 		got, want := r.content(args[0]), r.content(args[1])
 		expect(got == want, fmt.Sprintf("%q\nis the same as\n%q", got, want))
 	case "exists":
 		for _, pattern := range args {
-			found, err := filepath.Glob(r.here(pattern))
-			r.must(err)
-			expect(len(found) > 0, pattern+" exists")
+			expect(len(r.matching(pattern)) > 0, pattern+" exists")
 		}
+	case "only":
+		paths := r.matching(args[0])
+		expect(slices.Equal(paths, args[1:]), fmt.Sprintf("%q are those", paths))
+	case "count":
+		count := len(r.pattern(args[1]).FindAllString(r.content(args[2]), -1))
+		expect(count == r.number(args[0]), fmt.Sprintf("%d matches are that many", count))
+	case "mode":
+		info, err := os.Stat(r.one(args[1]))
+		r.must(err)
+		mode := fmt.Sprintf("%o", info.Mode().Perm())
+		expect(mode == args[0], mode+" is that mode")
 	default:
 		return false
 	}
@@ -212,6 +275,16 @@ func (r *scriptRun) act(command string, args []string) {
 		r.put(args[0], asScriptLines(args[1:]))
 	case "append":
 		r.put(args[0], r.content(args[0])+asScriptLines(args[1:]))
+	case "repeat":
+		r.put(args[0], r.content(args[0])+strings.Repeat(args[2], r.number(args[1])))
+	case "spec":
+		r.put(args[0], scriptSpec(args[1], args[2:]))
+	case "capture":
+		match := r.pattern(args[0]).FindStringSubmatch(r.content(args[1]))
+		if match == nil {
+			r.fail("nothing matches")
+		}
+		r.found = match[len(match)-1]
 	case "edit":
 		for _, name := range args {
 			text, _ := os.ReadFile(r.here(name)) // a new file starts empty
@@ -237,11 +310,18 @@ func (r *scriptRun) act(command string, args []string) {
 	case "mkdir":
 		r.must(os.MkdirAll(r.here(args[0]), 0o777))
 	case "symlink":
+		r.must(os.MkdirAll(filepath.Dir(r.here(args[0])), 0o777))
 		r.must(os.Symlink(args[1], r.here(args[0])))
 	case "chmod":
 		mode, err := strconv.ParseUint(args[0], 8, 32)
 		r.must(err)
 		r.must(os.Chmod(r.here(args[1]), os.FileMode(mode)))
+	case "age":
+		age, err := time.ParseDuration(args[0])
+		r.must(err)
+		for _, name := range args[1:] {
+			r.must(os.Chtimes(r.here(name), time.Time{}, time.Now().Add(-age)))
+		}
 	case "cd":
 		r.dir = r.here(args[0])
 	case "env":
@@ -250,21 +330,59 @@ func (r *scriptRun) act(command string, args []string) {
 		r.test("git", []string{"add", "-A"}, true)
 		r.test("git", []string{"commit", "-q", "--allow-empty", "-m", args[0]}, true)
 	case "agent":
-		steps := []agentStep{{}}
+		r.steps = []agentStep{{}}
 		for i, reply := range args[1:] {
-			steps = append(steps[:i], agentStep{Stdout: r.content(reply)})
+			r.steps = append(r.steps[:i], agentStep{Stdout: r.content(reply)})
 		}
-		r.agent(args[0], steps...)
+		r.agent(args[0], r.steps...)
+	case "answers":
+		r.steps = nil
+		for _, reply := range args[1:] {
+			r.steps = append(r.steps, answerOf(args[0], r.content(reply)))
+		}
+		r.agent(args[0], r.steps...)
+	case "exits":
+		step := &r.steps[r.number(args[0])-1]
+		if args[1] == "killed" {
+			step.Crash, step.Live = true, false
+		} else {
+			step.Status = r.number(args[1])
+		}
+		r.setSteps(r.steps)
 	case "calls":
-		count, err := strconv.Atoi(args[0])
-		r.must(err)
 		r.last = outcome{}
-		for _, call := range r.calls(count) {
+		for i, call := range r.calls(r.number(args[0])) {
 			r.last.stdout += asScriptLines(call.Arguments) + "--\n"
+			r.put(fmt.Sprint("@args", i+1), asScriptLines(call.Arguments))
+			r.put(fmt.Sprint("@stdin", i+1), call.Stdin)
 		}
 	default:
 		r.fail("unknown command")
 	}
+}
+
+// answerOf is a run that reads its prompt and then replies. Claude speaks in lines of JSON.
+func answerOf(program, reply string) agentStep {
+	switch {
+	case program != "claude":
+		return agentStep{ReadFirst: -1, Stdout: reply}
+	case strings.HasPrefix(reply, "{"):
+		return agentStep{ReadFirst: 1, Live: true, Stdout: reply}
+	}
+	return claudeSays(reply)
+}
+
+func scriptSpec(title string, words []string) string {
+	var fields string
+	var items []string
+	for _, word := range words {
+		if key, value, isField := strings.Cut(word, "="); isField {
+			fields += key + ": " + value + "\n"
+		} else {
+			items = append(items, word)
+		}
+	}
+	return strings.Replace(plannedSpec(title, "", items...), "---\n#", fields+"---\n#", 1)
 }
 
 func asScriptLines(lines []string) string {
