@@ -53,8 +53,17 @@ func closedFence(text string) string {
 var markdownEscapes = strings.NewReplacer("<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@\u200b", `\`, `\\`, "`", "\\`",
 	"[", `\[`, "]", `\]`, "|", `\|`, "#", `\#`, "~", `\~`, "$", `\$`)
 
+var emphasisEscapes = strings.NewReplacer("*", `\*`, "_", `\_`)
+
 // asText keeps code spans and emphasis, which can do no harm.
-func asText(text string) string {
+func asText(text string) string { return escapeOutsideCode(text, markdownEscapes.Replace) }
+
+// asMessage is for decree's own messages, in which a star or an underscore is part of a path.
+func asMessage(text string) string {
+	return escapeOutsideCode(text, func(part string) string { return emphasisEscapes.Replace(markdownEscapes.Replace(part)) })
+}
+
+func escapeOutsideCode(text string, escape func(string) string) string {
 	const longest = 2000
 	text = shortened(withoutControls(text), longest)
 	var safe strings.Builder
@@ -65,7 +74,7 @@ func asText(text string) string {
 		if code == "" {
 			end, length = end+len(leadingRun(text[end:], isBacktick)), 0
 		}
-		safe.WriteString(markdownEscapes.Replace(text[:end]))
+		safe.WriteString(escape(text[:end]))
 		if code != "" {
 			safe.WriteString(asCode(code))
 		}
@@ -120,7 +129,7 @@ func (s *summary) table(title string, heads []string, rows [][]string) {
 func (s *summary) writeOutcome(findings []finding, strict bool) {
 	var errors, warnings []string
 	for _, f := range findings {
-		item := fmt.Sprintf("%s: %s", asCode(fmt.Sprintf("%s:%d", f.File, f.Line)), asText(f.Message))
+		item := fmt.Sprintf("%s: %s", asCode(fmt.Sprintf("%s:%d", f.File, f.Line)), asMessage(f.Message))
 		if f.isError() {
 			errors = append(errors, "- **Error** at "+item)
 		} else {
@@ -133,16 +142,16 @@ func (s *summary) writeOutcome(findings []finding, strict bool) {
 		outcome = "fails"
 	}
 	var counts []string
-	for _, each := range []struct {
-		count int
-		noun  string
-	}{{len(errors), "error"}, {len(warnings), "warning"}, {settled, "explained departure"}} {
-		if each.count > 0 {
-			counts = append(counts, counted(each.count, each.noun))
+	add := func(count int, noun string) {
+		if count > 0 {
+			counts = append(counts, counted(count, noun))
 		}
 	}
-	s.paragraph("## decree: this change %s%s", outcome, enclosedLines(", with ", strings.Join(counts, " and ")))
-	s.paragraph("%s", asText(s.scope()))
+	add(len(errors), "error")
+	add(len(warnings), "warning")
+	add(settled, "explained departure")
+	s.paragraph("## This change %s the gate%s", outcome, enclosedLines(": ", strings.Join(counts, ", ")))
+	s.paragraph("%s", asMessage(s.scope()))
 	s.list("", append(errors, warnings...))
 	if s.editsConfig {
 		s.paragraph("**This change edits `.decree/config.yml`.** It was judged by the config of the base.")
@@ -206,11 +215,19 @@ func (s *summary) writeTitle(level string, each *specVerdict) {
 func (s *summary) writeSpec(each *specVerdict) {
 	s.writeTitle("###", each)
 	s.writeAmendments(each)
+	wasRequired := map[string]bool{}
+	for _, item := range cmp.Or(each.old, each.now).content().withRole(roleRequirements) {
+		wasRequired[plainWording(item.text)] = true
+	}
 	var requirements []string
 	depth := 0
 	for _, item := range each.now.content().withRole(roleRequirements) {
 		depth = min(max(item.depth-1, 0), depth+1, len(requirements))
-		requirements = append(requirements, strings.Repeat("  ", depth)+"- "+asText(item.text))
+		line := strings.Repeat("  ", depth) + "- " + asText(item.text)
+		if !wasRequired[plainWording(item.text)] {
+			line += " **(added or reworded by this change)**"
+		}
+		requirements = append(requirements, line)
 	}
 	s.list("**Requirements**", requirements)
 	var criteria [][]string
@@ -274,7 +291,7 @@ func (s *summary) writeAmendments(each *specVerdict) {
 		}
 		items = append(items, "- "+asText(held.text)+note)
 		for _, d := range held.settled {
-			items = append(items, "  - Settles: "+asText(d.problem()))
+			items = append(items, "  - Settles: "+asMessage(d.problem()))
 		}
 	}
 	s.list("**Amendments**", items)

@@ -200,7 +200,7 @@ func (t *team) doEachHarm() {
 		"**deleted**":                             withCode(func() { t.git.run("rm", "-q", name) }),
 	} {
 		harm()
-		wantContains(t.t, t.run("", "check", "--base", "main", "--strict", "--markdown").want(1).stdout, "this change fails", named)
+		wantContains(t.t, t.run("", "check", "--base", "main", "--strict", "--markdown").want(1).stdout, "This change fails", named)
 		t.git.run("add", "-A")
 		t.git.run("reset", "-q", "--hard")
 	}
