@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -16,8 +17,12 @@ func TestTheCommandsOfTheReadme(t *testing.T) {
 	binary, err := decreeBinary()
 	must(t, err)
 	s.link(binary)
-	git.put("src/flask/cli.py", "def run_command(reloader):\n    pass\n")
-	git.commit("Start", "CHANGES.rst")
+	git.put("src/click/types.py", "class UUIDParameterType:\n    pass\n")
+	git.commit("Start", "src/click/__init__.py")
+	const planned = "specs/01-add-a-bytesize-parameter-type.spec.md"
+	report := func(result string) {
+		git.put("report.xml", `<testsuite><testcase name="test_byte_size">`+result+"</testcase></testsuite>")
+	}
 	server := s.withServer([]string{"large"}, sampleSpec)
 	model := "DECREE_MODEL=" + writeScriptedModel(t, "1. A step")
 	const withAgent, withNone, withTicks = "DECREE_AGENT=claude", "DECREE_AGENT=", "/write\n\n1\nIt works.\ny\n"
@@ -27,39 +32,48 @@ func TestTheCommandsOfTheReadme(t *testing.T) {
 		status                        int
 		before                        func()
 	}{
-		{command: "decree plan spec -m \"Add an", stdin: "/write\n\nsrc/flask/cli.py CHANGES.rst\nIt works.\ny\n", want: "wrote specs/01-"},
+		{command: "decree plan", status: 2, want: "basic, gsd, sow, spec, task"}, // there is no terminal here
+		{command: "> prompt.md"},
+		{command: "| llm |", want: "specs/01-add-login"},
+		{command: "| claude -p |", want: "specs/01-add-login", before: func() { s.agent("claude", agentStep{ReadFirst: -1, Stdout: sampleSpec}) }},
+		{command: "decree plan spec -m \"Add a ByteSize", setting: "DECREE_AGENT=none", stdin: withTicks, want: "wrote " + planned, before: func() {
+			wantContains(t, s.read("prompt.md"), "Add login")
+			must(t, errors.Join(os.Remove(s.path("prompt.md")), os.RemoveAll(s.path("specs"))))
+		}},
 		{command: "decree build 1", setting: withAgent, before: func() {
 			git.run("update-ref", "refs/remotes/origin/main", git.commit("Plan", ""))
-			s.agent("claude", agentStep{ReadFirst: -1, Stdout: sampleSpec})
 		}, want: "# Add login"},
-		{command: "decree verify", before: func() { git.put("src/flask/cli.py", "new\n") }, status: 1, want: `"CHANGES.rst" is untouched`},
-		{command: "decree verify", before: func() { git.put("CHANGES.rst", "new\n") }, want: "follows its spec"},
-		{command: "decree done 1", want: "done specs/01-"},
-		{command: "decree check --base", before: func() { git.commit("Build", "") }, want: "CHANGES.rst (changed)"},
-		{command: "decree plan spec --agent none", stdin: "Store reloader notes.\n" + withTicks, want: "wrote specs/02-"},
-		{command: "decree plan spec --agent embedded", setting: model, stdin: "Name the reloader.\n" + withTicks, want: "1. A step"},
+		{command: "decree verify", want: "test_byte_size (found but not run)\nThe change follows its spec.", before: func() {
+			git.put("src/click/types.py", "a stub\n")
+			git.put("tests/test_types.py", "def test_byte_size(): pass\n")
+			git.put(planned, strings.Replace(s.read(planned), "It works.", "It works. (test: `test_byte_size`)", 1))
+		}},
+		{command: "decree verify --tests", before: func() { report("<failure/>") }, status: 1, want: `the test "test_byte_size" failed; make it pass`},
+		{command: "decree done 1", want: `"src/click/__init__.py" is changed, and the spec does not name it;`, before: func() {
+			git.put("src/click/__init__.py", "exported\n")
+			report("")
+		}},
+		{command: "decree done 1 -m", want: "  - `src/click/__init__.py`: The type must be exported."},
+		{command: "decree check --base", want: "The change passes. Amendments explain 1 departure from its spec."},
+		{command: "decree plan spec --agent none", stdin: "Store notes of UUIDParameterType.\n" + withTicks, want: "wrote specs/02-"},
+		{command: "decree plan spec --agent embedded", setting: model, stdin: "Name the UUIDParameterType.\n" + withTicks, want: "1. A step"},
 		{command: "decree plan spec --agent api", stdin: "Add login\ny\n", want: "wrote specs/04-add-login"},
-		{command: "decree plan spec --adaptive", stdin: "Add login\ny\n", want: "specs/04-add-login", before: func() {
+		{command: "decree plan spec --adaptive", stdin: "Add login\ny\n", want: "specs/04-add-login", setting: "DECREE_TRUST=1", before: func() {
 			s.write(".decree/config.yml", "commands:\n  planning: llm\n")
 		}},
-		{command: "| llm |", want: "specs/04-add-login"},
-		{command: "| claude -p |", want: "specs/04-add-login"},
-		{command: "decree status", want: "01  done"},
 		{command: "decree plan --revise 2", setting: "DECREE_AGENT=none", status: 1, want: "there is no terminal to ask in"},
+		{command: "decree status", want: "01  done"},
+		{command: "decree status src", want: "01  done"},
+		{command: "decree map", want: "Folders, with their numbers of files"},
 		{command: "decree init --skill", want: "SKILL.md"},
 		{command: "decree help plan", want: "--print-prompt"},
-		{command: "decree plan spec --no-tui", setting: model, stdin: "Which one?\n" + withTicks, want: "proposed by the model", before: func() {
-			must(t, os.Remove(s.path(".decree/config.yml")))
-			must(t, os.Remove(s.scripts+"/claude"))
-		}},
-		{command: "decree map", want: "Folders, with their numbers of files"},
 	}
 	readme, err := os.ReadFile("README.md")
 	must(t, err)
 	var lines []string
-	for _, b := range regexp.MustCompile("(?s)```(sh)?\n.*?```").FindAllString(strings.ReplaceAll(string(readme), "```markdown", "```"), -1) {
+	for _, b := range regexp.MustCompile("(?s)```(sh|console)\n.*?```").FindAllString(string(readme), -1) {
 		for _, line := range splitLines(b) {
-			if typed, isTyped := strings.CutPrefix(line, "$ "); isTyped || strings.HasPrefix(b, "```sh") && strings.HasPrefix(line, "decree") {
+			if typed, isTyped := strings.CutPrefix(line, "$ "); strings.HasPrefix(typed, "decree ") && isTyped != strings.HasPrefix(b, "```sh") {
 				lines = append(lines, strings.Replace(typed, "http://localhost:11434/v1", server.url, 1))
 			}
 		}
