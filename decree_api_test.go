@@ -62,6 +62,7 @@ func (c *chatServer) body(i int) string {
 }
 
 func TestAPIChat(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	server := s.withServer([]string{"only"}, "Hello\x1b[2J.")
 	wantEqual(t, s.run("", "ai", "-p", "hi").want(0).stdout, "Hello.\n")
@@ -79,6 +80,7 @@ func TestAPIChat(t *testing.T) {
 }
 
 func TestAPIPlanAsksReadsBreaksAndResumes(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	s.write("main.go", "package main // the code\n")
 	server := s.withServer([]string{"large"}, "READ: main.go", "QUESTION: Which port?\n", sampleSpec+"HalfFAIL", sampleSpec+"HalfLENGTH", sampleSpec, sampleSpec+"More.\n")
@@ -94,6 +96,7 @@ func TestAPIPlanAsksReadsBreaksAndResumes(t *testing.T) {
 }
 
 func TestAPlanIsWrittenThroughAServerThatRefusesEveryOption(t *testing.T) {
+	t.Parallel()
 	for model, typed := range map[string]string{"large": "y\n", "smol:1.7b": "/write\n\n\n\ny\n"} {
 		server := startAPIMock(t, "/v1", objecting(sampleSpec,
 			invalid(hasStream, "One"), invalid(hasSystem, "Two"), invalid(hasSchema, "Three")))
@@ -105,6 +108,7 @@ func TestAPlanIsWrittenThroughAServerThatRefusesEveryOption(t *testing.T) {
 }
 
 func TestAFilteredReplyWritesNothing(t *testing.T) {
+	t.Parallel()
 	server := startAPIMock(t, "/v1", httpAnswer(200, sseText(sampleSpec)+sseEnd("content_filter: RECITATION", "")))
 	s := newSandbox(t)
 	s.run("", "plan", "spec", "-m", "Add login", "--yes", "--agent=api", "--url", server.url, "--model=m", "--ctx=9000").
@@ -166,6 +170,7 @@ func TestSmallModelNames(t *testing.T) {
 }
 
 func TestASmallModelTalksAndProposesInPlainMessages(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	server := s.withServer([]string{"qwen2.5:1.5b"}, "1. A step.", "<think>\n- A thought.\n</think>\n- First.\n- Second.", "- Given it, then so.\n- Given a cut LENGTH")
 	s.run("", "plan", "task", "--yes", "-m", "Add login").want(0, "wrote ")
@@ -176,6 +181,7 @@ func TestASmallModelTalksAndProposesInPlainMessages(t *testing.T) {
 }
 
 func TestAnEmptyReplyEndsNoConversation(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	server := s.withServer([]string{"large"}, "", "", "", "", fenced("markdown", sampleSpec))
 	s.run("", "ai", "-p", "hi").want(1, "reply was empty")
@@ -185,6 +191,7 @@ func TestAnEmptyReplyEndsNoConversation(t *testing.T) {
 }
 
 func TestTheListedWindowCountsForANamedModel(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	s.withServer([]string{"other", `large","max_model_len":400,"object":"model`}, "Yes.")
 	s.run("", "ai", "--model=large", "-p", strings.Repeat("word ", 400)).want(1, "window of 400")
@@ -192,7 +199,19 @@ func TestTheListedWindowCountsForANamedModel(t *testing.T) {
 }
 
 func TestAnUnknownReasonIsNotBlamedOnTheLimit(t *testing.T) {
+	t.Parallel()
 	server := startAPIMock(t, "/v1", httpAnswer(200, sseText("Half")+sseEnd("model_overloaded", "")))
 	newSandbox(t).run("", "ai", "-p", "hi", "--agent=api", "--url", server.url, "--model=m", "--ctx=9000").
 		want(0, "model_overloaded").lacks("--max-tokens")
+}
+
+func TestStatusOffersNoRevisionThatCannotGoOn(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write(loginSpec, sampleSpec)
+	s.withServer([]string{"large"}, "Which one?")
+	s.run("", "plan", "--revise=1", "-m", "x", "--force")
+	s.run("", "status").want(0, "--resume")
+	s.write(loginSpec, sampleSpec+"More.\n")
+	s.run("", "status").want(0).lacks("--resume")
 }

@@ -6,6 +6,7 @@ package main
 
 import (
 	"fmt"
+	"go/build"
 	"os"
 	"os/exec"
 	"path"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 )
 
 func reportRatio(b *testing.B, unit string, ours, theirs func()) {
@@ -195,4 +197,54 @@ func BenchmarkPlanBesideMap(b *testing.B) {
 		written, _ := filepath.Glob(filepath.Join(s.dir, "specs", "*-add-a-dry-run-flag-to-the-tag-command.spec.md"))
 		must(b, os.Remove(written[0]))
 	}, s.runner("map", "-m", request))
+}
+
+// BenchmarkMapBesideRipgrep searches Go's own source for the same words with each.
+func BenchmarkMapBesideRipgrep(b *testing.B) {
+	if _, err := exec.LookPath("rg"); err != nil {
+		b.Skip(err)
+	}
+	s := newSandbox(b)
+	s.dir = filepath.Join(build.Default.GOROOT, "src")
+	for _, request := range []string{
+		"gzip checksum mismatch",
+		"http server closes idle connections during shutdown",
+		"json decoder loses precision: large integer fields decoded through interface values become floats, " +
+			"error message names wrong offset, " +
+			"streaming tokens skip whitespace incorrectly, custom unmarshal methods never called behind " +
+			"embedded pointer structs",
+	} {
+		words := strings.FieldsFunc(request, func(r rune) bool { return !unicode.IsLetter(r) })
+		b.Run(fmt.Sprint(len(words), "-words"), func(b *testing.B) {
+			reportRatio(b, "x-rg", s.runner("map", "-m", request), func() {
+				rg := exec.Command("rg", "-i", "-c", strings.Join(words, "|"), ".")
+				rg.Dir = s.dir
+				must(b, rg.Run())
+			})
+		})
+	}
+}
+
+// BenchmarkMapTenTimes compares a tree with a tenth of itself.
+func BenchmarkMapTenTimes(b *testing.B) {
+	withFiles := func(count int) func() {
+		s := newSandbox(b)
+		for i := range count {
+			s.write(fmt.Sprintf("part%d/inner%d/cart%d.go", i/1000, i/20, i), strings.Repeat(cartSource, 20))
+		}
+		return s.runner("map", "-m", "The discount is applied twice")
+	}
+	reportRatio(b, "x-tenth", withFiles(50_000), withFiles(5000))
+}
+
+// BenchmarkOneShotBesideTheMap shows what quoting adds, in the repository at $DECREE_BENCH_REPOSITORY.
+func BenchmarkOneShotBesideTheMap(b *testing.B) {
+	s := newSandbox(b)
+	s.dir = os.Getenv("DECREE_BENCH_REPOSITORY")
+	if s.dir == "" {
+		b.Skip("DECREE_BENCH_REPOSITORY names no repository")
+	}
+	const request = "Add an option to print a matrix in a short form"
+	reportRatio(b, "x-map", s.runner("plan", "spec", "--print-prompt", "--one-shot", "-m", request),
+		s.runner("map", "-m", request))
 }

@@ -19,6 +19,7 @@ func withModel(t *testing.T, model string) *sandbox {
 }
 
 func TestOneShotPrintsTheReplyAloneAndAsText(t *testing.T) {
+	t.Parallel()
 	const reply = "界é🙂 one\x1b]0;\a\rtwo\xff"
 	s := withModel(t, writeScriptedModel(t, reply))
 	for _, r := range []outcome{s.run("", "ai", "-p", "hi"), s.run("hi\n", "ai")} {
@@ -32,6 +33,7 @@ func TestOneShotPrintsTheReplyAloneAndAsText(t *testing.T) {
 }
 
 func TestSeedRepeatsAReply(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeTestModel(t, "llama"))
 	reply := func(seed string) string {
 		return s.run("", "ai", "-p", "hi", "--max-tokens", "30", "--seed", seed).want(0).stdout
@@ -42,6 +44,7 @@ func TestSeedRepeatsAReply(t *testing.T) {
 }
 
 func TestChatOnATerminal(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeScriptedModel(t, "Noted."))
 	terminal := s.terminal("ai", "--stats")
 	for _, keys := range []string{"frst\x01\x1b[Ci\r", pasteStart + "two\rlines" + pasteEnd + "\r", "junk\x03\x1b[A\x1b[A!\r"} {
@@ -64,6 +67,7 @@ func TestChatOnATerminal(t *testing.T) {
 }
 
 func TestInterruptStopsTheReplyAndKeepsTheConversation(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeReplyingModel(t, "more and ", false))
 	terminal := s.terminal("ai", "--temp=0", "--ctx=32768", "--max-tokens=16000")
 	terminal.expect("%] > ")
@@ -78,6 +82,7 @@ func TestInterruptStopsTheReplyAndKeepsTheConversation(t *testing.T) {
 
 // TestBothCommandsShareTheContextBudget talks for ten windows in each.
 func TestBothCommandsShareTheContextBudget(t *testing.T) {
+	t.Parallel()
 	const window, turns = 1600, 50
 	for _, command := range [][]string{{"ai"}, {"plan", "tiny", "--agent=embedded", "-m", "Add login"}} {
 		s := withModel(t, writeScriptedModel(t, " Noted"))
@@ -135,6 +140,7 @@ func TestTruncationKeepsThePlanningPromptAndTheLatestTurns(t *testing.T) {
 }
 
 func TestChatRefusals(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeScriptedModel(t, "Noted."))
 	s.run(strings.Repeat("X", 500), "ai", "--ctx=100").want(1, "the message needs 5", "window of 100 has room for 75")
 	s.run("", "ai", "--resume", "-p", "x").want(1, "no conversation to resume")
@@ -150,6 +156,7 @@ func TestChatRefusals(t *testing.T) {
 }
 
 func TestResumeTakesTheFourKeysAndKeepsOthers(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeScriptedModel(t, "Noted."))
 	s.write(sessionsDir+"/20260226143200.yml", "id: \"20260226143200\"\ncreated: \"2026-02-26T14:32:00Z\"\nupdated: \"2026-02-26T14:35:12Z\"\n"+
 		"history:\n- role: user\n  content: |\n    My name\n    is Ada\n- {role: assistant, content: Hello}\nlater:\n  key: [1, two]\n")
@@ -159,6 +166,7 @@ func TestResumeTakesTheFourKeysAndKeepsOthers(t *testing.T) {
 }
 
 func TestNoModelAndNoTerminal(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	s.run("", "ai", "-p", "x").want(1, "--yes", "1.5 GB", "/resolve/"+defaultModel.revision, s.home+"/.decree/models/"+defaultModel.file)
 	s.run("", "plan", "spec", "-m", "x", "--agent=embedded").want(1, "--yes")
@@ -169,6 +177,7 @@ func TestNoModelAndNoTerminal(t *testing.T) {
 }
 
 func TestEmbeddedPlanOnATerminal(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	s.write(".decree/config.yml", "commands:\n  planning_continue: missing\n  planning: decree ai --model "+writeScriptedModel(t, "1. Guesswork"))
 	s.write("specs/09-old.spec.md", specNaming("`sessions.go`"))
@@ -206,6 +215,7 @@ func TestEmbeddedPlanOnATerminal(t *testing.T) {
 }
 
 func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeTestModel(t, "qwen2"))
 	terminal := s.terminal("plan", "basic", "--yes", "-m", strings.Repeat("A long request. ", 300), "--ctx=30000")
 	terminal.expect("thinking")
@@ -215,6 +225,7 @@ func TestInterruptEndsAnUnattendedPlan(t *testing.T) {
 }
 
 func TestPlanningPromptIsShortenedToFit(t *testing.T) {
+	t.Parallel()
 	s := withModel(t, writeScriptedModel(t, " Noted"))
 	for i := range 200 {
 		s.write(fmt.Sprintf("specs/%03d-old.spec.md", i), sampleSpec)
@@ -226,4 +237,38 @@ func TestPlanningPromptIsShortenedToFit(t *testing.T) {
 	if strings.Contains(prompt, "000-old") {
 		t.Error("the earliest spec is still listed")
 	}
+}
+
+func TestRevisionWithTheEmbeddedModel(t *testing.T) {
+	t.Parallel()
+	s := withModel(t, writeScriptedModel(t, " Noted"))
+	s.write(loginSpec, sampleSpec+"Kept.\n")
+	s.run("", "plan", "--revise=1", "--agent=embedded", "--yes", "--force", "-m", "Title it Sign in. Replace Users with Admins.").want(0)
+	wantEqual(t, s.read(loginSpec), "---\nroutine: develop\n---\n# Sign in\n\n## Overview\n\nAdmins sign in.\nKept.\n")
+	s.run("", "plan", "--revise=1", "--agent=embedded", "--yes", "--force", "-m", "Title it Sign in").want(1, "changes nothing")
+}
+
+func TestStdinBesideAMessage(t *testing.T) {
+	t.Parallel()
+	s := withModel(t, writeScriptedModel(t, "Noted."))
+	s.run("the diff\n", "ai", "-p", "Review", "-").want(0).lacks("not read")
+	wantEqual(t, s.session().userMessages(), []string{"Review\n\nthe diff"})
+	s.run("the diff\n", "ai", "-p", "Review").want(0, "stdin is not read")
+}
+
+func TestHomeIsARootOnlyWhenRunThere(t *testing.T) {
+	t.Parallel()
+	s := withModel(t, writeScriptedModel(t, "Noted."))
+	model := strings.Trim(strings.Fields(s.read(".decree/config.yml"))[2], `"`)
+	s.root, s.dir = s.home, s.home+"/code"
+	s.write(".git/HEAD", "")
+	s.write("code/notes", "")
+	s.run("", "ai", "--model", model, "-p", "one").want(0)
+	s.run("", "ai", "--model", model, "-p", "two", "--resume").want(0)
+	wantEqual(t, s.glob("code/*"), []string{"code/notes"})
+	wantEqual(t, s.session().userMessages(), []string{"one", "two"})
+	s.run("", "init").want(0)
+	wantEqual(t, append(s.glob("code/.decree/config.yml"), s.glob(".decree/config.yml")...), []string{"code/.decree/config.yml"})
+	s.dir = s.home
+	s.run("", "check").want(0, "in "+s.home+"\n")
 }

@@ -93,6 +93,45 @@ func newSandbox(t testing.TB) *sandbox {
 	return s
 }
 
+const (
+	loginSpec      = "specs/01-add-login.spec.md"
+	sampleSpec     = "---\nroutine: develop\n---\n# Add login\n\n## Overview\n\nUsers sign in.\n"
+	sampleProgress = "# Progress: Login\n\n## Status\n\nIn Progress\n\n## Tasks\n\n### Phase 1: Base\n\n- [ ] Add `login.go`\n"
+)
+
+func specNaming(items ...string) string {
+	return sampleSpec + "\n## Files to Change\n\n- " + strings.Join(items, "\n- ") + "\n"
+}
+
+func plannedSpec(title, dependsOn string, files ...string) string {
+	return "---\nroutine: develop\n" + enclosed("depends_on: ", dependsOn, "\n") + "---\n# " + title +
+		"\n\n## Files to Change\n\n- " + strings.Join(files, "\n- ") + "\n\n## Acceptance Criteria\n\n- It works.\n"
+}
+
+// sandboxWithGit returns a way to run git in it, too.
+func sandboxWithGit(t testing.TB) (*sandbox, testRepository) {
+	s := newSandbox(t)
+	program, err := exec.LookPath("git")
+	if err != nil {
+		t.Skip("this needs git")
+	}
+	s.link(program)
+	git := testRepository{project: &project{root: s.root}, t: t, home: s.home}
+	git.run("init", "-q", "-b", "main")
+	return s, git
+}
+
+func withShop(t testing.TB) *sandbox {
+	s := newSandbox(t)
+	s.write("go.mod", "module shop\n")
+	s.write("AGENTS.md", "Run the tests.\n")
+	s.write("cart/cart.go", "package cart\n\n// Total adds up the prices.\nfunc Total(prices []int) int {\n"+
+		"\treturn 0\n}\n\nfunc ApplyDiscount(code string) {\n}\n")
+	s.write("cart/cart_test.go", "package cart\n\nfunc TestApplyDiscount() {}\n")
+	s.write("user/login.go", "package user\n\nfunc Login(name string) {\n}\n")
+	return s
+}
+
 func (s *sandbox) path(name string) string { return filepath.Join(s.root, name) }
 
 func (s *sandbox) write(name, text string) {

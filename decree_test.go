@@ -1,419 +1,422 @@
-// End-to-end tests of planning and the hand-off. They run the real binary; see decree_harness_test.go.
+// The end-to-end cases that are scripts. testdata/script/README.md describes their commands.
 
 package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
-	"os/signal"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 )
 
-// hostileText would run, split or turn into a flag if anything took it for more than text.
-const hostileText = "- it's \"quoted\" `touch pwned` $(touch pwned); {prompt} {session} \\n %PATH% * 界"
-
-func withTwoPlans(t *testing.T) *sandbox {
-	s := newSandbox(t)
-	s.write(".decree/plans/alpha.md", "---\ndescription: The first one\n---\nALPHA TEMPLATE\n")
-	s.write(".decree/plans/beta.md", "BETA TEMPLATE\n")
-	return s
-}
-
-func TestPromptIsTheContractsText(t *testing.T) {
-	s := newSandbox(t)
-	s.write(".decree/plans/spec.md", "---\nroutine: x\n---\nThe template.\n\n")
-	s.write(".decree/plans/other.md", "Not chosen.")
-	s.write(".decree/routines/develop.sh", "")
-	s.write(".decree/routines/analyse.ipynb", "")
-	s.write("go.mod", "")
-	s.write("specs/10-ten.spec.md", "---\n# not: a title\n---\n```\n# nor this\n```\nTen\n===\n")
-	s.write("specs/9-nine.spec.md", "text\n## Nine ##\n")
-	s.write("specs/processed-spec.md", "9-nine.spec.md\n12-gone.spec.md\n")
-	s.write("specs/README.md", "# No spec\n")
-	want := `You are a planning assistant for a software project.
-
-## Plan Template
----
-routine: x
----
-The template.
-
-## Existing Specs
-- 9-nine.spec.md: Nine (processed)
-- 10-ten.spec.md: Ten
-
-## User Request
-Add login
-
-## Instructions
-1. Analyse the request and existing project state.
-2. Present a numbered plan summary with proposed spec files.
-3. WAIT for the user to approve or request changes -- do NOT generate
-   spec files until explicitly told to proceed.
-4. When approved, generate each spec file using the template format:
-   - Filename: NN-descriptive-name.spec.md
-   - Include YAML frontmatter with ` + "`routine:`" + ` field
-   - Write each file to the specs/ directory
-
-## Project Notes
-- The next free spec number is 13.
-- Where a spec needs others built first, list their file names in its frontmatter: ` + "`depends_on: [NN-name.spec.md]`" + `. If you reply with several files, put each one's name on the line before it.
-- Routines in .decree/routines/: analyse, develop. Use develop unless another fits better.
-- Stack: Go (go.mod).
-- This is planning only: change no code and no existing spec.
-- Finish by running ` + "`decree check`" + `, and fix what it reports in the files you wrote.
-`
-	s.write("request.md", "Add login\n")
-	for _, r := range []outcome{
-		s.run("", "plan", "spec", "--print-prompt", "-m", "Add login\n"),
-		s.run("", "plan", "--print-prompt", "--message=wrong", "-mAdd login", "--", "spec"),
-		s.run("", "plan", "request.md", "--print-prompt"),
-		s.run("", "plan", "--mode=SPEC", "request.md", "--print-prompt"),
-		s.run("Add login", "plan", "--print-prompt", "spec", "-"),
-	} {
-		r.want(0)
-		if r.stdout != want || r.stderr != "" {
-			t.Errorf("%v printed:\n%s\n%s", r.arguments, r.stdout, r.stderr)
-		}
-	}
-}
-
-func TestPrintPromptNeedsNothingAndWritesNothing(t *testing.T) {
-	s := newSandbox(t)
-	must(t, os.Remove(s.path(".git")))
-	s.environment = []string{"PATH="}
-	command := s.command("plan", "--print-prompt")
-	silent, err := command.StdinPipe() // open, and never written
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	names, err := filepath.Glob("testdata/script/*.txt")
 	must(t, err)
-	defer silent.Close()
-	s.finish(command).want(0, "None yet", "The user will describe their goals interactively.", "## Acceptance Criteria", "number is 01")
-	if files := s.glob("*"); files != nil {
-		t.Errorf("it wrote %v", files)
+	if len(names) == 0 {
+		t.Fatal("there is no script")
 	}
-}
-
-func TestChoosingAPlanWithNoTerminal(t *testing.T) {
-	s := newSandbox(t)
-	if r := s.run("", "plan", "--list"); r.stdout != "basic\ngsd\nsow\nspec\ntask\n" {
-		t.Errorf("built-in plans: %q", r.stdout)
-	}
-	s.write(".decree/plans/only.md", "ONLY TEMPLATE")
-	s.run("", "plan", "--print-prompt").want(0, "ONLY TEMPLATE")
-	s = withTwoPlans(t)
-	s.run("", "plan", "--list").want(0, "alpha\nbeta\n").lacks("spec")
-	s.run("", "plan", "alpha", "--print-prompt").want(0, "## Plan Template\nALPHA TEMPLATE\n").lacks("BETA", "description")
-	s.run("", "plan", "gsd", "--print-prompt").want(0, "verify:", "progress.md").lacks("ALPHA")
-	s.run("", "plan", "task", "--print-prompt").want(0, ".decree/inbox/")
-	s.run("", "plan").want(2, "alpha, beta")
-	s.run("", "plan", "alpah").want(1, `unknown plan "alpah" (did you mean "alpha"?)`, "alpha, beta")
-	s.run("", "plan", "../../x").want(1, "unknown plan")
-	s.write(".decree/config.yml", "default_plan: beta")
-	s.run("", "plan", "--print-prompt").want(0, "BETA TEMPLATE")
-}
-
-func TestUsage(t *testing.T) {
-	s := newSandbox(t)
-	for line, want := range map[string]string{
-		"":                               "name a command",
-		"plna":                           `did you mean "plan"`,
-		"process":                        "github.com/jtmckay/decree 0.1",
-		"daemon":                         "does not execute",
-		"plan --print-promt":             `did you mean "--print-prompt"`,
-		"plan -mode gsd":                 `did you mean "--mode"`,
-		"plan -m":                        "needs a value",
-		"plan --yes=no":                  "takes no value",
-		"plan --agent cluade":            `did you mean "claude"`,
-		"plan a b c":                     "too many arguments",
-		"plan --one-shot":                "add --print-prompt",
-		"plan --one-shot --print-prompt": "needs a request",
-		"plan spec file -m x":            "two requests",
-		"plan --direct --adaptive":       "choose one",
-		"ai --ctx 0":                     "whole number",
-		"ai --temp NaN":                  "0 or more",
-		"ai hello":                       "unexpected argument",
-		"ai":                             "prompt is empty",
-		"completion csh":                 "bash, zsh or fish",
-		"help nothing":                   "unknown command",
-		"plan spec - --agent claude":     "no terminal",
-	} {
-		if r := s.run("", strings.Fields(line)...).want(2, want); r.stdout != "" || strings.Count(r.stderr, "\n") != 1 {
-			t.Errorf("%q should print one line on stderr: %q, %q", line, r.stdout, r.stderr)
-		}
-	}
-	s.run("", "--help").want(0, "plan", "check", "130 cancelled")
-	s.run("", "plan", "spec", "-h").want(0, "--print-prompt", "-m, --message TEXT")
-	s.run("", "--version").want(0, "decree ")
-}
-
-func TestBadProjectFiles(t *testing.T) {
-	for name, c := range map[string]struct {
-		file, text string
-		status     int
-		want       string
-	}{
-		"config":         {".decree/config.yml", "commands:\n  planning: \"x\n", 1, ".decree/config.yml:2: this \" is never closed"},
-		"wrong type":     {".decree/config.yml", "ai:\n\n  context_size: big\n", 1, "config.yml:3: ai.context_size"},
-		"near miss":      {".decree/config.yml", "commands:\n  planing: x\n", 0, "config.yml:2: unknown key \"commands.planing\" is ignored; did you mean commands.planning?"},
-		"too large":      {".decree/config.yml", strings.Repeat("#\n", maxConfigSize), 1, "limit of 1 MiB"},
-		"frontmatter":    {".decree/plans/spec.md", "---\noutput: specs\ndescription: [a\n---\n", 1, "plans/spec.md:3: "},
-		"example":        {".decree/plans/spec.md", "---\nroutine: {{routine}}\n---\n", 0, "routine: {{routine}}"},
-		"dated note":     {"specs/2025-01-15-notes.md", "# Notes", 0, "number is 01"},
-		"dated meeting":  {"specs/20260314-091500-meeting.md", "# Notes", 0, "number is 01"},
-		"long title":     {"specs/01-a.spec.md", "# " + strings.Repeat("x", 10<<20), 0, ": " + strings.Repeat("x", 300) + "…\n"},
-		"no-break space": {"specs/01-a.spec.md", "#\u00a0Title", 0, "01-a.spec.md: Title"},
-		"output":         {".decree/plans/spec.md", "---\noutput: spec\n---\n", 1, "spec.md:2: unknown output"},
-		"Latin-1":        {".decree/plans/spec.md", "ok\ncaf\xe9\n", 1, "spec.md:2: byte 0xE9 is not UTF-8"},
-		"binary spec":    {"specs/01-a.spec.md", "\x00\x00\x00", 0, "warning: specs/01-a.spec.md:1: holds a NUL"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newSandbox(t)
-			s.write(c.file, c.text)
-			s.run("", "plan", "spec", "--print-prompt").want(c.status, c.want)
-		})
-	}
-}
-
-func TestInitReplacesNothing(t *testing.T) {
-	s := newSandbox(t)
-	before := s.run("", "plan", "sow", "--print-prompt").stdout
-	s.write(".decree/plans/spec.MD", "mine")
-	s.run("", "init", "--agent", "copilot").want(0, "created .decree/config.yml", "kept    .decree/plans/spec.MD", "created specs/")
-	if r := s.run("", "plan", "sow", "--print-prompt"); r.stdout != before || r.stderr != "" {
-		t.Errorf("init changed the prompt: %s%s", r.stdout, r.stderr)
-	}
-	s.run("", "init").want(0).lacks("created")
-	s.run("", "plan", "spec", "--dry-run").want(0, "copilot -p {prompt} --session-id {session}\ncopilot --resume={session}\n")
-	s.run("", "check").want(0, "nothing to check")
-}
-
-func TestSelectorFiltersAndRestoresTheTerminal(t *testing.T) {
-	for keys, want := range map[string]string{
-		"\r": "ALPHA", "\x1b[B\r": "BETA", "\x0e\x0e\x10\r": "BETA", "BT\r": "BETA", "zz\r\x7f\x7fbe\r": "BETA", "be\x15\r": "ALPHA",
-	} {
-		terminal := withTwoPlans(t).terminal("plan", "--print-prompt")
-		terminal.expect("The first one")
-		terminal.send(keys)
-		terminal.expect(want + " TEMPLATE")
-		terminal.wait(0)
-	}
-}
-
-func TestSelectorCancels(t *testing.T) {
-	for _, key := range []string{"\x1b", "\x03"} {
-		terminal := withTwoPlans(t).terminal("plan")
-		terminal.expect("beta")
-		terminal.send(key)
-		terminal.wait(130)
-	}
-	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if signal.Ignored(sent) { // under nohup, decree inherits that and rightly goes on
-			continue
-		}
-		terminal := withTwoPlans(t).terminal("plan")
-		terminal.expect("beta")
-		must(t, terminal.process.Process.Signal(sent))
-		terminal.wait(128 + int(sent))
-	}
-}
-
-func TestSelectorFollowsAResize(t *testing.T) {
-	terminal := withTwoPlans(t).terminal("plan")
-	terminal.expect("The first one")
-	terminal.resize(18, 24)
-	terminal.expect("The fir…")
-	terminal.send("\x03")
-	terminal.wait(130)
-}
-
-func TestNumberedList(t *testing.T) {
-	s := withTwoPlans(t)
-	flagged := s.terminal("plan", "--print-prompt", "--no-tui")
-	s.environment = append(s.environment, "TERM=dumb")
-	for _, terminal := range []*terminalRun{flagged, s.terminal("plan", "--print-prompt")} {
-		terminal.expect("2) beta")
-		terminal.send("7\n2\n")
-		terminal.expect("from 1 to 2", "BETA TEMPLATE")
-		terminal.wait(0)
-		if strings.Contains(terminal.seen(), "\x1b") {
-			t.Errorf("plain mode wrote an escape: %q", terminal.seen())
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		must(t, err)
+		cases, files := parseScript(strings.ReplaceAll(string(data), "\r\n", "\n"))
+		for _, c := range cases {
+			t.Run(strings.TrimSuffix(trimExtension(filepath.Base(name))+"/"+c.name, "/"), func(t *testing.T) {
+				t.Parallel()
+				(&scriptRun{sandbox: newSandbox(t), script: name, files: maps.Clone(files)}).play(c.lines)
+			})
 		}
 	}
 }
 
-func TestSeedThenExec(t *testing.T) {
-	s := withTwoPlans(t)
-	s.write(".decree/config.yml", "commands:\n  planning: claude -p --model opus {prompt}\n  planning_continue: claude --continue --model opus\n")
-	s.agent("claude", agentStep{Stdout: "Here is\x1b]0;x\a the plan.\n"}, agentStep{Stdout: "ready\n", ReadLines: 1, Status: 7})
-	s.write("deep/er/file", "")
-	s.dir = s.path("deep/er")
-	terminal := s.terminal("plan", "-m", hostileText)
-	terminal.expect("beta")
-	terminal.send("b\r")
-	terminal.expect("Here is the plan.", "ready")
-	terminal.send("hello\n")
-	terminal.wait(7)
-
-	calls := s.calls(2)
-	seed, resumed := calls[0], calls[1]
-	id := seed.Arguments[len(seed.Arguments)-1]
-	wantContains(t, seed.Arguments[3], "BETA TEMPLATE", "\n"+hostileText+"\n")
-	wantEqual(t, slices.Delete(seed.Arguments, 3, 4), []string{"-p", "--model", "opus", "--session-id", id})
-	wantEqual(t, resumed.Arguments, []string{"--model", "opus", "--resume", id})
-	wantEqual(t, []any{resumed.PID, resumed.Dir, seed.Dir, resumed.Stdin}, []any{terminal.process.Process.Pid, s.root, s.root, "hello\n"})
+type scriptLine struct {
+	number int
+	text   string
 }
 
-func TestPromptStaysText(t *testing.T) {
-	for _, planning := range []string{
-		`tool {prompt}`, `tool "{prompt}"`, `tool '{prompt}'`, `X=$HOME tool {prompt}`, `tool "{prompt}" 2>&1`, `true && tool '{prompt}' # it's fine`,
-		`sh -c "tool '{prompt}'"`, `true | sh -c 'tool {prompt}'`, `sh -c 'tool "$1"' - {prompt}`,
-	} {
-		s := newSandbox(t)
-		s.link("/bin/sh")
-		s.write(".decree/config.yml", "commands:\n  planning_continue: tool {session}\n  planning: "+yamlQuote(planning))
-		s.agent("tool", agentStep{}, agentStep{})
-		s.run("", "plan", "spec", "-m", hostileText).want(0, "--direct")
-		wantEqual(t, s.calls(2)[0].Arguments, []string{s.run("", "plan", "spec", "-m", hostileText, "--print-prompt").stdout})
-		if s.glob("pwned") != nil {
-			t.Errorf("%s ran the request", planning)
+type scriptCase struct {
+	name  string
+	lines []scriptLine
+}
+
+// parseScript gives each case the lines that come before the first one.
+func parseScript(text string) (cases []scriptCase, files map[string]string) {
+	files, cases = map[string]string{}, []scriptCase{{}}
+	fileHead, file := regexp.MustCompile(`^-- (.+) --\n?$`), ""
+	for i, line := range slices.Collect(strings.Lines(text)) {
+		command := strings.TrimSpace(line)
+		switch head := fileHead.FindStringSubmatch(line); {
+		case head != nil:
+			file = head[1]
+			files[file] = ""
+		case file != "":
+			files[file] += line
+		case strings.HasPrefix(command, "case "):
+			cases = append(cases, scriptCase{name: command[len("case "):], lines: slices.Clone(cases[0].lines)})
+		case command != "" && command[0] != '#':
+			last := &cases[len(cases)-1]
+			last.lines = append(last.lines, scriptLine{number: i + 1, text: command})
 		}
 	}
+	return cases[min(1, len(cases)-1):], files
 }
 
-func TestHugePrompt(t *testing.T) {
-	s := newSandbox(t)
-	s.write("request", strings.Repeat(hostileText+"\n", 1<<20/len(hostileText)))
-	prompt := s.run("", "plan", "spec", "request", "--print-prompt").stdout
-	s.agent("copilot", agentStep{ReadLines: -1}, agentStep{}, agentStep{})
-	s.run("", "plan", "spec", "request").want(0, "using copilot")
-	s.run("", "plan", "spec", "request", "--direct").want(0)
-	calls := s.calls(3)
-	if calls[0].Stdin != prompt || calls[0].Arguments[0] != "--session-id" {
-		t.Errorf("the seed got %d bytes on stdin, and %.60q", len(calls[0].Stdin), calls[0].Arguments)
-	}
-	file := s.glob(".decree/sessions/prompt-*.md")[0]
-	wantContains(t, calls[2].Arguments[0], "--interactive=Read", file)
-	if s.read(file) != prompt {
-		t.Error("the prompt file differs from the prompt")
-	}
+type scriptRun struct {
+	*sandbox
+	script string
+	files  map[string]string
+	line   scriptLine
+	stdin  string
+	last   outcome
+	steps  []agentStep
+	found  string // what capture found
+
+	isStatusNext bool // the next line checks the status
 }
 
-func TestSessionIDFromTheSeedsOutput(t *testing.T) {
-	s := newSandbox(t)
-	s.agent("codex", agentStep{Stdout: `{"type":"thread.started","thread_id":"T-1"}` + "\n" +
-		`{"type":"item.completed","item":{"type":"agent_message","text":"The plan."}}` + "\n"}, agentStep{})
-	s.run("", "plan", "spec").want(0, "The plan.\n").lacks("thread")
-	wantEqual(t, s.calls(2)[1].Arguments, []string{"resume", "T-1", "-s", "workspace-write"})
+func (r *scriptRun) fail(format string, args ...any) {
+	r.t.Fatalf("\n%s:%d: %s\n%s\n--- stdout\n%.6000s--- stderr\n%.6000s", r.script, r.line.number, r.line.text,
+		fmt.Sprintf(format, args...), r.last.stdout, r.last.stderr)
 }
 
-func TestFallback(t *testing.T) {
-	for resume, seeds := range map[string]int{"": 0, "missing --continue": 0, "./broken": 1} {
-		s := newSandbox(t)
-		s.write(".decree/config.yml", "commands:\n  planning: claude -p {prompt} --output-format text\n  planning_continue: "+resume)
-		s.write("broken", "#!/no/such/interpreter\n")
-		must(t, os.Chmod(s.path("broken"), 0o755))
-		s.agent("claude", append(make([]agentStep, seeds), agentStep{Stdout: "ready\n", ReadLines: 1})...)
-		terminal := s.terminal("plan", "spec")
-		terminal.expect("ready")
-		terminal.send("typed\n")
-		terminal.wait(0)
-		opened := s.calls(seeds + 1)[seeds]
-		wantEqual(t, []any{len(opened.Arguments), opened.Arguments[0], opened.PID, opened.Stdin}, []any{2, "--", terminal.process.Process.Pid, "typed\n"})
-		wantContains(t, opened.Arguments[1], "You are a planning assistant")
-	}
-}
-
-func TestFallbackPipesToAnUnknownProgram(t *testing.T) {
-	s := newSandbox(t)
-	s.write(".decree/config.yml", "commands:\n  planning: tool --fast -p {prompt}")
-	s.agent("tool", agentStep{ReadLines: -1, Status: 3}, agentStep{})
-	s.run("typed\n", "plan", "spec").want(3)
-	s.write(".decree/config.yml", "commands:\n  planning: tool -p {prompt}\n  planning_interactive: tool -i {prompt}")
-	s.run("", "plan", "spec").want(0)
-	prompt, calls := s.run("", "plan", "spec", "--print-prompt").stdout, s.calls(2)
-	wantEqual(t, []any{calls[0].Arguments, calls[0].Stdin, calls[1].Arguments}, []any{[]string{"--fast"}, prompt + "typed\n", []string{"-i", prompt}})
-}
-
-func TestRequestOnStdinLeavesTheAgentTheTerminal(t *testing.T) {
-	s := newSandbox(t)
-	s.agent("claude", agentStep{}, agentStep{Stdout: "ready\n", ReadLines: 1})
-	command := s.command("plan", "spec", "-")
-	command.Stdin = strings.NewReader("from the pipe")
-	terminal := s.startOnTerminal(command)
-	terminal.expect("ready")
-	terminal.send("typed\n")
-	terminal.wait(0)
-	wantContains(t, s.calls(2)[0].Arguments[1], "from the pipe")
-	wantEqual(t, s.calls(2)[1].Stdin, "typed\n")
-}
-
-func TestMissingAgentAndFailedSeed(t *testing.T) {
-	s := newSandbox(t)
-	s.run("", "plan", "spec", "--agent", "claude").want(1, `"claude"`, "npm install -g @anthropic-ai/claude-code")
-	s.agent("claude", agentStep{Stdout: "Not logged in · Please run /login\n", Status: 1})
-	s.run("", "plan", "spec").want(1, "Not logged in", "claude failed with status 1")
-	s.calls(1)
-}
-
-func TestUntrustedFolderOpensTheAgentToAsk(t *testing.T) {
-	s := newSandbox(t)
-	s.agent("gemini", agentStep{Status: 55}, agentStep{})
-	s.run("", "plan", "spec").want(0, "trust this folder")
-	wantContains(t, s.calls(2)[1].Arguments[0], "--prompt-interactive=You are")
-}
-
-func TestInterruptEndsTheSeedAndItsChild(t *testing.T) {
-	s := newSandbox(t)
-	s.agent("claude", agentStep{Spawn: true, Hang: true}, agentStep{Stdout: "grandchild\n", Hang: true})
-	terminal := s.terminal("plan", "spec")
-	terminal.expect("seeding claude", "grandchild")
-	terminal.send("\x03")
-	terminal.wait(130)
-	for _, call := range s.calls(2) {
-		waitUntilGone(t, call.PID)
-	}
-}
-
-func closedPipe(t *testing.T) *os.File {
-	reader, writer, err := os.Pipe()
-	must(t, err)
-	reader.Close()
-	t.Cleanup(func() { writer.Close() })
-	return writer
-}
-
-func TestClosedPipeEndsQuietly(t *testing.T) {
-	s := newSandbox(t)
-	command := s.command("plan", "--print-prompt")
-	command.Stdout = closedPipe(t)
-	wantEqual(t, s.finish(command).want(0).stderr, "")
-
-	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+func (r *scriptRun) must(err error) {
 	if err != nil {
-		t.Skip(err)
+		r.fail("%v", err)
 	}
-	defer full.Close()
-	command = s.command("plan", "--print-prompt")
-	command.Stdout = full
-	s.finish(command).want(1, "stdout: no space left")
 }
 
-func TestClosedPipeEndsTheSeed(t *testing.T) {
-	s := newSandbox(t)
-	s.agent("claude", agentStep{Stdout: "unread\n", Hang: true})
-	command := s.command("plan", "spec", "--agent=claude")
-	command.Stdout = closedPipe(t)
-	s.finish(command).want(128 + int(syscall.SIGPIPE))
-	waitUntilGone(t, s.calls(1)[0].PID)
+func (r *scriptRun) play(lines []scriptLine) {
+	for name, text := range r.files {
+		if !strings.HasPrefix(name, "@") {
+			r.write(name, text)
+		}
+	}
+	for i, line := range lines {
+		r.line = line
+		r.isStatusNext = i+1 < len(lines) && strings.HasPrefix(lines[i+1].text, "status ")
+		r.do(r.words(line.text))
+	}
 }
 
-func TestModelStoreIsNoProject(t *testing.T) {
-	s := newSandbox(t)
-	s.dir = filepath.Join(s.home, "code")
-	must(t, os.MkdirAll(filepath.Join(s.home, ".decree", "models"), 0o777))
-	must(t, os.MkdirAll(s.dir, 0o777))
-	s.run("", "check").want(0, fmt.Sprintf("in %s\n", s.dir))
+func (r *scriptRun) do(words []string) {
+	isNegated := words[0] == "!"
+	if isNegated {
+		words = words[1:]
+	}
+	if r.test(words[0], words[1:], !isNegated) {
+		return
+	}
+	if isNegated {
+		r.fail("this command takes no !")
+	}
+	r.act(words[0], words[1:])
+}
+
+func (r *scriptRun) number(word string) int {
+	n, err := strconv.Atoi(word)
+	r.must(err)
+	return n
+}
+
+func (r *scriptRun) pattern(word string) *regexp.Regexp {
+	compiled, err := regexp.Compile("(?m)" + word)
+	r.must(err)
+	return compiled
+}
+
+var scriptWord = regexp.MustCompile(`'((?:[^']|'')*)'|"(?:[^"\\]|\\.)*"|\S+`)
+
+func (r *scriptRun) words(line string) (words []string) {
+	variables := strings.NewReplacer("$ROOT", r.root, "$HOME", r.home, "$BIN", r.scripts, "$FOUND", r.found)
+	for _, match := range scriptWord.FindAllStringSubmatch(line, -1) {
+		word := match[0]
+		switch word[0] {
+		case '\'':
+			words = append(words, strings.ReplaceAll(match[1], "''", "'"))
+			continue
+		case '"':
+			var err error
+			word, err = strconv.Unquote(word)
+			r.must(err)
+		}
+		words = append(words, variables.Replace(word))
+	}
+	return words
+}
+
+func (r *scriptRun) here(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(r.dir, name)
+}
+
+// matching returns the paths that a glob matches, written as the glob is.
+func (r *scriptRun) matching(glob string) []string {
+	paths, err := filepath.Glob(r.here(glob))
+	r.must(err)
+	if !filepath.IsAbs(glob) {
+		for i, path := range paths {
+			paths[i], err = filepath.Rel(r.dir, path)
+			r.must(err)
+		}
+	}
+	return paths
+}
+
+// one returns the path of a file, whose name may have a * if only one file matches.
+func (r *scriptRun) one(name string) string {
+	if !strings.Contains(name, "*") {
+		return r.here(name)
+	}
+	paths := r.matching(name)
+	if len(paths) != 1 {
+		r.fail("%s matches %q", name, paths)
+	}
+	return r.here(paths[0])
+}
+
+// content is that of a file, of a text that the script holds, or of what the last command printed.
+func (r *scriptRun) content(name string) string {
+	switch text, isHeld := r.files[name]; {
+	case name == "stdout":
+		return r.last.stdout
+	case name == "stderr":
+		return r.last.stderr
+	case isHeld && strings.HasPrefix(name, "@"):
+		return text
+	}
+	data, err := os.ReadFile(r.one(name))
+	r.must(err)
+	return string(data)
+}
+
+// contentOrNone lets a new file start empty.
+func (r *scriptRun) contentOrNone(name string) string {
+	if strings.HasPrefix(name, "@") {
+		return r.files[name]
+	}
+	data, _ := os.ReadFile(r.here(name))
+	return string(data)
+}
+
+func (r *scriptRun) put(name, text string) {
+	if strings.HasPrefix(name, "@") {
+		r.files[name] = text
+		return
+	}
+	r.must(os.MkdirAll(filepath.Dir(r.here(name)), 0o777))
+	r.must(os.WriteFile(r.here(name), []byte(text), 0o666))
+}
+
+// test runs the commands that can take a "!", and reports whether this is one.
+func (r *scriptRun) test(command string, args []string, wanted bool) bool {
+	expect := func(got bool, what string) {
+		if got != wanted {
+			r.fail("%s: %t, and not %t", what, got, wanted)
+		}
+	}
+	match := func(text, shown string, patterns []string) {
+		if len(patterns) == 0 {
+			r.fail("give a pattern")
+		}
+		for _, pattern := range patterns {
+			expect(r.pattern(pattern).MatchString(text), shown+"matches "+pattern)
+		}
+	}
+	switch command {
+	case "decree":
+		r.last, r.stdin = r.run(r.stdin, args...), ""
+		expect(r.last.status == 0, fmt.Sprintf("the status, %d, is 0", r.last.status))
+		if !wanted && !r.isStatusNext && r.last.status != 1 {
+			r.fail("the status is not 1; if that is right, let the next line be: status %d", r.last.status)
+		}
+	case "git":
+		r.git(args...)
+		expect(r.last.status == 0, "git succeeds")
+	case "stdout", "stderr":
+		match(r.content(command), "", args)
+	case "grep":
+		text := r.content(args[len(args)-1])
+		match(text, fmt.Sprintf("%.6000s\n", text), args[:len(args)-1])
+	case "cmp":
+		got, want := r.content(args[0]), r.content(args[1])
+		expect(got == want, fmt.Sprintf("%q\nis the same as\n%q", got, want))
+	case "exists":
+		for _, pattern := range args {
+			expect(len(r.matching(pattern)) > 0, pattern+" exists")
+		}
+	case "only":
+		paths := r.matching(args[0])
+		expect(slices.Equal(paths, args[1:]), fmt.Sprintf("%q are those", paths))
+	case "count":
+		count := len(r.pattern(args[1]).FindAllString(r.content(args[2]), -1))
+		expect(count == r.number(args[0]), fmt.Sprintf("%d matches are that many", count))
+	case "size":
+		size := len(r.content(args[2]))
+		expect(r.number(args[0]) <= size && size <= r.number(args[1]), fmt.Sprintf("%d bytes are in that range", size))
+	case "mode":
+		info, err := os.Stat(r.one(args[1]))
+		r.must(err)
+		mode := fmt.Sprintf("%o", info.Mode().Perm())
+		expect(mode == args[0], mode+" is that mode")
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *scriptRun) act(command string, args []string) {
+	switch command {
+	case "status":
+		if strconv.Itoa(r.last.status) != args[0] {
+			r.fail("the status is %d", r.last.status)
+		}
+	case "stdin":
+		r.stdin = r.content(args[0])
+	case "type":
+		r.stdin = strings.Join(args, "\n") + "\n"
+	case "write":
+		r.put(args[0], asScriptLines(args[1:]))
+	case "append":
+		r.put(args[0], r.content(args[0])+asScriptLines(args[1:]))
+	case "repeat":
+		r.put(args[0], r.contentOrNone(args[0])+strings.Repeat(args[2], r.number(args[1])))
+	case "spec":
+		r.put(args[0], scriptSpec(args[1], args[2:]))
+	case "capture":
+		match := r.pattern(args[0]).FindStringSubmatch(r.content(args[1]))
+		if match == nil {
+			r.fail("nothing matches")
+		}
+		r.found = match[len(match)-1]
+	case "edit":
+		for _, name := range args {
+			r.put(name, fmt.Sprintf("%sedited at line %d\n", r.contentOrNone(name), r.line.number))
+		}
+	case "replace":
+		text := r.content(args[0])
+		if !strings.Contains(text, args[1]) {
+			r.fail("the file lacks this text:\n%s", text)
+		}
+		r.put(args[0], strings.ReplaceAll(text, args[1], args[2]))
+	case "cp":
+		r.put(args[1], r.content(args[0]))
+	case "mv":
+		r.must(os.MkdirAll(filepath.Dir(r.here(args[1])), 0o777))
+		r.must(os.Rename(r.here(args[0]), r.here(args[1])))
+	case "rm":
+		for _, name := range args {
+			_, err := os.Lstat(r.here(name))
+			r.must(err)
+			r.must(os.RemoveAll(r.here(name)))
+		}
+	case "mkdir":
+		r.must(os.MkdirAll(r.here(args[0]), 0o777))
+	case "symlink":
+		r.must(os.MkdirAll(filepath.Dir(r.here(args[0])), 0o777))
+		r.must(os.Symlink(args[1], r.here(args[0])))
+	case "chmod":
+		mode, err := strconv.ParseUint(args[0], 8, 32)
+		r.must(err)
+		r.must(os.Chmod(r.here(args[1]), os.FileMode(mode)))
+	case "age":
+		age, err := time.ParseDuration(args[0])
+		r.must(err)
+		for _, name := range args[1:] {
+			r.must(os.Chtimes(r.here(name), time.Time{}, time.Now().Add(-age)))
+		}
+	case "cd":
+		r.dir = r.here(args[0])
+	case "env":
+		r.environment = append(r.environment, args...)
+	case "commit":
+		r.test("git", []string{"add", "-A"}, true)
+		r.test("git", []string{"commit", "-q", "--allow-empty", "-m", args[0]}, true)
+	case "agent":
+		r.steps = []agentStep{{}}
+		for i, reply := range args[1:] {
+			r.steps = append(r.steps[:i], agentStep{Stdout: r.content(reply)})
+		}
+		r.agent(args[0], r.steps...)
+	case "answers":
+		r.steps = nil
+		for _, reply := range args[1:] {
+			r.steps = append(r.steps, answerOf(args[0], r.content(reply)))
+		}
+		r.agent(args[0], r.steps...)
+	case "exits":
+		step := &r.steps[r.number(args[0])-1]
+		if args[1] == "killed" {
+			step.Crash, step.Live = true, false
+		} else {
+			step.Status = r.number(args[1])
+		}
+		r.setSteps(r.steps)
+	case "calls":
+		r.last = outcome{}
+		for i, call := range r.calls(r.number(args[0])) {
+			r.last.stdout += asScriptLines(call.Arguments) + "--\n"
+			r.put(fmt.Sprint("@args", i+1), asScriptLines(call.Arguments))
+			r.put(fmt.Sprint("@stdin", i+1), call.Stdin)
+		}
+	default:
+		r.fail("unknown command")
+	}
+}
+
+// answerOf is a run that reads its prompt and then replies. Claude speaks in lines of JSON.
+func answerOf(program, reply string) agentStep {
+	switch {
+	case program != "claude":
+		return agentStep{ReadFirst: -1, Stdout: reply}
+	case strings.HasPrefix(reply, "{"):
+		return agentStep{ReadFirst: 1, Live: true, Stdout: reply}
+	}
+	return claudeSays(reply)
+}
+
+func scriptSpec(title string, words []string) string {
+	var fields string
+	var items []string
+	for _, word := range words {
+		if key, value, isField := strings.Cut(word, "="); isField {
+			fields += key + ": " + value + "\n"
+		} else {
+			items = append(items, word)
+		}
+	}
+	return strings.Replace(plannedSpec(title, "", items...), "---\n#", fields+"---\n#", 1)
+}
+
+func asScriptLines(lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+// git makes the project a repository on first use, and puts git on decree's PATH.
+func (r *scriptRun) git(args ...string) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		r.t.Skip("this needs git")
+	}
+	if _, err := os.Lstat(r.scripts + "/git"); err != nil {
+		r.link(program)
+		r.git("init", "-q", "-b", "main", "--template=", r.root)
+	}
+	command := exec.Command(program, args...)
+	command.Dir = r.dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=author", "GIT_COMMITTER_NAME=author", "EMAIL=author@example.com"}
+	r.last = r.finish(command)
 }
