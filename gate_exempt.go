@@ -157,23 +157,32 @@ func (g *gateRun) judgeOtherFiles() {
 		home = g.verified[i]
 	}
 	var batch []*changedFile
-	open := 0
+	open := map[bool]int{} // by whether they are errors
+	judgeBatch := func() {
+		for _, d := range g.judgeUnlisted(home, batch) {
+			open[d.kind.isError]++
+		}
+		batch = nil
+	}
 	for i := range g.change.files {
 		f, outcome := &g.change.files[i], &g.files[i]
+		if len(batch) == mostUnlisted {
+			judgeBatch()
+		}
+		// Many warnings must not hide an error.
+		needsSpec := !outcome.isAccountedFor() && patternCovering(g.base.config.needsSpec, f.name) != nil
 		switch {
 		case outcome.isAccountedFor():
-		case open >= mostUnlisted && !g.judgesAll:
+		case open[needsSpec] >= mostUnlisted && !g.judgesAll:
 			g.unjudged++
 		default:
 			outcome.exemption = g.exemptionByName(f)
-			if outcome.exemption == notExempt && (home != nil || patternCovering(g.base.config.needsSpec, f.name) != nil) {
+			if outcome.exemption == notExempt && (home != nil || needsSpec) {
 				batch = append(batch, f)
 			}
 		}
-		if len(batch) == mostUnlisted || i == len(g.change.files)-1 {
-			open, batch = open+g.judgeUnlisted(home, batch), nil
-		}
 	}
+	judgeBatch()
 }
 
 // creditPendingSpecs finds the specs that the change builds in part.
@@ -209,8 +218,8 @@ func (g *gateRun) creditPendingSpecs() {
 	}
 }
 
-// judgeUnlisted returns how many of the files no amendment settles.
-func (g *gateRun) judgeUnlisted(home *specVerdict, files []*changedFile) (open int) {
+// judgeUnlisted returns the departures that no amendment settles.
+func (g *gateRun) judgeUnlisted(home *specVerdict, files []*changedFile) (open []*departure) {
 	for i, v := range g.change.versionsOf(files) {
 		f, outcome := files[i], g.outcomeOf(files[i])
 		if mayBeExempt(f) && g.isGenerated(f, v) {
@@ -232,7 +241,7 @@ func (g *gateRun) judgeUnlisted(home *specVerdict, files []*changedFile) (open i
 			outcome.departure, g.departures = &d, append(g.departures, &d)
 		}
 		if g.settlerOf(outcome.departure) == nil {
-			open++
+			open = append(open, outcome.departure)
 		}
 	}
 	return open

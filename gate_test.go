@@ -244,3 +244,19 @@ func TestASummaryStaysUnderGitHubsLimit(t *testing.T) {
 		t.Errorf("the summary has %d bytes", len(page))
 	}
 }
+
+func TestManyWarningsHideNoError(t *testing.T) {
+	t.Parallel()
+	s, git := sandboxWithGit(t)
+	s.write(".decree/config.yml", "needs_spec: src/**\n")
+	s.write(loginSpec, plannedSpec("A", "", "`a.go`"))
+	git.commit("Start", "a.go")
+	s.write("a.go", "edited\n")
+	s.write("src/b.go", "new\n")
+	for i := range mostUnlisted + 3 {
+		s.write(fmt.Sprintf("many/%d.go", i), "new\n")
+	}
+	s.run("", "verify").want(1, `"src/b.go" is created, and needs_spec`, "up to 3 more")
+	s.run("", "done", "1", "-m", "A wide change.").want(0, "- `many/`: A wide change.\n  - `src/b.go`")
+	s.run("", "check", "--base", "HEAD", "--strict").want(0)
+}
