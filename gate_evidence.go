@@ -24,6 +24,7 @@ type testEvidence struct {
 type testSighting struct {
 	testName
 	file          string // that holds it; "" for none
+	isOldName     bool   // that file had it before the change
 	after, before testTally
 }
 
@@ -44,6 +45,11 @@ func (g *gateRun) judgeTests() {
 		}
 	}
 	g.locateTests(all)
+	for _, s := range all {
+		if f := g.change.file(s.file); f != nil && f.kind == edited {
+			s.isOldName = s.isWrittenIn(g.change.textBefore(f))
+		}
+	}
 	g.readReports(all)
 	for _, s := range g.verified {
 		g.judgeCriteria(s)

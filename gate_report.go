@@ -135,7 +135,7 @@ func (r *reportReader) read(source io.Reader) error {
 	var err error
 	switch head = bytes.TrimSpace(head); {
 	case len(head) == 0:
-		err = errorAt("", 0, "is empty, so it %w", errNoReport)
+		err = errorAt("", 0, "is empty, so it %w (with 2>&1, which keeps the compiler's errors)", errNoReport)
 	case head[0] == '<':
 		err = r.readJUnit(text)
 	default:

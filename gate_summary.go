@@ -271,6 +271,9 @@ func (v *verdict) wordsFor(e *testEvidence) string {
 		words += [...]string{testAbsent: ", did not run before", testPassed: ", and PASSED BEFORE",
 			testSkipped: ", did not run before", testFailed: ", failed before"}[before]
 	}
+	if e.isOldName {
+		words += ", and its name is not new"
+	}
 	return words
 }
 
