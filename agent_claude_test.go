@@ -41,6 +41,7 @@ func readStream(stream io.Reader) (*hostedAgent, agentReply, error) {
 }
 
 func TestStreamLinePastTheLimit(t *testing.T) {
+	t.Parallel()
 	_, _, err := readStream(strings.NewReader(strings.Repeat("x", maxStreamLine+1)))
 	wantEqual(t, err, errLongLine)
 }
@@ -75,6 +76,7 @@ func checkStream(t *testing.T, stream string) {
 var sampleStream = claudeAsksAndExits(twoQuestions).Stdout + controlRequest("Bash", "{}") + claudeResult("text") + controlRequest(askTool, twoQuestions)
 
 func TestDamagedStreams(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 4))
 	for range 2000 {
 		at := random.IntN(len(sampleStream))

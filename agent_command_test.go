@@ -143,6 +143,7 @@ func checkCommandText(t *testing.T, line string) {
 }
 
 func TestCommandProperties(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 3))
 	for range 20000 {
 		checkCommandText(t, randomText(random, promptMark, " -p ", "claude ", "sh -c ", "|", "2>", "--", "~/", "env ", "A="))

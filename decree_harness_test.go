@@ -29,7 +29,7 @@ var binaryDir string
 
 var decreeBinary = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(binaryDir, "decree")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, ".")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
@@ -283,12 +283,14 @@ func playAgent(dir string) int {
 	step, file := steps[min(len(earlier), len(steps)-1)], fmt.Sprintf("%s/call-%03d", dir, len(earlier))
 	run, stdin := agentRun{Arguments: os.Args[1:], PID: os.Getpid()}, bufio.NewReader(os.Stdin)
 	run.Dir, _ = os.Getwd()
+	var input strings.Builder
 	read := func(lines int) {
 		for err := error(nil); lines != 0 && err == nil; lines-- {
 			var line string
 			line, err = stdin.ReadString('\n')
-			run.Stdin += line
+			input.WriteString(line)
 		}
+		run.Stdin = input.String()
 		record, _ := json.Marshal(run)
 		_ = os.WriteFile(file+".new", record, 0o666)
 		_ = os.Rename(file+".new", file)

@@ -9,43 +9,55 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
 // releases has a commit for each version of the stored formats.
 var releases = []string{"7d5ee3c", "d41a5b6", "bd9c8c4", "cc1f085"}
 
-// buildRelease skips the test in a copy with no history.
-func buildRelease(t *testing.T, commit string) string {
+// startRelease begins to build a release. The function that it returns waits for the program,
+// or skips the test in a copy with no history.
+func startRelease(t *testing.T, commit string) func(*testing.T) string {
 	dir := t.TempDir()
 	archive := filepath.Join(dir, "source.tar")
 	if output, err := exec.Command("git", "archive", "-o", archive, commit).CombinedOutput(); err != nil {
-		t.Skipf("git does not have %s: %v %s", commit, err, output)
-	}
-	// Unoptimised, it builds in a fraction of the time.
-	for _, step := range [][]string{{"tar", "xf", archive}, {"go", "build", "-buildvcs=false", "-gcflags=-N -l", "-o", "decree", "."}} {
-		command := exec.Command(step[0], step[1:]...)
-		command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", step, err, output)
+		return func(t *testing.T) string {
+			t.Skipf("git does not have %s: %v %s", commit, err, output)
+			return ""
 		}
 	}
-	return filepath.Join(dir, "decree")
+	must(t, exec.Command("tar", "xf", archive, "-C", dir).Run())
+	// Unoptimised, without debug data and with less garbage collection, it builds in a fraction of the time.
+	build := exec.Command("go", "build", "-buildvcs=false", "-gcflags=-N -l -dwarf=false", "-ldflags=-s -w", "-o", "decree", ".")
+	build.Dir, build.Env, build.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0", "GOGC=400"), os.Stderr
+	must(t, build.Start())
+	wait := sync.OnceValue(build.Wait)
+	t.Cleanup(func() { _ = wait() })
+	return func(t *testing.T) string {
+		must(t, wait())
+		return filepath.Join(dir, "decree")
+	}
 }
 
 func TestPromisesToUsersOfTheRelease(t *testing.T) {
-	t.Parallel()
 	newSandbox(t) // skips where the end-to-end tests do
+	// The builds start first, to use the cores that are idle until the parallel tests begin.
+	built := map[string]func(*testing.T) string{}
+	for _, commit := range releases {
+		built[commit] = startRelease(t, commit)
+	}
+	t.Parallel()
 	for _, commit := range releases {
 		t.Run(commit, func(t *testing.T) {
 			t.Parallel()
-			holdPromises(t, commit)
+			holdPromises(t, commit, built[commit](t))
 		})
 	}
 }
 
-func holdPromises(t *testing.T, commit string) {
-	release, model := buildRelease(t, commit), writeScriptedModel(t, " Which words")
+func holdPromises(t *testing.T, commit, release string) {
+	model := writeScriptedModel(t, " Which words")
 	runRelease := func(s *sandbox, stdin string, arguments ...string) outcome {
 		command := s.command(arguments...)
 		command.Path, command.Stdin = release, strings.NewReader(stdin)

@@ -416,7 +416,6 @@ func (r *scriptRun) git(args ...string) {
 	}
 	command := exec.Command(program, args...)
 	command.Dir = r.dir
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=author", "GIT_COMMITTER_NAME=author", "EMAIL=author@example.com"}
+	command.Env = testGitEnvironment(r.home)
 	r.last = r.finish(command)
 }

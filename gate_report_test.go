@@ -25,6 +25,7 @@ func readReport(text string) (tests []string, err error) {
 }
 
 func TestEverySampleReport(t *testing.T) {
+	t.Parallel()
 	for file, want := range map[string]string{
 		"cargo-nextest.xml":           "P tests::adds_item|F tests::rejects_negative|P empty_cart",
 		"cargo-test.txt":              "P tests::adds_item|S tests::coupon|F tests::rejects_negative|P empty_cart|P src/lib.rs - one (line 1)",
@@ -112,6 +113,7 @@ func TestHowANameMatches(t *testing.T) {
 }
 
 func TestAnyNameSurvivesAReport(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(36, 0))
 	for range 2000 {
 		name := strings.ReplaceAll(withoutControls(randomText(random, "<", ">", "&", "]]>", "--", "name=")), "\u2028", "")

@@ -124,6 +124,7 @@ func FuzzBPE(f *testing.F) {
 
 // A quadratic step would take hours here.
 func TestBPEHugeWords(t *testing.T) {
+	t.Parallel()
 	tokenizer := bpeTestLoad(t, newSynthModel("qwen2", synthTiny, ggufQ4K).bytes())
 	for _, unit := range []string{"te", " ", "\n "} {
 		text := strings.Repeat(unit, 1<<19/len(unit))

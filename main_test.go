@@ -85,6 +85,7 @@ func familyOf(file string) string {
 
 // TestFamiliesKeepApart holds the "May use" column of docs/code.md, on each kind of platform.
 func TestFamiliesKeepApart(t *testing.T) {
+	t.Parallel()
 	mayUse := map[string][]string{
 		"gate":  {"map", "project"},
 		"entry": {"plan", "gate", "map", "agent", "ai", "terminal", "project", "llm"},

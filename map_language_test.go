@@ -102,6 +102,7 @@ var codePieces = []string{"\nfunc ", "\ndef ", "\n  class ", "pub ", "const ", "
 	"=", ".", ";", `"""`, "/*", "*/", "cart", "\n"}
 
 func TestAnyTextHasOrderlyDeclarations(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 11))
 	for range 2000 {
 		checkDeclarations(t, randomText(random, codePieces...)+randomText(random, codePieces...))

@@ -183,6 +183,7 @@ func checkMessage(t *testing.T, typed string) {
 }
 
 func TestNoLineOfAMessageIsLost(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(31, 1))
 	for range 3000 {
 		checkMessage(t, randomText(random, ". ", "\n```\n", "\n- ", "\n> ", "\n---\n", "e.g. ", "。", "\n    ", "\n# ", "\n\n", "\n## Out of Scope\n", "<!--"))

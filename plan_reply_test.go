@@ -95,6 +95,7 @@ func randomSpec(random *rand.Rand, number int) string {
 }
 
 func TestWrappedSpecsComeBackWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 10))
 	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 	for range 600 {
@@ -244,6 +245,7 @@ func checkReply(t *testing.T, text string) {
 }
 
 func TestReplyProperties(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 5))
 	for range 3000 {
 		checkReply(t, randomText(random, append(markdownPieces, "<think>", "</think>\n", "\x1b[3D", "\nREAD: ", "\n## Overview\n")...))

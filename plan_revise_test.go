@@ -104,6 +104,7 @@ func checkRevised(t *testing.T, spec, request string) {
 }
 
 func TestAnyRequestLeavesASoundSpec(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(7, 11))
 	for range 1000 {
 		checkRevised(t, cacheSpec, randomText(random, "Title it ", "Remove the ", "miss ", "owner ", "field", "60 ", ": ", "[", "~~~", "\n"))

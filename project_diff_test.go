@@ -17,6 +17,7 @@ func TestUnifiedDiff(t *testing.T) {
 
 // TestARevisionKeepsEveryOtherByte changes one line of a file, as an AI that also tidies the rest would.
 func TestARevisionKeepsEveryOtherByte(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 13))
 	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 	encodings := []func(string) string{

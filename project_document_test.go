@@ -95,6 +95,7 @@ func checkDocument(t *testing.T, text string) {
 }
 
 func TestDocumentProperties(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 20))
 	pieces := append([]string{"\n- item\n", "\n| a |", "\n~~~\n", "zz: [a]\n", "\x1b[1m", "\n\n"}, markdownPieces...)
 	for i := range 10000 {
@@ -188,6 +189,7 @@ func randomFrontmatter(random *rand.Rand) string {
 }
 
 func TestSettingAKeyChangesOneValueAndKeepsEveryComment(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 29))
 	values := func(d document) map[string]string {
 		if d.fault != nil {

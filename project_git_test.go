@@ -31,13 +31,19 @@ func repositoryWith(t *testing.T, files map[string]string) testRepository {
 	return r
 }
 
+// testGitEnvironment turns off maintenance, for which git would start a second process after each commit.
+func testGitEnvironment(home string) []string {
+	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=author", "GIT_COMMITTER_NAME=author", "EMAIL=author@example.com",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=maintenance.auto", "GIT_CONFIG_VALUE_0=false"}
+}
+
 // run runs git with none of decree's guards.
 func (r testRepository) run(arguments ...string) string {
 	r.t.Helper()
 	command := exec.Command("git", arguments...)
 	command.Dir = r.root
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmp.Or(r.home, os.Getenv("HOME")), "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=author", "GIT_COMMITTER_NAME=author", "EMAIL=author@example.com"}
+	command.Env = testGitEnvironment(cmp.Or(r.home, os.Getenv("HOME")))
 	output, err := command.CombinedOutput()
 	if err != nil {
 		r.t.Fatalf("git %q: %v\n%s", arguments, err, output)

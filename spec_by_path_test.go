@@ -25,6 +25,7 @@ func TestTheFinishingCommitIsTheLatestToMarkASpec(t *testing.T) {
 
 // The quick test in specsNaming must never lose a spec that the close reading would find.
 func TestMayNameLosesNoSpec(t *testing.T) {
+	t.Parallel()
 	random, p := rand.New(rand.NewPCG(3, 9)), &project{root: t.TempDir()}
 	someOf := func(parts ...string) string {
 		var steps []string

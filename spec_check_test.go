@@ -122,6 +122,7 @@ func markdownChecker() func(*testing.T, string) {
 }
 
 func TestFindingsPointIntoTheFile(t *testing.T) {
+	t.Parallel()
 	random, check := rand.New(rand.NewPCG(1, 2)), markdownChecker()
 	for range 10000 {
 		check(t, randomText(random, markdownPieces...))

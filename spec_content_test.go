@@ -42,6 +42,7 @@ func TestWhatACriterionIs(t *testing.T) {
 }
 
 func TestAnAmendmentThatIsWrittenIsReadBack(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(35, 1))
 	bodies := []string{"# A\n", "# A\n\n## Amendments\n", "# A\n\n## Amendments\n\nA line.\n\n## Notes\n\n- b\n", "# A\n## Amendments\n1. `x.go`: Old."}
 	for i := range 3000 {

@@ -154,6 +154,7 @@ func checkYAMLRoundTrip(t *testing.T, text string) {
 }
 
 func TestYAMLRoundTrip(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 20000 {
 		checkYAMLRoundTrip(t, randomText(random, "[", "}", ",", "|\n ", ">", "\n  ", "---", "k: ", "\x00"))
