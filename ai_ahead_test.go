@@ -45,6 +45,21 @@ func seededTalk(t *testing.T, m *embeddedModel, pause func(forecast)) (words []s
 	return words
 }
 
+func TestAskingAgainGetsOtherWordsButAnAsideDoesNot(t *testing.T) {
+	m := openSeededModel(t, writeTestModel(t, "qwen2"))
+	ask := func(isAside bool) string {
+		messages := []llmMessage{{role: "user", content: "Plan well."}}
+		reply, err := m.complete(t.Context(), completion{messages: messages, limit: 12, isAside: isAside})
+		must(t, err)
+		return reply.text
+	}
+	aside := ask(true)
+	if first, second := ask(false), ask(false); first == second {
+		t.Errorf("both replies are %q", first)
+	}
+	wantEqual(t, ask(true), aside)
+}
+
 // TestSeedGivesTheSameWordsWhateverTheTiming is also run by .ci/race.
 func TestSeedGivesTheSameWordsWhateverTheTiming(t *testing.T) {
 	file := writeTestModel(t, "qwen2")

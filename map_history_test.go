@@ -75,6 +75,19 @@ func TestALargeCommitSaysNothing(t *testing.T) {
 	wantEqual(t, strings.Contains(plain, "Indent") || slices.Contains(paths, "more.txt"), false)
 }
 
+func TestACommitsWeightIsSharedAmongItsFiles(t *testing.T) {
+	history := commitHistory{
+		{files: []string{"alone.go"}},
+		{files: []string{"twice.go", "a.go"}},
+		{files: []string{"twice.go", "b.go"}},
+	}
+	records := history.records(newMapQuery("flag", ""))
+	wantEqual(t, records["twice.go"].latest, records["alone.go"].latest)
+	if shared, whole := records["a.go"].latest, records["alone.go"].latest; shared <= 0 || shared >= whole {
+		t.Errorf("half of a commit counts %v, and a whole one %v", shared, whole)
+	}
+}
+
 func TestASimilarCommitOutweighsALaterOne(t *testing.T) {
 	r := repositoryWith(t, map[string]string{"a.go": "// limit\n", "b.go": "// limit\n"})
 	r.commit("Begin", "")

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"unicode"
@@ -105,6 +106,26 @@ func TestFormAnswers(t *testing.T) {
 		answer, _ := formQuestion{options: options, multiple: true}.readAnswer(line)
 		wantEqual(t, answer, want)
 	}
+}
+
+func TestALongAnswerKeepsItsEndAndTheCursorInView(t *testing.T) {
+	t.Setenv("NO_COLOR", "1")
+	f := newForm([]formQuestion{{text: "Why?"}})
+	press(f, strings.Repeat("word ", 100)+"end", func() {})
+	for height := 4; height < 12; height++ {
+		view := f.view(40, height)
+		wantContains(t, view.lines[view.row], "end")
+	}
+}
+
+func TestANumberedListLinesUpItsDescriptions(t *testing.T) {
+	c := quietConsole(t)
+	choices := []choice{{label: "a", description: "first"}, {label: "計画", description: "second"}, {label: "bare"}}
+	_, err := newSelector("Plan", choices, 0).askByNumber(c)
+	wantEqual(t, err != nil, true) // there is no input
+	shown, err := os.ReadFile(c.stderr.Name())
+	must(t, err)
+	wantContains(t, string(shown), "1) a     first\n2) 計画  second\n3) bare\n")
 }
 
 // checkKeys holds for any input and size: frames fit, the cursor is inside, and streamed text is clean.
