@@ -35,6 +35,7 @@ type verdict struct {
 	editsConfig   bool
 	hasReports    bool
 	hasEarlierRun bool
+	unbuilt       unbuiltPackages
 	otherFailures int // failed tests that no criterion names
 }
 
@@ -66,7 +67,6 @@ type gateRun struct {
 
 	otherPlans     map[string]bool // plan files that are not known by their place
 	isReportBroken bool
-	unbuilt        unbuiltPackage
 	amendedPending []*specVerdict
 	failure        error // something that the verdict rests on could not be read
 }

@@ -127,7 +127,9 @@ func (g *gateRun) settlerOf(d *departure) *heldAmendment {
 	}
 	name := amendablePath(d.path)
 	for _, holder := range holders {
-		if held := holder.amendments.covering(cleanName(name)); held != nil {
+		held := holder.amendments.covering(cleanName(name))
+		// What a pending spec said earlier does not account for another spec's work.
+		if held != nil && (held.isAdded || holder.isVerified || d.kind != unlistedFile) {
 			return held
 		}
 		if name == "" && holder.amendments.pathless != nil && (holder == d.spec || d.spec == nil) {
@@ -183,12 +185,15 @@ func (v *verdict) amendmentsFor(reason string, preferred []*spec) (amended []ame
 	return amended
 }
 
-// reasonAfter keeps a reason that begins with a path from being read as an amendment of that path.
+// reasonAfter puts a reason in quotes where it would be read as something else, such as a path, a list or a mark.
 func reasonAfter(c *change, name, reason string) string {
-	if name == "" && holdAmendment(c, readAmendment(reason, 0)).names != nil {
-		return "About this spec: " + reason
+	read := readContent(readDocument("").withAmendments([]string{amendmentText(name, reason)})).amendments
+	if len(read) == 1 && read[0].text == amendmentText(name, reason) {
+		if held := holdAmendment(c, read[0]); held.reason != "" && (name != "" || held.names == nil) {
+			return reason
+		}
 	}
-	return reason
+	return `Because: "` + reason + `"`
 }
 
 // byFolderWhereMany sorts paths, and names a folder in place of its files where a list of them would go unread.

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 // specPair is a spec on both sides of a change. It is nil on a side that lacks it.
 type specPair struct {
 	old, now         *spec
+	isFileRemoved    bool // the executor has run it, and its file is gone
 	isOldTextUnknown bool // a diff shows too little of it
 
 	// These are made on first use.
@@ -45,7 +47,9 @@ type baseline struct {
 	config         config
 	isConfigEdited bool
 	specsDir       string
-	listText       string            // of the executor's list
+	layout         *specSet          // that folder as it is now, which the project may have left
+	list           string            // the executor's list at the base, or ""
+	listText       string            // of that list
 	listed         map[string]string // its names, by listKey
 
 	pairs     []*specPair          // the specs that the change touches or finishes
@@ -56,33 +60,67 @@ type baseline struct {
 }
 
 func readBaseline(c *change) (*baseline, error) {
-	set := c.project.specs()
-	b := &baseline{change: c, byName: map[string]*specPair{}, current: map[string]*spec{}, listText: set.listText}
-	for _, s := range slices.Concat(set.specs, set.archived()) {
-		b.current[s.name] = s
-	}
+	b := &baseline{change: c, byName: map[string]*specPair{}, current: map[string]*spec{}}
 	if err := cmp.Or(b.checkSparseCheckout(), b.readConfig()); err != nil {
 		return nil, err
 	}
-	b.specsDir = specsDirUnder(c.project, b.config)
-	if f := c.file(set.list); f != nil {
-		old := c.readBefore(f)[0]
-		if old.isAbsent {
-			return nil, c.partialCloneError()
-		}
-		b.listText = old.before
+	if err := b.readLayout(); err != nil {
+		return nil, err
 	}
-	b.listed = set.namesListedIn(b.listText)
+	set := c.project.specs()
+	for _, s := range slices.Concat(b.layout.specs, b.layout.archived(), set.specs, set.archived()) {
+		b.current[s.name] = s
+	}
 	if err := b.pairChangedSpecs(); err != nil {
 		return nil, err
 	}
-	for _, s := range slices.Concat(set.specs, set.archived()) {
-		if b.byName[s.name] == nil && s.progress == stateProcessed && b.listed[set.listKey(s.base)] == "" {
+	for _, s := range slices.Concat(b.layout.specs, b.layout.archived()) { // the list alone can finish or reopen one
+		wasListed := b.listed[b.layout.listKey(s.base)] != ""
+		if b.byName[s.name] == nil && wasListed != b.layout.isListed(s.base) {
 			b.add(&specPair{old: b.oldSpec(s.name, s.text), now: s})
 		}
 	}
 	slices.SortStableFunc(b.pairs, func(x, y *specPair) int { return x.latest().number.compare(y.latest().number) })
 	return b, nil
+}
+
+func (b *baseline) namesAtBase(dir string) []string {
+	names := slices.DeleteFunc(b.change.project.list(dir), func(name string) bool {
+		return b.change.file(dir+"/"+name) != nil
+	})
+	for _, f := range b.change.within(dir) {
+		if path.Dir(f.name) == dir && f.kind != created {
+			names = append(names, path.Base(f.name))
+		}
+	}
+	return names
+}
+
+// readLayout finds where the specs and the executor's list were, since a change can move the project to another folder.
+func (b *baseline) readLayout() error {
+	c, p := b.change, b.change.project
+	b.specsDir = chooseSpecsDir(b.config, c.existedAtBase(migrationsDir), func() []string {
+		return b.namesAtBase(defaultSpecsDir)
+	})
+	b.layout = p.specs()
+	if b.layout.dir != b.specsDir {
+		b.layout = readSpecSet(p, b.specsDir)
+	}
+	b.list, b.listText = b.layout.list, b.layout.listText
+	for _, f := range c.within(b.specsDir) {
+		if b.list == "" && strings.EqualFold(f.name, b.layout.path(processedList)) {
+			b.list = f.name
+		}
+	}
+	if f := c.file(b.list); f != nil {
+		old := c.readBefore(f)[0]
+		if old.isAbsent {
+			return c.partialCloneError()
+		}
+		b.listText = old.before
+	}
+	b.listed = b.layout.namesListedIn(b.listText)
+	return nil
 }
 
 // checkSparseCheckout refuses to judge without the specs or the config, since every change would pass.
@@ -103,18 +141,14 @@ func (b *baseline) checkSparseCheckout() error {
 // readConfig takes a config that could not be read at the base as empty, so that a change can mend it.
 func (b *baseline) readConfig() error {
 	c, p := b.change, b.change.project
-	names := p.list(decreeDir)
-	for _, f := range c.within(decreeDir) {
-		if path.Dir(f.name) == decreeDir && indexFold(configNames, path.Base(f.name)) >= 0 {
-			names, b.isConfigEdited = append(names, path.Base(f.name)), true
-		}
-	}
+	b.isConfigEdited = slices.ContainsFunc(c.within(decreeDir), func(f *changedFile) bool {
+		return path.Dir(f.name) == decreeDir && indexFold(configNames, path.Base(f.name)) >= 0
+	})
 	if !b.isConfigEdited {
 		b.config = p.config
 		return nil
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return c.has(decreeDir+"/"+name, created) })
-	file := configAmong(names, func(error) {})
+	file := configAmong(b.namesAtBase(decreeDir), func(error) {})
 	text, _ := p.read(file, maxConfigSize)
 	if f := c.file(file); f != nil {
 		old := c.readBefore(f)[0]
@@ -128,8 +162,6 @@ func (b *baseline) readConfig() error {
 	}
 	return nil
 }
-
-func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
 
 func isSpecFile(p *project, dir, name string) bool {
 	if !isWithin(dir, name) || !isMarkdown(name) {
@@ -149,7 +181,7 @@ func (b *baseline) add(pair *specPair) {
 
 func (b *baseline) oldSpec(name, text string) *spec {
 	s := newSpec(name, text)
-	if s.isPending() && b.listed[b.change.project.specs().listKey(s.base)] != "" {
+	if s.isPending() && b.listed[b.layout.listKey(s.base)] != "" {
 		s.state, s.progress = stateProcessed, stateProcessed
 	}
 	return s
@@ -214,12 +246,16 @@ func (b *baseline) pairChangedSpecs() error {
 			news = append(news, now)
 			continue
 		}
-		isUnknown := sameText(f) == nil && !c.readBefore(f)[0].isKnown
-		b.add(&specPair{old: oldOf(f), now: now, isOldTextUnknown: isUnknown})
+		pair := &specPair{old: oldOf(f), now: now}
+		pair.isOldTextUnknown = f.isOpaque || sameText(f) == nil && !c.readBefore(f)[0].isKnown
+		if pair.isOldTextUnknown { // it may be this change that finishes it
+			pair.old = b.oldSpec(f.name, now.withoutField("status").text)
+		}
+		b.add(pair)
 	}
-	origins := b.followMoves(olds, news)
+	origins, formerly := b.followMoves(olds, news), b.beforeProjectMoved(news)
 	for _, now := range news {
-		b.add(b.movedPair(origins[now], now))
+		b.add(b.movedPair(cmp.Or(origins[now], formerly(now)), now))
 	}
 	b.pairLeftovers(olds)
 	for _, pair := range b.pairs {
@@ -230,12 +266,42 @@ func (b *baseline) pairChangedSpecs() error {
 	return nil
 }
 
+// beforeProjectMoved finds the new specs elsewhere in the repository, where a change moves the project as a whole.
+func (b *baseline) beforeProjectMoved(news []*spec) func(*spec) *spec {
+	c, gone := b.change, map[string]*changedFile{}
+	below, isInRepository := c.fromTop(".")
+	isSubProject := isInRepository && below != "."
+	if len(news) > 0 && isSubProject && !c.existedAtBase(b.specsDir) {
+		for i, f := range c.ofTop().files {
+			if f.kind == deleted && isMarkdown(f.name) {
+				gone[path.Base(f.name)] = &c.ofTop().files[i]
+			}
+		}
+		c.ofTop().readBefore(slices.Collect(maps.Values(gone))...)
+	}
+	return func(now *spec) *spec {
+		f := gone[now.base]
+		if f == nil || !strings.HasSuffix(f.name, "/"+now.name) && f.name != now.name {
+			return nil
+		}
+		return b.oldSpec(now.name, c.ofTop().textBefore(f))
+	}
+}
+
 // movedPair reads the old text of a rename in a diff, whose hunks stand under the new name.
 func (b *baseline) movedPair(old, now *spec) *specPair {
 	pair := &specPair{old: old, now: now}
-	if old != nil && b.change.isDiff && b.change.file(old.name).isOpaque {
-		v := b.change.file(now.name).versionsAround(now.text)
-		pair.old, pair.isOldTextUnknown = b.oldSpec(old.name, v.before), !v.isKnown
+	if old == nil || !b.change.isDiff || !b.change.file(old.name).isOpaque {
+		return pair
+	}
+	onDisk, isApplied := now.text, b.change.project.exists(now.name)
+	if !isApplied {
+		onDisk = readSpec(b.change.project, old.name).text
+	}
+	v := b.change.file(now.name).versionsAround(onDisk)
+	pair.old, pair.isOldTextUnknown = b.oldSpec(old.name, v.before), !v.isKnown
+	if !isApplied {
+		pair.now = newSpec(now.name, v.after)
 	}
 	return pair
 }
@@ -260,8 +326,8 @@ func (b *baseline) pairLeftovers(olds []*spec) {
 				pair = b.movedPair(old, moved)
 			}
 		}
-		if pair.now == nil && old.isPending() && set.isListed(old.base) {
-			pair.now = newSpec(old.name, old.text)
+		if pair.now == nil && old.isPending() && (set.isListed(old.base) || b.layout.isListed(old.base)) {
+			pair.now, pair.isFileRemoved = newSpec(old.name, old.text), true
 			pair.now.state, pair.now.progress = stateProcessed, stateProcessed
 		}
 		b.add(pair)
@@ -353,7 +419,7 @@ func (b *baseline) specsAtBase() *specSet {
 	if b.set != nil {
 		return b.set
 	}
-	now := b.change.project.specs()
+	now := b.layout
 	b.set = now.with(nil)
 	b.set.specs, b.set.others, b.set.listText, b.set.listed = nil, nil, b.listText, b.listed
 	var olds []*spec

@@ -153,6 +153,8 @@ func (d *departure) message() string {
 		place += " in a pending spec"
 	case d.spec.now == nil:
 		place += " in a spec that this change finishes"
+	case d.spec.isFileRemoved:
+		place += " in the spec, which you must keep"
 	}
 	return fmt.Sprintf("%s, or add %s: - %s", message, place, amendmentText(amendablePath(d.path), reasonBlank))
 }

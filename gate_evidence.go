@@ -47,7 +47,7 @@ func (g *gateRun) judgeTests() {
 	g.locateTests(all)
 	for _, s := range all {
 		if f := g.change.file(s.file); f != nil && f.kind == edited {
-			s.isOldName = s.isWrittenIn(g.change.textBefore(f))
+			s.isOldName = s.isWrittenIn(f.name, g.change.textBefore(f))
 		}
 	}
 	g.readReports(all)
@@ -96,6 +96,9 @@ func (g *gateRun) judgeCriteria(s *specVerdict) {
 		for _, e := range c.evidence {
 			depart := func(kind *departureKind, detail string) {
 				s.depart(departure{kind: kind, subject: e.name, detail: detail, line: c.line})
+			}
+			if g.unbuilt.holds(e.file) { // a test of that name in the report is another package's
+				e.after = testTally{}
 			}
 			status, reported := e.after.status()
 			if reported = strings.TrimSpace(reported); reported == e.name {
@@ -159,17 +162,15 @@ func (g *gateRun) locateTests(sightings []*testSighting) {
 func (g *gateRun) searchFiles(names []string, sightings []*testSighting) {
 	const batchSize = 256
 	for batch := range slices.Chunk(names, batchSize) {
-		missing := slices.DeleteFunc(slices.Clone(sightings), func(s *testSighting) bool { return s.file != "" })
+		missing := indexSightings(slices.DeleteFunc(slices.Clone(sightings), func(s *testSighting) bool { return s.file != "" }))
 		if len(missing) == 0 {
 			return
 		}
 		found := make([][]*testSighting, len(batch))
 		inParallel(g.change.ctx, len(batch), func(i int) {
-			text := g.textAfter(batch[i])
-			for _, s := range missing {
-				if s.isWrittenIn(text) && !isTestReport(g.project, batch[i]) {
-					found[i] = append(found[i], s)
-				}
+			found[i] = missing.writtenIn(batch[i], g.textAfter(batch[i]))
+			if len(found[i]) > 0 && isTestReport(g.project, batch[i]) {
+				found[i] = nil
 			}
 		})
 		for i, name := range batch {
@@ -191,91 +192,88 @@ func (g *gateRun) textAfter(name string) string {
 	return text
 }
 
-// judgeFinishedSpecs keeps the specs that were finished before true: their tests stay, and a renamed mark is real.
-func (g *gateRun) judgeFinishedSpecs() {
-	type claim struct {
-		pair      *specPair
-		criterion criterion
-		sighting  *testSighting
-		isNew     bool
-	}
-	var claims []claim
-	var suspects []*testSighting
-	removed := sync.OnceValue(g.removedLines)
+// testClaim is a test that a spec which was finished before the change names.
+type testClaim struct {
+	*testSighting
+	pair      *specPair
+	criterion criterion
+	isNew     bool // the change gives the mark this name
+}
+
+func (g *gateRun) claimsOfFinishedSpecs() (claims []testClaim) {
 	set, touchesCode := g.project.specs(), g.touchesCode()
 	for _, s := range slices.Concat(set.specs, set.archived()) {
-		if !s.isBuilt() || !touchesCode && g.change.file(s.name) == nil || !s.mayNameTests() {
+		isConcerned := touchesCode || g.change.file(s.name) != nil
+		if !s.isBuilt() || !isConcerned || !s.mayNameTests() || !g.base.pairOf(s).wasFinished() {
 			continue
 		}
 		pair := g.base.pairOf(s)
-		if !pair.wasFinished() {
-			continue
-		}
 		for _, c := range s.content().criteria {
 			for _, test := range c.tests {
-				each := claim{pair: pair, criterion: c, sighting: &testSighting{testName: newTestName(test.name)}}
-				each.isNew = !pair.hasSameText() && !pair.old.content().namesTest(test.name)
-				if each.isNew || each.sighting.isPartlyWrittenIn(removed()) {
-					claims, suspects = append(claims, each), append(suspects, each.sighting)
-				}
+				claims = append(claims, testClaim{
+					testSighting: &testSighting{testName: newTestName(test.name)}, pair: pair, criterion: c,
+					isNew: !pair.hasSameText() && !pair.old.content().namesTest(test.name),
+				})
 			}
 		}
 	}
+	return claims
+}
+
+// judgeFinishedSpecs keeps the specs that were finished before true: their tests stay, and a renamed mark is real.
+func (g *gateRun) judgeFinishedSpecs() {
+	claims := g.claimsOfFinishedSpecs()
+	if claims == nil {
+		return
+	}
+	var all, suspects []*testSighting
+	for _, claim := range claims {
+		all = append(all, claim.testSighting)
+	}
+	formerFiles := g.filesThatLose(indexSightings(all))
+	for _, claim := range claims {
+		if claim.isNew || formerFiles[claim.testSighting] != nil {
+			suspects = append(suspects, claim.testSighting)
+		}
+	}
 	g.locateTests(suspects)
-	for _, each := range claims {
-		d := departure{kind: removedTest, subject: each.sighting.written, detail: quoted(each.criterion.text),
-			line: each.criterion.line}
-		if each.isNew {
+	for _, claim := range claims {
+		d := departure{subject: claim.written, detail: quoted(claim.criterion.text), line: claim.criterion.line}
+		former := formerFiles[claim.testSighting]
+		isOnlyInCode := !mayHoldTests(claim.file) && slices.ContainsFunc(former, mayHoldTests)
+		switch {
+		case claim.isNew && claim.file == "":
 			d.kind = unknownTest
+		case former != nil && (claim.file == "" || isOnlyInCode):
+			d.kind = removedTest
+		default:
+			continue
 		}
-		if each.isNew && each.sighting.file == "" || !each.isNew && g.isRemoved(each.sighting) {
-			g.concerning(each.pair).depart(d)
-		}
+		g.concerning(claim.pair).depart(d)
 	}
 }
 
-// oldCode returns the changed files that could have held a test at the base.
-func (g *gateRun) oldCode() (files []*changedFile) {
+// filesThatLose returns, for each name, the changed files that had it at the base and no longer do.
+func (g *gateRun) filesThatLose(index sightingIndex) map[*testSighting][]string {
+	var files []*changedFile
 	for i, f := range g.change.files {
-		mayHoldTest := isTestFile(f.name) || !isDocFile(f.name) && !isLockFile(f.name)
-		if f.kind != created && g.files[i].exemption.isCode() && mayHoldTest {
+		isCode := isTestFile(f.name) || !isDocFile(f.name) && !isLockFile(f.name)
+		if f.kind != created && g.files[i].exemption.isCode() && isCode {
 			files = append(files, &g.change.files[i])
 		}
 	}
-	return files
-}
-
-// removedLines returns the lines of code that the change takes away.
-func (g *gateRun) removedLines() string {
-	var removed strings.Builder
-	files := g.oldCode()
+	losing := map[*testSighting][]string{}
 	for i, old := range g.change.readBefore(files...) {
 		if old.isAbsent {
 			g.failure = g.change.partialCloneError()
 		}
-		kept := map[string]bool{}
-		for line := range strings.Lines(g.textAfter(files[i].name)) {
-			kept[line] = true
-		}
-		for line := range strings.Lines(old.before) {
-			if !kept[line] {
-				removed.WriteString(line + "\n")
+		name := files[i].name
+		after := sync.OnceValue(func() string { return g.textAfter(name) })
+		for _, s := range index.writtenIn(name, old.before) {
+			if files[i].kind == deleted || !s.isWrittenIn(name, after()) {
+				losing[s] = append(losing[s], name)
 			}
 		}
 	}
-	return removed.String()
-}
-
-// isRemoved reports whether a name was in a changed file and is gone, or was among the tests and is now only in code.
-func (g *gateRun) isRemoved(s *testSighting) bool {
-	if s.file != "" && mayHoldTests(s.file) {
-		return false
-	}
-	files := g.oldCode()
-	for i, old := range g.change.readBefore(files...) {
-		if (s.file == "" || mayHoldTests(files[i].name)) && s.isWrittenIn(old.before) {
-			return true
-		}
-	}
-	return false
+	return losing
 }

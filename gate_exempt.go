@@ -38,7 +38,7 @@ var (
 	docFolders = strings.Fields("doc docs changelog changelog.d newsfragments .changeset")
 
 	// These tell a program what to run, or an agent what to do.
-	controlFolders = strings.Fields(".decree .claude .codex .gemini .opencode .cursor .windsurf .agents .kiro " +
+	controlFolders = strings.Fields(".decree .claude .codex .gemini .opencode .cursor .windsurf .clinerules .roo .continue .junie .agents .kiro " +
 		".specify .github .gitlab .gitea .forgejo .circleci .buildkite .ci .husky .githooks")
 	controlNames = strings.Fields("agents.md agents.override.md claude.md claude.local.md gemini.md skill.md " +
 		".cursorrules .windsurfrules .mcp.json opencode.json opencode.jsonc .decreeignore .gitlab-ci.yml " +
@@ -88,7 +88,7 @@ func (g *gateRun) isPlan(name string) bool {
 }
 
 func (g *gateRun) findPlansAndReports() {
-	g.otherPlans = map[string]bool{g.project.specs().list: true}
+	g.otherPlans = map[string]bool{g.project.specs().list: true, g.base.list: true}
 	for _, name := range g.base.movedAway {
 		g.otherPlans[name] = true
 	}
@@ -104,10 +104,13 @@ func (g *gateRun) findPlansAndReports() {
 		given = append(given, g.project.findFile(report))
 	}
 	for i, f := range g.change.files {
+		isGiven := func(report string) bool { // a folder of reports may have other text, and no code
+			return report == f.name || isWithin(report, f.name) && kindOfFile(f.name) != kindSource && !isControlFile(f.name)
+		}
 		switch {
 		case g.isPlan(f.name):
 			g.files[i].exemption = exemptPlan
-		case f.isUntracked && (slices.Contains(given, f.name) || isTestReport(g.project, f.name)):
+		case f.isUntracked && (slices.ContainsFunc(given, isGiven) || isTestReport(g.project, f.name)):
 			g.files[i].exemption = exemptReport
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,14 +45,18 @@ var (
 	errCutShort = errors.New("is cut short; run the tests again, and give the whole report")
 )
 
-// unbuiltPackage is one that a report says did not compile, or "".
-type unbuiltPackage string
+// unbuiltPackages are those that a report says did not compile.
+type unbuiltPackages []string
 
-func (p unbuiltPackage) explanation() string {
-	if p == "" {
+func (p unbuiltPackages) holds(file string) bool {
+	return slices.ContainsFunc(p, func(name string) bool { return strings.HasSuffix(name, "/"+path.Dir(file)) })
+}
+
+func (p unbuiltPackages) explanation() string {
+	if p == nil {
 		return ""
 	}
-	return ", and " + quoted(string(p)) + " did not build"
+	return ", and " + quoted(p[0]) + " did not build"
 }
 
 type reportReader struct {
@@ -60,7 +65,7 @@ type reportReader struct {
 	visit       func(reportedTest)
 	mayNotBuild bool // a run of the new tests on the old code may end before any test starts
 	count       int
-	unbuilt     unbuiltPackage
+	unbuilt     unbuiltPackages
 }
 
 func (r *reportReader) add(test reportedTest) {
@@ -237,7 +242,7 @@ func (g *goReport) read(r *reportReader, line []byte, isLast bool) error {
 		g.running[event.Package] = true
 	case event.Action == "build-fail":
 		name, _, _ := strings.Cut(event.ImportPath, " ")
-		r.unbuilt = unbuiltPackage(name)
+		r.unbuilt = append(r.unbuilt, name)
 	case status == testAbsent:
 	case event.Test == "":
 		delete(g.running, event.Package)

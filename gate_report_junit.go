@@ -72,7 +72,11 @@ func readTestCase(start xml.StartElement, suites []string) reportedTest {
 	case test.name: // jest's
 		test.class = ""
 	}
-	if status := attribute(start, "status"); status == "notrun" || status == "disabled" { // GoogleTest's and CTest's
+	// GoogleTest and CTest may give a status with no element for it.
+	switch status := attribute(start, "status"); {
+	case status == "fail" || status == "failed":
+		test.status = testFailed
+	case status == "notrun" || status == "disabled" || attribute(start, "result") == "skipped":
 		test.status = testSkipped
 	}
 	return test
@@ -156,7 +160,7 @@ func (t *tagReader) readValue(quote byte) error {
 	before := bytes.TrimRight(t.tag[:start-1], "= \t\r\n")
 	nameStart := bytes.LastIndexAny(before, " \t\r\n") + 1
 	switch string(before[nameStart:]) {
-	case "name", "classname", "status":
+	case "name", "classname", "status", "result":
 	default:
 		t.tag = t.tag[:nameStart]
 		return t.readThrough(string(quote), false)

@@ -57,9 +57,9 @@ func TestReportsAsRealRunsLeaveThem(t *testing.T) {
 	const goStart, goEnd = `{"Action":"start","Package":"a"}` + "\n", `{"Action":"pass","Package":"a"}` + "\n"
 	const cargoEnd = "\ntest result: ok. 1 passed\n"
 	for text, want := range map[string]string{
-		"<testsuite><testcase name='a'><failure>\x1b[31m\x00 <![CDATA[</testcase> ]] > ]]></failure></testcase></testsuite>":                     "F a",
-		"<?xml version='1.0' encoding='ISO-8859-1'?><!-- <testcase name='b'/> --><testsuite><testcase x='>' name = \"a&amp;\xff\"/></testsuite>": "P a&\uFFFD",
-		"<testsuite><testcase name='a' status='notrun'/><testcase name='b'><system-out>failure</system-out></testcase></testsuite>":              "S a|P b",
+		"<testsuite><testcase name='a'><failure>\x1b[31m\x00 <![CDATA[</testcase> ]] > ]]></failure></testcase></testsuite>":                                          "F a",
+		"<?xml version='1.0' encoding='ISO-8859-1'?><!-- <testcase name='b'/> --><testsuite><testcase x='>' name = \"a&amp;\xff\"/></testsuite>":                      "P a&\uFFFD",
+		"<testsuite><testcase name='f' status='fail'/><testcase name='a' status='notrun'/><testcase name='b'><system-out>failure</system-out></testcase></testsuite>": "F f|S a|P b",
 		"go: downloading x\n" + goStart + `{"Action":"output","Output":"` + strings.Repeat("x", 200_000) + "\"}\n" +
 			`{"Action":"pass","Package":"a","Test":"T"}` + "\n" + goEnd: "P T",
 		"running 1 test\ntest a - should panic ... \x1b[32mok\x1b(B\x1b[m\n" + cargoEnd: "P a",
@@ -99,6 +99,11 @@ func TestHowANameMatches(t *testing.T) {
 		{"Basket::test_a", "P test_a", "-"},
 		{"adds %i and %i", "P sum adds 1 and 2", "P"},
 		{"%s", "P anything", "-"},
+		{"charges $5", "P charges nothing", "-"},
+		{"Evicts", "P Cache.Evicts", "P"},
+		{"evicts the oldest", "P test_evicts_the_oldest", "P"},
+		{"Cache > throws", "P Cache throws|F Store throws", "P"},
+		{"tests/Cart.py::test_a", "P test_a", "P"},
 	} {
 		var tally testTally
 		for test := range strings.SplitSeq(c.reported, "|") {
@@ -107,8 +112,9 @@ func TestHowANameMatches(t *testing.T) {
 		status, _ := tally.status()
 		wantEqual(t, c.name+" "+statusLetters[status], c.name+" "+c.want)
 	}
-	for name, want := range map[string]bool{"doesn't throw": true, "Cart::test_a": true, "test": false, "Cart::test_b": false} {
-		wantEqual(t, []any{name, newTestName(name).isWrittenIn(`class Cart: def test_a(): it('doesn\'t throw')`)}, []any{name, want})
+	for name, want := range map[string]bool{"doesn't throw": true, "Cart::test_a": true, "test": false, "Cart::test_b": false,
+		"Cart.test_a": true, "t/shop.py::test_a": true, "other.py::test_a": false} {
+		wantEqual(t, []any{name, newTestName(name).isWrittenIn("t/shop.py", `class Cart: def test_a(): it('doesn\'t throw')`)}, []any{name, want})
 	}
 }
 

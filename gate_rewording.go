@@ -25,11 +25,11 @@ type passage struct {
 	line    int
 }
 
-// passagePlace must stay the same, since an item under another heading may ask for less.
+// passagePlace must stay the same, since an item under another heading or item may ask for less.
 type passagePlace struct {
-	chapter string
-	role    sectionRole
-	isCode  bool
+	chapter, parent string // the outermost heading, and the nearest heading or item, as plainWording gives them
+	role            sectionRole
+	isCode          bool
 }
 
 func (p passage) place() string {
@@ -58,9 +58,19 @@ func passagesOf(s *spec) (passages []passage) {
 			passages = append(passages, passage{wording: plainWording(entry.text), text: entry.text, line: entry.line})
 		}
 	}
+	var parents []specItem
 	for _, item := range s.content().items {
 		p := passage{testMarks: item.testMarks, text: item.text, section: item.section, line: item.line}
 		p.role, p.chapter, p.isCode = item.role, plainWording(item.chapter), item.kind == codeBlock
+		for len(parents) > 0 && !item.isInside(parents[len(parents)-1]) {
+			parents = parents[:len(parents)-1]
+		}
+		if len(parents) > 0 {
+			p.parent = plainWording(parents[len(parents)-1].text)
+		}
+		if item.kind == itemBlock || item.kind == headingBlock {
+			parents = append(parents, item)
+		}
 		switch item.kind {
 		case codeBlock:
 			p.lines = codeLines(item.text)
@@ -140,13 +150,21 @@ func (g *gateRun) compareTexts(pair *specPair) *textComparison {
 		return pair.comparison
 	}
 	lost, added := unmatched(passagesOf(pair.old), passagesOf(pair.now))
+	changed, arrived := byWording(lost), byWording(added)
+	// Of a heading or an item that is reworded, what stands unchanged below it is not reported too.
+	lost = slices.DeleteFunc(lost, func(old passage) bool {
+		isReworded := func(wording string) bool { return changed[wording] != nil && arrived[wording] == nil }
+		now := arrived[old.wording]
+		return (isReworded(old.parent) || isReworded(old.chapter)) && now != nil && now.keeps(old.testMarks)
+	})
 	fixer := newPathFixer(g, pair)
 	tries := 0
 	for _, old := range lost {
 		const mostTries = 1 << 20 // a spec that is written anew has departed, whatever else is found
 		i := slices.IndexFunc(added[:min(len(added), max(mostTries-tries, 0))], func(now passage) bool {
 			tries++
-			return now.passagePlace == old.passagePlace && now.keeps(old.testMarks) &&
+			isInPlace := now.passagePlace == old.passagePlace || changed[old.parent] != nil && now.chapter == old.chapter
+			return isInPlace && now.keeps(old.testMarks) &&
 				(now.onlyAddsTo(old) || fixer.onlyCorrects(old, now))
 		})
 		switch {
@@ -158,7 +176,6 @@ func (g *gateRun) compareTexts(pair *specPair) *textComparison {
 		}
 	}
 	pair.comparison.corrected = fixer.corrected
-	pair.comparison.lost = withoutMovedByRename(pair.comparison.lost, added)
 	return pair.comparison
 }
 
@@ -192,18 +209,12 @@ func unmatched(olds, nows []passage) (lost, added []passage) {
 	return lost, added
 }
 
-// withoutMovedByRename reports a heading that was reworded, and not each unchanged passage below it too.
-func withoutMovedByRename(lost, added []passage) []passage {
-	isLost, isStillThere := map[string]bool{}, map[string]bool{}
-	for _, old := range lost {
-		isLost[old.wording] = true
+func byWording(passages []passage) map[string]*passage {
+	all := map[string]*passage{}
+	for _, p := range passages {
+		all[p.wording] = &p
 	}
-	for _, now := range added {
-		isStillThere[now.wording] = true
-	}
-	return slices.DeleteFunc(lost, func(old passage) bool {
-		return isLost[old.chapter] && old.wording != old.chapter && isStillThere[old.wording]
-	})
+	return all
 }
 
 // pathFixer tells a corrected path from a reworded one.
@@ -212,14 +223,17 @@ type pathFixer struct {
 	lists     *pathChecker
 	isPending bool
 	listed    map[int][]namedPath // of the base, by line
+	isListed  map[string]bool
 	corrected map[string]bool
 }
 
 func newPathFixer(g *gateRun, pair *specPair) *pathFixer {
-	f := &pathFixer{change: g.change, lists: g.lists, listed: map[int][]namedPath{}, corrected: map[string]bool{}}
+	f := &pathFixer{change: g.change, lists: g.lists, listed: map[int][]namedPath{}, isListed: map[string]bool{},
+		corrected: map[string]bool{}}
 	f.isPending = pair.now.progress == statePending && (g.byPair[pair] == nil || !g.byPair[pair].isVerified)
 	for _, named := range g.lists.settle(pair.old).paths {
 		f.listed[named.line] = append(f.listed[named.line], named)
+		f.isListed[named.name()] = true
 	}
 	return f
 }
@@ -280,5 +294,10 @@ func (f *pathFixer) mayBecome(was namedPath, name string) bool {
 		return strings.HasSuffix(name, "/"+was.name())
 	}
 	isReal := f.lists.exists(name) || f.lists.exists(path.Join(was.folder, name))
-	return isReal && (f.isGone(was.name()) || !f.change.existedAtBase(was.name()))
+	if f.isGone(was.name()) {
+		return isReal
+	}
+	// A path in a sentence may be one that the work is to make, and an entry must not vanish into another.
+	isCorrection := f.isListed[was.name()] && (was.line == 0 || !f.isListed[name]) || path.Base(name) == path.Base(was.name())
+	return isReal && isCorrection && !f.change.existedAtBase(was.name())
 }

@@ -156,9 +156,18 @@ func (s *summary) writeOutcome(findings []finding, strict bool) {
 	if s.editsConfig {
 		s.paragraph("**This change edits `.decree/config.yml`.** It was judged by the config of the base.")
 	}
-	if s.otherFailures > 0 {
-		s.paragraph("**The reports have %s that no criterion names.**", counted(s.otherFailures, "failed test"))
+	if trouble := s.otherTrouble(); trouble != "" {
+		s.paragraph("**%s**", asMessage(trouble))
 	}
+}
+
+// otherTrouble is what the reports say that is no finding, or "". The runner's own status judges it.
+func (v *verdict) otherTrouble() string {
+	if v.otherFailures == 0 && v.unbuilt == nil {
+		return ""
+	}
+	return fmt.Sprintf("The reports have %s that no criterion names%s.", counted(v.otherFailures, "failed test"),
+		v.unbuilt.explanation())
 }
 
 // scope says what was compared with what.

@@ -140,8 +140,8 @@ func describeVerdict(c *console, v *verdict) {
 			}
 		}
 	}
-	if v.otherFailures > 0 {
-		lines = append(lines, "The reports have "+counted(v.otherFailures, "failed test")+" that no criterion names.")
+	if trouble := v.otherTrouble(); trouble != "" {
+		lines = append(lines, trouble)
 	}
 	for _, name := range v.elsewhere {
 		lines = append(lines, "decree: "+name+" belongs to another project; to verify it, run this command in that one too")

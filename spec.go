@@ -98,13 +98,13 @@ type specSet struct {
 
 func (p *project) specs() *specSet {
 	if p.specSet == nil {
-		p.specSet = readSpecSet(p)
+		p.specSet = readSpecSet(p, specsDirOf(p))
 	}
 	return p.specSet
 }
 
-func readSpecSet(p *project) *specSet {
-	set := &specSet{project: p, dir: specsDirOf(p), listed: map[string]string{}}
+func readSpecSet(p *project, dir string) *specSet {
+	set := &specSet{project: p, dir: dir, listed: map[string]string{}}
 	set.elsewhere = sync.OnceValue(func() []specNumber { return numbersElsewhere(p, set.dir) })
 	if unfinished, _ := unfinishedRenumbering(p); unfinished != nil { // decree renumber reports a damaged one
 		set.moves = unfinished.Moves

@@ -228,13 +228,13 @@ func (d document) withAmendments(items []string) document {
 	list := "- " + strings.Join(items, "\n- ") + "\n"
 	for _, s := range d.sections() {
 		if s.heading.level > 1 && roleOf(s.heading.heading) == roleAmendments {
-			before := strings.TrimRight(d.text[:s.end], " \t\n")
-			blocks := bodyOnly(d.text[s.start:len(before)]).blocks()
+			before := d.text[:s.start] + closedMarkdown(strings.TrimRight(d.at(s.span), " \t\n"))
+			blocks := bodyOnly(before[s.start:]).blocks()
 			if blocks[len(blocks)-1].kind != itemBlock {
 				list = "\n" + list
 			}
 			return readDocument(before + "\n" + list + enclosedLines("\n", d.text[s.end:]))
 		}
 	}
-	return readDocument(strings.TrimRight(d.text, "\n") + "\n\n## Amendments\n\n" + list)
+	return readDocument(d.head() + closedMarkdown(strings.TrimRight(d.body, "\n")) + "\n\n## Amendments\n\n" + list)
 }

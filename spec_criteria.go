@@ -96,7 +96,7 @@ func readTestMark(text string) (marks testMarks, length int) {
 		return testMarks{isManual: true}, len(text) - len(rest)
 	}
 	inner, isExisting := cutOpening(inner, "existing ")
-	rest, isTest := cutOpening(inner, "test:", "tests:", "test：")
+	rest, isTest := cutOpening(inner, "test:", "tests:", "test：", "test :", "tests :", "test\u00a0:")
 	if !isOpened || !isTest {
 		return marks, 0
 	}

@@ -23,13 +23,17 @@ const (
 )
 
 // specsDirOf is the folder that holds the project's specs, and gets new ones.
-func specsDirOf(p *project) string { return specsDirUnder(p, p.config) }
+func specsDirOf(p *project) string {
+	return chooseSpecsDir(p.config, p.isFolder(migrationsDir), func() []string { return p.list(defaultSpecsDir) })
+}
 
-func specsDirUnder(p *project, c config) string {
+// chooseSpecsDir takes the names in the default folder.
+func chooseSpecsDir(c config, hasMigrations bool, names func() []string) string {
 	if dir := c.specsDir.text; dir != "" {
 		return dir
 	}
-	if p.isFolder(migrationsDir) && !slices.ContainsFunc(p.listByExtension(defaultSpecsDir, ".md"), isSpecName) {
+	isSpec := func(name string) bool { return isMarkdown(name) && isSpecName(name) }
+	if hasMigrations && !slices.ContainsFunc(names(), isSpec) {
 		return migrationsDir
 	}
 	return defaultSpecsDir
@@ -154,3 +158,5 @@ func (r routineFiles) choose(wanted, configured string) string {
 func isOtherPlan(name string) bool {
 	return path.Dir(name) == inboxDir || strings.EqualFold(path.Base(name), progressFile)
 }
+
+func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
