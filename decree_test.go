@@ -282,11 +282,11 @@ func (r *scriptRun) act(command string, args []string) {
 	case "stdin":
 		r.stdin = r.content(args[0])
 	case "type":
-		r.stdin = strings.Join(args, "\n") + "\n"
+		r.stdin = r.text(args)
 	case "write":
-		r.put(args[0], asScriptLines(args[1:]))
+		r.put(args[0], r.text(args[1:]))
 	case "append":
-		r.put(args[0], r.content(args[0])+asScriptLines(args[1:]))
+		r.put(args[0], r.content(args[0])+r.text(args[1:]))
 	case "repeat":
 		r.put(args[0], r.contentOrNone(args[0])+strings.Repeat(args[2], r.number(args[1])))
 	case "spec":
@@ -383,6 +383,7 @@ func answerOf(program, reply string) agentStep {
 	return claudeSays(reply)
 }
 
+// scriptSpec takes each KEY=VALUE for the frontmatter, and every other word for a listed file.
 func scriptSpec(title string, words []string) string {
 	var fields string
 	var items []string
@@ -394,6 +395,17 @@ func scriptSpec(title string, words []string) string {
 		}
 	}
 	return strings.Replace(plannedSpec(title, "", items...), "---\n#", fields+"---\n#", 1)
+}
+
+// text makes a line of each word. An @NAME stands for the lines that it holds.
+func (r *scriptRun) text(words []string) string {
+	lines := slices.Clone(words)
+	for i, word := range words {
+		if held, isHeld := r.files[word]; isHeld && strings.HasPrefix(word, "@") {
+			lines[i] = strings.TrimSuffix(held, "\n")
+		}
+	}
+	return asScriptLines(lines)
 }
 
 func asScriptLines(lines []string) string {
