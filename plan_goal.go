@@ -256,13 +256,13 @@ func holds(p *project, name, text string) bool {
 func nextStep(j job, names []string) string {
 	p := j.project
 	step := "Next: decree build " + specArgument(p, names[0]) + " opens your agent on it."
-	switch {
-	case j.template.output.single:
-		return step + "\nOr have rslph (github.com/VladimirMakaev/rslph) run its tasks: rslph build " +
-			p.fromHere(names[0])
-	case installedAgent() == nil && p.config.planning.text == "":
+	if installedAgent() == nil && p.config.planning.text == "" {
 		step = "Next: make the change yourself, or give the text of decree build " + specArgument(p, names[0]) +
 			" --print-prompt to any AI tool."
+	}
+	if j.template.output.single {
+		return step + "\nOr have rslph (github.com/VladimirMakaev/rslph) run its tasks: rslph build " +
+			p.fromHere(names[0])
 	}
 	if j.template.output == specsOutput {
 		step += "\nThen decree verify " + specArgument(p, names[0]) + " checks the change against the spec."

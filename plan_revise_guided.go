@@ -39,8 +39,12 @@ func (g *guidedReviser) next(ctx context.Context, c *conversation) (turn, error)
 		after = g.followRenames(before)
 	case !isExact:
 		after = amended(g.job.project, before, request)
+		remedy := "answer e"
+		if g.yes {
+			remedy = "edit the file"
+		}
 		g.console.notify("decree: that is none of the exact forms, so your words go under \"## %s\"; "+
-			"to change the text itself, answer e", amendmentsHeading)
+			"to change the text itself, %s", amendmentsHeading, remedy)
 	}
 	return draftedTurn([]draft{{document: after}}), nil
 }
