@@ -38,8 +38,9 @@ var (
 	docFolders = strings.Fields("doc docs changelog changelog.d newsfragments .changeset")
 
 	// These tell a program what to run, or an agent what to do.
-	controlFolders = strings.Fields(".decree .claude .codex .gemini .opencode .cursor .windsurf .clinerules .roo .continue .junie .agents .kiro " +
-		".specify .github .gitlab .gitea .forgejo .circleci .buildkite .ci .husky .githooks")
+	controlFolders = strings.Fields(".decree .claude .codex .gemini .opencode .cursor .windsurf .clinerules " +
+		".roo .continue .junie .agents .kiro .specify .github .gitlab .gitea .forgejo " +
+		".circleci .buildkite .ci .husky .githooks")
 	controlNames = strings.Fields("agents.md agents.override.md claude.md claude.local.md gemini.md skill.md " +
 		".cursorrules .windsurfrules .mcp.json opencode.json opencode.jsonc .decreeignore .gitlab-ci.yml " +
 		".travis.yml azure-pipelines.yml bitbucket-pipelines.yml jenkinsfile .pre-commit-config.yaml")

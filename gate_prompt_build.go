@@ -37,7 +37,8 @@ func buildPrompt(ctx context.Context, p *project, s *spec) string {
 	if !isOtherPlan(s.name) {
 		steps = specSteps
 	}
-	text.WriteString(strings.NewReplacer("{task}", task, "{checks}", checks, "{spec}", shellQuote(withoutControls(s.name))).Replace(firstSteps + steps))
+	blanks := strings.NewReplacer("{task}", task, "{checks}", checks, "{spec}", shellQuote(withoutControls(s.name)))
+	text.WriteString(blanks.Replace(firstSteps + steps))
 	return text.String()
 }
 

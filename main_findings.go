@@ -120,7 +120,8 @@ func describeVerdict(c *console, v *verdict) {
 	lines := []string{v.scope()}
 	for _, s := range v.specs {
 		if s.isPartlyBuilt && s.departures == nil {
-			lines = append(lines, fmt.Sprintf("It changes files that the pending %s lists. If it builds all of that, run decree done %s.",
+			lines = append(lines, fmt.Sprintf("It changes files that the pending %s lists. If it builds all of that, "+
+				"run decree done %s.",
 				p.fromHere(s.name()), specArgument(p, s.name())))
 		}
 		if !s.isVerified {
