@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -47,9 +48,10 @@ func (m codeMap) declarations() codeQuotes {
 	return q
 }
 
-// closeMatches are the declarations that share with the query two words, or a word of their name or their file's.
-// One word among fifty lines is chance, and reading them costs a small model seconds.
+// closeMatches are those of the best declarations that have two words of the query, or one that it writes as code, or
+// one in their name or their file's. Any other word among fifty lines is chance, and costs a small model seconds.
 func (m codeMap) closeMatches() codeQuotes {
+	const mostPlaces = 3
 	q := m.declarations()
 	if q.places == nil {
 		return q
@@ -61,9 +63,12 @@ func (m codeMap) closeMatches() codeQuotes {
 		}))
 	}
 	enough := min(2, tellingWords(m.query.text))
-	q.places = slices.DeleteFunc(q.places, func(p codePlace) bool {
+	asCode := slices.Collect(maps.Keys(m.query.names))
+	q.places = slices.DeleteFunc(q.places[:min(len(q.places), mostPlaces)], func(p codePlace) bool {
+		text := strings.Join(p.lines, "\n")
+		hasCode := slices.ContainsFunc(asCode, func(name string) bool { return lastMention(text, name) >= 0 })
 		isNamed := tellingWords(path.Base(p.path)+" "+cmp.Or(p.within, p.lines[0])) > 0
-		return !isNamed && tellingWords(strings.Join(p.lines, "\n")) < enough
+		return !hasCode && !isNamed && tellingWords(text) < enough
 	})
 	return q
 }

@@ -97,10 +97,9 @@ func (a *adviser) complete(ctx context.Context, request completion) (modelReply,
 // quoteCode puts the best code for the user's last message ahead of it. A small model attends to what it read last,
 // so for a question the very best place is repeated.
 func (a *adviser) quoteCode(c *conversation) {
-	const mostPlaces = 3
 	said, last := transcript(talkOf(c)), c.last().content
 	quotes := a.job.codeFor(withoutWordsForCode(last)).closeMatches()
-	best := quotes.places[:min(len(quotes.places), mostPlaces)]
+	best := quotes.places
 	quotes.places = nil
 	for i, place := range best {
 		isNew := !strings.Contains(said, strings.Join(place.lines, "\n"))

@@ -81,7 +81,7 @@ func TestNoModelIsDownloadedAheadOfNeed(t *testing.T) {
 func TestAQuestionGetsNoCodeThatSharesOneWordByChance(t *testing.T) {
 	p := projectWith(t, map[string]string{
 		"hooks.py":  "def call_hooks(hooks):\n    # Each function is called, and may print.\n    return [function() for function in hooks]\n",
-		"report.py": "def show(rows):\n    table = align(rows)\n    print(table)\n",
+		"report.py": "def show(rows):\n    trap(SIGPIPE)\n    table = align(rows)\n    print(table)\n",
 		"users.py":  "def drop_table(name):\n    pass\n",
 	})
 	j := newJob(quietConsole(t), p, -1)
@@ -89,6 +89,7 @@ func TestAQuestionGetsNoCodeThatSharesOneWordByChance(t *testing.T) {
 		"Which function prints the table?": "report.py users.py",
 		"What is printed?":                 "hooks.py report.py",
 		"在哪里 align？":                       "report.py",
+		"What happens on SIGPIPE today?":   "report.py",
 		"Which function?":                  "",
 	} {
 		var paths []string
