@@ -73,6 +73,25 @@ func wantContains(tb testing.TB, text string, parts ...string) {
 	}
 }
 
+// wantGolden compares a whole output with testdata/NAME.txt, which -update rewrites.
+func wantGolden(tb testing.TB, name, got string) {
+	tb.Helper()
+	file := "testdata/" + name + ".txt"
+	if *update {
+		must(tb, os.WriteFile(file, []byte(got), 0o666))
+	}
+	want, err := os.ReadFile(file)
+	must(tb, err)
+	gotLines, wantLines := strings.SplitAfter(got, "\n"), strings.SplitAfter(string(want), "\n")
+	for i := range min(len(gotLines), len(wantLines)) {
+		if gotLines[i] != wantLines[i] {
+			tb.Errorf("%s:%d:\ngot  %q\nwant %q\nIf that is meant, run go test -run Golden -update, and read the diff.",
+				file, i+1, gotLines[i], wantLines[i])
+			return
+		}
+	}
+}
+
 type sandbox struct {
 	t                        testing.TB
 	root, dir, home, scripts string

@@ -18,7 +18,21 @@ import (
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	names, err := filepath.Glob("testdata/script/*.txt")
+	playScripts(t, "testdata/script/*.txt", func(*testing.T, *scriptRun) {})
+}
+
+// TestGoldenScripts holds all that a script's runs of decree print against the transcript beside it.
+func TestGoldenScripts(t *testing.T) {
+	t.Parallel()
+	commitHash := regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
+	playScripts(t, "testdata/golden/*.script.txt", func(t *testing.T, r *scriptRun) {
+		text := strings.NewReplacer(r.root, "$ROOT", r.home, "$HOME").Replace(r.transcript.String())
+		wantGolden(t, "golden/"+strings.TrimSuffix(filepath.Base(r.script), ".script.txt"), commitHash.ReplaceAllString(text, "HASH"))
+	})
+}
+
+func playScripts(t *testing.T, glob string, afterEach func(*testing.T, *scriptRun)) {
+	names, err := filepath.Glob(glob)
 	must(t, err)
 	if len(names) == 0 {
 		t.Fatal("there is no script")
@@ -30,7 +44,9 @@ func TestScripts(t *testing.T) {
 		for _, c := range cases {
 			t.Run(strings.TrimSuffix(trimExtension(filepath.Base(name))+"/"+c.name, "/"), func(t *testing.T) {
 				t.Parallel()
-				(&scriptRun{sandbox: newSandbox(t), script: name, files: maps.Clone(files)}).play(c.lines)
+				r := &scriptRun{sandbox: newSandbox(t), script: name, files: maps.Clone(files)}
+				r.play(c.lines)
+				afterEach(t, r)
 			})
 		}
 	}
@@ -79,6 +95,12 @@ type scriptRun struct {
 	found  string // what capture found
 
 	isStatusNext bool // the next line checks the status
+	transcript   strings.Builder
+}
+
+// record adds the last run of decree to the transcript.
+func (r *scriptRun) record() {
+	fmt.Fprintf(&r.transcript, "======== %s\n%s%s", r.line.text, r.last.stdout, enclosedLines("-------- stderr\n", r.last.stderr))
 }
 
 func (r *scriptRun) fail(format string, args ...any) {
@@ -234,6 +256,7 @@ func (r *scriptRun) test(command string, args []string, wanted bool) bool {
 	switch command {
 	case "decree":
 		r.last, r.stdin = r.run(r.stdin, args...), ""
+		r.record()
 		expect(r.last.status == 0, fmt.Sprintf("the status, %d, is 0", r.last.status))
 		if !wanted && !r.isStatusNext && r.last.status != 1 {
 			r.fail("the status is not 1; if that is right, let the next line be: status %d", r.last.status)
@@ -278,6 +301,10 @@ func (r *scriptRun) act(command string, args []string) {
 	case "status":
 		if strconv.Itoa(r.last.status) != args[0] {
 			r.fail("the status is %d", r.last.status)
+		}
+	case "show":
+		for _, name := range args {
+			fmt.Fprintf(&r.transcript, "======== the file %s\n%s", name, r.content(name))
 		}
 	case "stdin":
 		r.stdin = r.content(args[0])

@@ -12,17 +12,6 @@ import (
 	"testing"
 )
 
-func wantGolden(t *testing.T, name, got string) {
-	t.Helper()
-	file := "testdata/prompts/" + name + ".txt"
-	if *update {
-		must(t, os.WriteFile(file, []byte(got), 0o666))
-	}
-	if want, _ := readText(file, file, maxTextSize); got != want {
-		t.Errorf("the prompt differs from %s; run go test -run Golden -update, and read the diff", file)
-	}
-}
-
 const goldenRequest = "Lock an account after 5 wrong passwords"
 
 func goldenProject(t *testing.T) *sandbox {
@@ -38,21 +27,21 @@ func goldenProject(t *testing.T) *sandbox {
 func TestGoldenPrintedAndHostedPrompts(t *testing.T) {
 	for _, plan := range builtinPlans {
 		s := goldenProject(t)
-		wantGolden(t, "printed-"+plan, s.run("", "plan", plan, "--print-prompt", "-m", goldenRequest).want(0).stdout)
+		wantGolden(t, "prompts/printed-"+plan, s.run("", "plan", plan, "--print-prompt", "-m", goldenRequest).want(0).stdout)
 		s.agent("copilot", agentStep{ReadFirst: -1, Status: 1})
 		s.run("", "plan", plan, "--adaptive", "-m", goldenRequest).want(1)
-		wantGolden(t, "hosted-"+plan, s.calls(1)[0].Stdin)
+		wantGolden(t, "prompts/hosted-"+plan, s.calls(1)[0].Stdin)
 	}
 }
 
 func TestGoldenPromptsForRevisionAndPipes(t *testing.T) {
 	s := goldenProject(t)
-	wantGolden(t, "one-shot", s.run("", "plan", "--print-prompt", "--one-shot", "-m", goldenRequest).want(0).stdout)
-	wantGolden(t, "printed-revise", s.run("", "plan", "--print-prompt", "--revise=1", "-m", goldenRequest).want(0).stdout)
+	wantGolden(t, "prompts/one-shot", s.run("", "plan", "--print-prompt", "--one-shot", "-m", goldenRequest).want(0).stdout)
+	wantGolden(t, "prompts/printed-revise", s.run("", "plan", "--print-prompt", "--revise=1", "-m", goldenRequest).want(0).stdout)
 	s.write(".decree/config.yml", "commands:\n  planning: tool")
 	s.agent("tool", agentStep{ReadFirst: -1, Status: 1})
 	s.run("", "plan", "--adaptive", "--revise=1", "--force", "-m", goldenRequest).want(1)
-	wantGolden(t, "toolless-revise", s.calls(1)[0].Stdin)
+	wantGolden(t, "prompts/toolless-revise", s.calls(1)[0].Stdin)
 }
 
 // typedConsole reads typed, and prints to a file.
@@ -131,6 +120,6 @@ func TestGoldenEmbeddedPrompts(t *testing.T) {
 	} {
 		recorder := &recordingModel{answer: guesses}
 		wantEqual(t, guidedHost(t, goldenProject(t).root, plan, goldenRequest+"\n"+typed, recorder).converse(), io.EOF)
-		wantGolden(t, "embedded-"+plan, recorder.log.String())
+		wantGolden(t, "prompts/embedded-"+plan, recorder.log.String())
 	}
 }
