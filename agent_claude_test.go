@@ -89,3 +89,23 @@ func FuzzClaudeStream(f *testing.F) {
 	f.Add(`{"type":"result","permission_denials":[{"tool_name":"AskUserQuestion","tool_input":{"questions":["a"]}}]}`)
 	f.Fuzz(checkStream)
 }
+
+func TestEventsOfCodexAndOpencode(t *testing.T) {
+	for line, want := range map[string]agentEvent{
+		`{"type":"thread.started","thread_id":"T-1"}`:                           {session: "T-1"},
+		`{"type":"item.completed","item":{"type":"agent_message","text":"Hi"}}`: {text: "Hi"},
+		`{"type":"item.started","item":{"type":"agent_message","text":"H"}}`:    {},
+		`{"type":"item.completed","item":{"type":"reasoning","text":"Hm"}}`:     {},
+		`{"type":"error","message":"No key"}`:                                   {problem: "No key"},
+	} {
+		wantEqual(t, readCodexEvent([]byte(line)), want)
+	}
+	for line, want := range map[string]agentEvent{
+		`{"type":"text","sessionID":"S-1","part":{"text":"Hi"}}`:                    {session: "S-1", text: "Hi"},
+		`{"type":"reasoning","sessionID":"S-1","part":{"text":"Hm"}}`:               {session: "S-1"},
+		`{"type":"error","error":{"message":"Failed"}}`:                             {problem: "Failed"},
+		`{"type":"error","error":{"message":"Failed","data":{"message":"No key"}}}`: {problem: "No key"},
+	} {
+		wantEqual(t, readOpencodeEvent([]byte(line)), want)
+	}
+}

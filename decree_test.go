@@ -24,10 +24,23 @@ func TestScripts(t *testing.T) {
 // TestGoldenScripts holds all that a script's runs of decree print against the transcript beside it.
 func TestGoldenScripts(t *testing.T) {
 	t.Parallel()
-	commitHash := regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
 	playScripts(t, "testdata/golden/*.script.txt", func(t *testing.T, r *scriptRun) {
 		text := strings.NewReplacer(r.root, "$ROOT", r.home, "$HOME").Replace(r.transcript.String())
-		wantGolden(t, "golden/"+strings.TrimSuffix(filepath.Base(r.script), ".script.txt"), commitHash.ReplaceAllString(text, "HASH"))
+		wantGolden(t, "golden/"+strings.TrimSuffix(filepath.Base(r.script), ".script.txt"), r.withoutHashes(text))
+	})
+}
+
+// withoutHashes hides the hashes of the project's commits, which differ from run to run.
+func (r *scriptRun) withoutHashes(text string) string {
+	if _, err := os.Lstat(r.scripts + "/git"); err != nil {
+		return text
+	}
+	r.git("rev-list", "--all")
+	return regexp.MustCompile(`\b[0-9a-f]{7,64}\b`).ReplaceAllStringFunc(text, func(word string) string {
+		if strings.Contains("\n"+r.last.stdout, "\n"+word) {
+			return "HASH"
+		}
+		return word
 	})
 }
 

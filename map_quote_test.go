@@ -160,3 +160,32 @@ func TestARunIsNamedOnlyIfItStaysInOneDeclaration(t *testing.T) {
 	}
 	wantEqual(t, names, []string{"", "long", ""})
 }
+
+// TestGoldenQuotes shows what each place is worth, and then what an AI with no tools and a small model get to read.
+func TestGoldenQuotes(t *testing.T) {
+	settle := "package cart\n\nfunc settle() {\n" + numberedLines("\tbefore(%d)\n", 40) + "\trefund(discount)\n\n" + numberedLines("\tafter(%d)\n", 30) + "}\n"
+	r := repositoryWith(t, map[string]string{"cart.go": cartSource, "settle.go": settle, "notes.md": "# Notes\n\nA discount is applied once.\n"})
+	r.commit("Start", "")
+	r.put("settle.go", strings.Replace(settle, "after(20)", "round(20)", 1))
+	r.put("notes.md", "# Notes\n\nA discount is applied once.\nA refund is rounded.\n")
+	r.commit("Round the refund of a discount", "")
+	hash := shortHash(r.run("rev-parse", "HEAD"))
+	r.commit("Tidy", "cart.go")
+	var text strings.Builder
+	for _, request := range []string{"Round the refund of a discount down", "Which `ApplyDiscount` is used?"} {
+		m := rankCode(t.Context(), scanTree(t.Context(), r.project), request)
+		list := func(title string, q codeQuotes) {
+			fmt.Fprintf(&text, "-------- %s\n", title)
+			for _, p := range q.places {
+				fmt.Fprintf(&text, "%s:%d, %d lines%s: %.4g\n", p.path, p.firstLine, len(p.lines), enclosedLines(" in ", p.within), p.value)
+			}
+		}
+		fmt.Fprintf(&text, "======== %s\n", request)
+		quotes := m.quotes(t.Context())
+		list("places", quotes)
+		list("declarations", m.declarations())
+		list("close matches", m.closeMatches())
+		fmt.Fprintf(&text, "-------- in 500 tokens%s", quotes.render(500, nil))
+	}
+	wantGolden(t, "golden/quotes", strings.ReplaceAll(text.String(), hash, "HASH"))
+}

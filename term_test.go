@@ -175,3 +175,68 @@ func FuzzKeys(f *testing.F) {
 	f.Add("a界\x1b[A\x7f"+pasteStart+"b\rc"+pasteEnd+"\x1bb\r", uint8(32), uint8(9))
 	f.Fuzz(checkKeys)
 }
+
+func TestKeysAsTerminalsSendThem(t *testing.T) {
+	for code, spellings := range map[keyCode][]string{
+		keyUp: {"\x1b[A", "\x1bOA", "\x10"}, keyDown: {"\x1b[B", "\x0e"},
+		keyRight: {"\x1b[C", "\x06"}, keyLeft: {"\x1b[D", "\x02"},
+		keyWordRight: {"\x1b[1;5C", "\x1b[1;3C", "\x1bf"}, keyWordLeft: {"\x1b[1;5D", "\x1b[1;3D", "\x1bb"},
+		keyHome: {"\x1b[H", "\x1b[1~", "\x1b[7~", "\x01"}, keyEnd: {"\x1bOF", "\x1b[4~", "\x1b[8~", "\x05"},
+		keyEnter: {"\r", "\n", "\r\n"}, keyTab: {"\t"}, keyBackTab: {"\x1b[Z"},
+		keyBackspace: {"\x7f", "\b"}, keyDelete: {"\x1b[3~"}, keyEraseWord: {"\x17", "\x1b\x7f"},
+		keyEraseToStart: {"\x15"}, keyEraseToEnd: {"\v"},
+		keyInterrupt: {"\x03"}, keyEndOfInput: {"\x04"}, keySuspend: {"\x1a"},
+		keyNone: {"\x1b[15~", "\x1b[\x03", "\x1bé", "\u009b", "\x07"},
+	} {
+		for _, spelling := range spellings {
+			k, size := decodeKey([]byte(spelling + "x"))
+			wantEqual(t, []any{spelling, k, size}, []any{spelling, key{code: code}, len(spelling)})
+		}
+	}
+	for _, incomplete := range []string{"", "\x1b", "\x1b[", "\x1b[1;5", "\xe7\x95", pasteStart + "a"} {
+		_, size := decodeKey([]byte(incomplete))
+		wantEqual(t, []any{incomplete, size}, []any{incomplete, 0})
+	}
+	k, size := decodeKey([]byte("\x1b\x1b[A"))
+	wantEqual(t, []any{k, size}, []any{key{code: keyEscape}, 1})
+	paste := pasteStart + "a\r\nb\rc\x07" + pasteEnd
+	k, size = decodeKey([]byte(paste + "x"))
+	wantEqual(t, []any{k, size}, []any{key{code: keyText, text: "a\nb\nc"}, len(paste)})
+}
+
+func TestEachFrameErasesTheLast(t *testing.T) {
+	c := typedConsole(t, "")
+	s := &screen{out: c.stderr} // which has no size, and so counts as 80 columns
+	s.draw(frame{lines: []string{strings.Repeat("a", 81), "b", "c", "d"}, row: 2, column: 3})
+	s.draw(frame{lines: []string{"e"}})
+	sent, err := os.ReadFile(c.stderr.Name())
+	must(t, err)
+	wantEqual(t, string(sent), "\r \x1b[J\r"+strings.Repeat("a", 81)+"\r\nb\r\nc\r\nd\r\x1b[1A\x1b[3C"+
+		"\r\x1b[3A \x1b[J\re\r") // the first line has wrapped
+}
+
+func TestAPlainTerminalEchoesEachEdit(t *testing.T) {
+	var field textField
+	var echoes []string
+	for _, k := range []key{{code: keyText, text: "a\nb"}, {code: keyTab}, {code: keyText, text: "界c"}, {code: keyLeft},
+		{code: keyBackspace}, {code: keyEraseWord}} {
+		echoes = append(echoes, editAtEnd(&field, k))
+	}
+	wantEqual(t, echoes, []string{"a\r\nb", " ", "界c", "", "\b \b", "\b \b\b \b"})
+	wantEqual(t, field.String(), "a\nb\t")
+}
+
+func TestALineIsReplayedAsATerminalShowsIt(t *testing.T) {
+	for sent, want := range map[string]string{
+		"abcd\rx": "xbcd", "abcd\b\bx": "abxd", "abcd\x1b[3Dx": "axcd", "ab\x1b[9Dx": "xb", "abcd\r\x1b[2Cx": "abxd",
+		"ab\r\x1b[9Cx": "abx", "abcd\x1b[2Gx": "axcd", "ab\x1b[9Gx": "abx", "abcd\x1b[D\x1b[K": "abc", "abcd\x1b[2Kx": "x",
+	} {
+		wantEqual(t, replayLine(sent), want)
+	}
+}
+
+func TestAQuestionIsAskedAgainUntilYesOrNo(t *testing.T) {
+	c := typedConsole(t, "perhaps\nYES")
+	agreed, err := c.confirm("Go on?")
+	wantEqual(t, []any{agreed, err}, []any{true, nil})
+}
