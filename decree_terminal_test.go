@@ -111,6 +111,32 @@ func TestStatusFitsANarrowTerminal(t *testing.T) {
 	}
 }
 
+func TestStatusCutsATitleOnlyOnATerminal(t *testing.T) {
+	t.Parallel()
+	s, title := newSandbox(t), strings.Repeat("x", 100)
+	s.write(loginSpec, plannedSpec(title, "", "`a.go` (new)"))
+	wantEqual(t, s.run("", "status").want(0).stdout, "01  pending    "+title+"\n")
+	terminal := s.terminal("status")
+	terminal.wait(0)
+	wantEqual(t, terminal.seen(), "01  pending    "+title[:64]+"…\r\n") // 80 columns
+}
+
+func TestTheEditorReadsTheTerminal(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("reply.md", sampleSpec)
+	s.agent("editor", agentStep{Stdout: "Editing\n", ReadLines: 1})
+	s.environment = append(s.environment, "EDITOR=editor")
+	terminal := s.terminal("write", "reply.md")
+	for _, step := range [][2]string{{"(e edits)", "e\r"}, {"Editing", ":wq\r"}, {"(e edits)", "y\r"}} {
+		terminal.expect(step[0])
+		terminal.send(step[1])
+	}
+	terminal.expect("Next: ")
+	terminal.wait(0)
+	wantEqual(t, s.calls(1)[0].Stdin, ":wq\n")
+}
+
 func TestTrustIsAskedOnce(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -203,6 +205,20 @@ func TestAMessageThatTheModelFailedOnIsKeptOnce(t *testing.T) {
 	h = guidedHost(t, root, "spec", "Add a cart\n", nil)
 	_ = h.converse() // stdin ends
 	wantEqual(t, h.talk.Parts[0].Messages, []string{"Add a cart", "Add a cart"})
+}
+
+type failingModel struct{ recordingModel }
+
+var errModelFailed = errors.New("the model failed")
+
+func (*failingModel) complete(context.Context, completion) (modelReply, error) {
+	return modelReply{text: "Half a"}, errModelFailed
+}
+
+func TestAReplyThatFailsIsReportedAndNotKept(t *testing.T) {
+	h := guidedHost(t, projectWith(t, nil).root, "spec", "Add a cart\n", &failingModel{})
+	wantEqual(t, errors.Is(h.converse(), errModelFailed), true)
+	wantEqual(t, h.talk.last().role, "user")
 }
 
 func TestAPlainTerminalTakesALongPaste(t *testing.T) {
