@@ -76,7 +76,9 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 				return nil
 			}
 			lines, failure = g.adviser.propose(ctx, c, *part, ask)
-			if failure != nil && g.console.ctx.Err() == nil { // the planner does not need the model
+			if wasStopped(g.console, failure) {
+				g.console.notify("~ going on without the model's proposals")
+			} else if failure != nil && g.console.ctx.Err() == nil { // the planner does not need the model
 				g.console.notify("decree: going on without the model's proposals: %v", failure)
 			}
 			return lines
