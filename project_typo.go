@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,7 +20,7 @@ func nearestName(word string, known []string) string {
 		if max(len(candidate)-len(typed), len(typed)-len(candidate)) > limit {
 			continue
 		}
-		if distance := editDistance(typed, candidate); distance <= limit {
+		if distance := editDistance(typed, candidate, limit); distance <= limit {
 			best, limit = name, distance-1
 		}
 	}
@@ -34,8 +35,8 @@ func didYouMean(word string, known []string) string {
 	return ""
 }
 
-// editDistance counts insertions, deletions, changes and swaps of neighbours.
-func editDistance(a, b []rune) int {
+// editDistance counts insertions, deletions, changes and swaps of neighbours. It stops once they are over limit.
+func editDistance(a, b []rune, limit int) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
@@ -52,6 +53,9 @@ func editDistance(a, b []rune) int {
 			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
 				row[j+1] = min(row[j+1], older[j-1]+1)
 			}
+		}
+		if slices.Min(row) > limit {
+			return limit + 1
 		}
 	}
 	return row[len(b)]
