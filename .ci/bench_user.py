@@ -19,7 +19,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ROUNDS, THREADS, PATIENCE = int(os.environ.get("ROUNDS", 3)), 2, 300
+ROUNDS, THREADS, PATIENCE = 3, 2, 300
 PROMPT = b"%] > "
 FIRST_WORD, ANSWER, FIRST_LIST = "The request, to the first word", "A question, to the end of its answer", "`/write`, to the first list"
 OTHER_LISTS, ECHO = "The other lists", "A key to its echo, at worst"
