@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 )
@@ -50,6 +51,7 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	if err := cmp.Or(err, o.checkForm(o.printPrompt)); err != nil {
 		return err
 	}
+	debug.SetGCPercent(400) // nearly all of a large change stays in use, so collecting early is wasted
 	request.needsASpec = true
 	request.named, err = findPlans(p, given)
 	if err != nil {

@@ -67,6 +67,7 @@ type gateRun struct {
 
 	otherPlans     map[string]bool // plan files that are not known by their place
 	isReportBroken bool
+	lastAsked      int // the place in files that outcomeOf gave last
 	amendedPending []*specVerdict
 	failure        error // something that the verdict rests on could not be read
 }
@@ -83,8 +84,7 @@ func judge(c *change, request gateRequest) (*verdict, error) {
 	}
 	g.findPlansAndReports()
 	g.chooseSpecs()
-	g.judgeLists()
-	g.judgeOtherFiles()
+	g.judgeFiles()
 	g.judgeSpecEdits()
 	g.judgeTests()
 	g.judgePlans()
@@ -103,7 +103,13 @@ func (g *gateRun) concerning(pair *specPair) *specVerdict {
 }
 
 func (g *gateRun) outcomeOf(f *changedFile) *fileOutcome {
+	// A folder's files are asked for in order, and there can be thousands.
+	if next := g.lastAsked + 1; next < len(g.files) && &g.change.files[next] == f {
+		g.lastAsked = next
+		return &g.files[next]
+	}
 	if i, isInProject := g.change.find(f.name); isInProject {
+		g.lastAsked = i
 		return &g.files[i]
 	}
 	return &fileOutcome{}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // boundPath is a path of a list or of Out of Scope that holds for this change.
@@ -118,7 +119,8 @@ type listJudge struct {
 	depths map[*changedFile]changeDepth
 }
 
-func (g *gateRun) judgeLists() {
+// judgeFiles takes the listed files, the excluded ones, and the rest.
+func (g *gateRun) judgeFiles() {
 	j := &listJudge{gateRun: g, marked: map[pathMark][]boundPath{}, depths: map[*changedFile]changeDepth{}}
 	for _, s := range g.verified {
 		j.all = append(j.all, g.bind(s.specPair).paths...)
@@ -131,22 +133,34 @@ func (g *gateRun) judgeLists() {
 		}
 	}
 	g.change.findIgnored(untouched)
-	j.measureDepths()
+	var measuring sync.WaitGroup // only judgeList needs the depths, so git reads for them meanwhile
+	measuring.Go(j.measureDepths)
+	hasChanged := map[*specVerdict]bool{}
 	for _, s := range g.verified {
 		j.checkForm(s)
-		j.judgeList(s)
+		hasChanged[s] = j.claimFiles(s)
+	}
+	for _, s := range g.verified {
 		j.judgeExclusions(s)
+	}
+	g.judgeOtherFiles()
+	measuring.Wait()
+	for _, s := range g.verified {
+		j.judgeList(s, hasChanged[s])
 	}
 }
 
 // measureDepths reads one changed file of each path, and the rest of a folder only if that one says too little.
 func (j *listJudge) measureDepths() {
+	remaining := make([][]*changedFile, len(j.all))
 	for _, onlyFirst := range []bool{true, false} {
 		var files []*changedFile
-		for _, listed := range j.all {
-			found := slices.DeleteFunc(j.change.within(listed.name), isDeleted)
-			switch {
-			case listed.mark == maybeMark || len(found) == 0:
+		for i, listed := range j.all {
+			if onlyFirst && listed.mark != maybeMark {
+				remaining[i] = slices.DeleteFunc(j.change.within(listed.name), isDeleted)
+			}
+			switch found := remaining[i]; {
+			case len(found) == 0:
 			case onlyFirst:
 				files = append(files, found[0])
 			case !j.isSubstantial(found[0]):
@@ -189,12 +203,11 @@ func (j *listJudge) checkForm(s *specVerdict) {
 	j.problems = append(j.problems, r.findings...)
 }
 
-func (j *listJudge) judgeList(s *specVerdict) {
-	hasChanged := false
+// claimFiles accounts for the files that a spec lists, and reports whether any has changed.
+func (j *listJudge) claimFiles(s *specVerdict) (hasChanged bool) {
 	for _, bound := range s.binding.paths {
-		outcome := j.judgePath(s, bound)
 		claimed := bound.covered(j.change)
-		if outcome.files == nil {
+		if claimed == nil {
 			claimed = j.change.endingIn(bound.name)
 		}
 		for folder := path.Dir(bound.name); folder != path.Dir(folder); folder = path.Dir(folder) {
@@ -207,11 +220,19 @@ func (j *listJudge) judgeList(s *specVerdict) {
 			accounted.listedBy = cmp.Or(accounted.listedBy, s)
 			hasChanged = hasChanged || f.name != s.now.name
 		}
-		s.paths = append(s.paths, outcome)
 	}
-	isError := func(d *departure) bool { return d.kind.isError }
-	if s.paths != nil && !hasChanged && !slices.ContainsFunc(s.departures, isError) {
-		s.depart(departure{kind: nothingChanged, path: s.paths[0].name, line: s.paths[0].line})
+	return hasChanged
+}
+
+func (j *listJudge) judgeList(s *specVerdict, hasChanged bool) {
+	var listed []pathOutcome
+	for _, bound := range s.binding.paths {
+		listed = append(listed, j.judgePath(s, bound))
+	}
+	s.paths = append(listed, s.paths...)
+	isError := func(o pathOutcome) bool { return o.departure != nil && o.departure.kind.isError }
+	if listed != nil && !hasChanged && !slices.ContainsFunc(listed, isError) {
+		s.depart(departure{kind: nothingChanged, path: listed[0].name, line: listed[0].line})
 	}
 }
 

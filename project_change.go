@@ -183,11 +183,16 @@ func changeSince(ctx context.Context, p *project, base string) (*change, error) 
 		return p.git(ctx, maxPatchSize, "ls-files", "-z", "--others", "--exclude-standard")
 	})
 	go func() { _, _ = untracked() }()
-	if base == "" {
-		base = defaultBase(ctx, p)
-	}
 	var err error
-	c.base, err = mergeBase(ctx, p, base)
+	var finding sync.WaitGroup
+	finding.Go(func() {
+		if base == "" {
+			base = defaultBase(ctx, p)
+		}
+		c.base, err = mergeBase(ctx, p, base)
+	})
+	_, _ = p.withheldDrivers(ctx) // read meanwhile; the diff reports any error
+	finding.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -257,24 +262,26 @@ type versions struct {
 
 // versionsOf knows no file of more than 16 MiB, and none whose old text a partial clone lacks.
 func (c *change) versionsOf(files []*changedFile) []versions {
-	all := make([]versions, len(files))
 	var ids []string
-	for i, f := range files {
-		data, err := c.project.readBytes(f.name, maxTextSize)
-		all[i] = versions{after: string(data), isKnown: err == nil || !c.project.exists(f.name) && f.kind == deleted}
-		switch {
-		case c.isDiff:
-			all[i] = f.versionsAround(string(data))
-		case f.kind != created:
+	for _, f := range files {
+		if f.kind != created && !c.isDiff {
 			ids = append(ids, f.oldID)
 		}
 	}
-	if ids == nil {
-		return all
-	}
-	objects := c.project.everyObject(c.ctx, ids)
+	var objects []gitObject
+	var asking sync.WaitGroup
+	asking.Go(func() { objects = c.project.everyObject(c.ctx, ids) })
+	all := make([]versions, len(files))
 	for i, f := range files {
-		if f.kind != created {
+		data, err := c.project.readBytes(f.name, maxTextSize)
+		all[i] = versions{after: string(data), isKnown: err == nil || !c.project.exists(f.name) && f.kind == deleted}
+		if c.isDiff {
+			all[i] = f.versionsAround(string(data))
+		}
+	}
+	asking.Wait()
+	for i, f := range files {
+		if f.kind != created && !c.isDiff {
 			all[i].before, all[i].isKnown = objects[0].content, all[i].isKnown && objects[0].kind != ""
 			all[i].isAbsent = objects[0].kind == "" && c.project.isPartial && !c.project.isFolder(f.name)
 			objects = objects[1:]
@@ -313,12 +320,15 @@ func (c *change) depthsOf(files []*changedFile) []changeDepth {
 		return depths
 	}
 	for i, v := range c.versionsOf(files) {
-		info, err := os.Lstat(c.project.path(files[i].name))
+		isLinkOrFolder := func() bool {
+			info, err := os.Lstat(c.project.path(files[i].name))
+			return err == nil && !info.Mode().IsRegular()
+		}
 		switch after := contentOf(v.after); {
 		case files[i].kind == deleted:
 		case files[i].kind == edited && files[i].oldID == files[i].newID:
 			depths[i] = inSpaceOrMode
-		case err == nil && !info.Mode().IsRegular():
+		case v.isKnown && after != "" && contentOf(v.before) != after, isLinkOrFolder():
 		case !v.isKnown:
 			depths[i] = depthUnknown
 		case files[i].kind == edited && contentOf(v.before) == after:

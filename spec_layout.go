@@ -101,6 +101,9 @@ func (l foreignLayout) workIn(p *project, dir string) []string {
 // foreignPlanner names the other planner that a file belongs to, or returns "".
 func foreignPlanner(p *project, name string) string {
 	for _, layout := range foreignLayouts {
+		if !isWithin(layout.dir, name) {
+			continue
+		}
 		rest, below := strings.CutPrefix(name, layout.dir+"/")
 		work, _, inFolder := strings.Cut(rest, "/")
 		isShared := layout.dir == defaultSpecsDir // decree's own specs may be there too
