@@ -194,7 +194,7 @@ func BenchmarkPlanBesideMap(b *testing.B) {
 	plan := s.runner("plan", "spec", "--agent=none", "--yes", "-m", request)
 	reportRatio(b, "x-map", func() {
 		plan()
-		written, _ := filepath.Glob(filepath.Join(s.dir, "specs", "*-add-a-dry-run-flag-to-the-tag-command.spec.md"))
+		written, _ := filepath.Glob(filepath.Join(s.dir, "specs", "*-add-a-dry-run*.spec.md"))
 		must(b, os.Remove(written[0]))
 	}, s.runner("map", "-m", request))
 }
