@@ -254,5 +254,9 @@ func (c *pathChecker) reportAbsent(r *report, named namedPath) {
 	if likely := c.likeliest(named); len(likely) > 0 {
 		guess = " (did you mean " + strings.Join(likely, " or ") + "?)"
 	}
-	add(named.line, "%.200q does not exist%s; name a real path, or put %s after it", named.written, guess, newMark)
+	remedy := "put " + string(newMark) + " after it"
+	if named.mark == deleteMark {
+		remedy = "take it off the list"
+	}
+	add(named.line, "%.200q does not exist%s; name a real path, or %s", named.written, guess, remedy)
 }
