@@ -108,7 +108,6 @@ func (r trustRecord) lacks(items []trustItem) []trustItem {
 		func(item trustItem) bool { return slices.Contains(digests, item.digest()) })
 }
 
-// add appends in one write, so that two decrees lose none of each other's lines.
 func (r trustRecord) add(items []trustItem) error {
 	if r.path == "" {
 		return errors.New("there is no home folder outside the project")
@@ -123,10 +122,5 @@ func (r trustRecord) add(items []trustItem) error {
 	for _, item := range items {
 		text += item.digest() + "\n"
 	}
-	file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	return appendToFile(r.path, text, 0o600)
 }

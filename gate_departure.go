@@ -226,11 +226,12 @@ func (g *gateRun) nameEarlierCommits() {
 			continue
 		}
 		arguments := []string{"--no-merges", "--no-renames", "--relative", "--name-status", "-z", "--format=%H %s",
-			c.base, "--not", arrivals[0] + "^@", "--"}
+			c.base, "--not", arrivals[0] + "^@"}
+		var paths []string
 		for _, d := range missing {
-			arguments = append(arguments, ":(literal)"+d.path)
+			paths = append(paths, d.path)
 		}
-		log := askGit(c.ctx, c.project, "log", arguments...)
+		log := askGit(c.ctx, c.project, "log", withPaths(arguments, paths)...)
 		for _, commit := range parseHistory(log, len(log), func(string) bool { return true }) {
 			for _, d := range missing {
 				isIts := func(file string) bool { return isWithin(d.path, file) }

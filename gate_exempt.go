@@ -46,15 +46,6 @@ var (
 		".travis.yml azure-pipelines.yml bitbucket-pipelines.yml jenkinsfile .pre-commit-config.yaml")
 )
 
-func isInFolder(name string, folders []string) bool {
-	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(name)), "/") {
-		if slices.Contains(folders, folder) {
-			return true
-		}
-	}
-	return false
-}
-
 func isControlName(name string) bool {
 	return slices.Contains(controlNames, strings.ToLower(path.Base(name)))
 }

@@ -32,22 +32,10 @@ func (v *verdict) summary(strict bool) string {
 	s.writeOtherFiles()
 	text := s.text.String()
 	if len(text) > maxSummarySize {
-		text = closedFence(text[:strings.LastIndexByte(text[:maxSummarySize], '\n')+1]) +
-			"\n**The summary is cut here.** For the rest, run decree verify on each spec.\n"
+		text = closedMarkdown(text[:strings.LastIndexByte(text[:maxSummarySize], '\n')]) +
+			"\n\n**The summary is cut here.** For the rest, run decree verify on each spec.\n"
 	}
 	return text
-}
-
-func closedFence(text string) string {
-	open := ""
-	for line := range strings.Lines(text) {
-		if fence, info := cutFence(strings.TrimSpace(line)); open == "" {
-			open = fence
-		} else if fence == open && info == "" {
-			open = ""
-		}
-	}
-	return text + open + "\n"
 }
 
 var markdownEscapes = strings.NewReplacer("<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@\u200b", `\`, `\\`, "`", "\\`",
@@ -177,10 +165,8 @@ func (v *verdict) scope() string {
 	case c.isDiff:
 	case c.base == "":
 		change = "every file, since there is no commit yet"
-	case c.baseName == "HEAD":
-		change = fmt.Sprintf("the work since HEAD (%.8s)", c.base)
 	default:
-		change = fmt.Sprintf("the work since %s (%.8s)", c.baseName, c.base)
+		change = fmt.Sprintf("the work since %s (%s)", c.baseName, shortHash(c.base))
 	}
 	var names []string
 	for _, s := range v.verifiedSpecs() {

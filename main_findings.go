@@ -85,7 +85,7 @@ func (o *findingOptions) printVerdict(c *console, v *verdict) error {
 		c.printExact(printable(v.summary(o.strict)))
 	}
 	if file := os.Getenv("GITHUB_STEP_SUMMARY"); o.github && file != "" {
-		if err := appendToFile(file, printable(v.summary(o.strict))); err != nil {
+		if err := appendToFile(file, printable(v.summary(o.strict)), 0o666); err != nil {
 			c.warn(fmt.Errorf("the summary was not written: %w", err))
 		}
 	}
@@ -102,15 +102,6 @@ func passedMessage(v *verdict) string {
 		return "The change passes. Amendments explain " + counted(settled, "departure") + " from its spec."
 	}
 	return "The change follows its spec."
-}
-
-func appendToFile(name, text string) error {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return cmp.Or(err, file.Close())
 }
 
 // describeVerdict lists each path that was read, so that a misreading shows. No colon follows a path, since

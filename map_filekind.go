@@ -160,24 +160,20 @@ const (
 )
 
 func kindOfFile(file string) fileKind {
-	dir, name := path.Split(file)
+	_, name := path.Split(file)
 	lower := strings.ToLower(name)
 	extension := path.Ext(lower)
-	folders := strings.Split(strings.ToLower(dir), "/")
-	inFolder := func(names []string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(names, folder) })
-	}
 	isCode := languageOf(lower) != nil
 	switch {
 	case !isCode && (slices.Contains(proseTypes, extension) || slices.Contains(proseStems, trimExtension(lower))):
 		return kindProse
 	case !isCode && (slices.Contains(dataTypes, extension) || strings.HasPrefix(name, ".")):
 		return kindData
-	case inFolder(testFolders) || isCode && testedStem(name) != "":
+	case isInFolder(file, testFolders) || isCode && testedStem(name) != "":
 		return kindTest
 	case !isCode:
 		return kindOther
-	case inFolder(asideFolders):
+	case isInFolder(file, asideFolders):
 		return kindExample
 	}
 	return kindSource
@@ -196,4 +192,13 @@ func testedStem(name string) string {
 		return tested
 	}
 	return ""
+}
+
+func isInFolder(name string, folders []string) bool {
+	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(name)), "/") {
+		if slices.Contains(folders, folder) {
+			return true
+		}
+	}
+	return false
 }

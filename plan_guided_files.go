@@ -43,7 +43,7 @@ func pathsOf(files []partFile) (paths []string) {
 // filesOfText returns what the user's own text lists and excludes, as the gate reads it beside another list.
 func filesOfText(j job, part planPart) planFiles {
 	const other = "another-list/file.txt"
-	text := layOut(j.template, planPart{Messages: part.Messages}).String()
+	text := layOutOwnText(j.template, part.Messages).String()
 	files := filesOfDraft(j.project, text+"\n## Files to Change\n\n- `"+other+"`\n")
 	files.paths = slices.DeleteFunc(files.paths, func(named namedPath) bool { return named.written == other })
 	return files
@@ -55,7 +55,7 @@ func unnamedList(j job, part planPart) (files []partFile) {
 	if len(filesOfText(j, part).paths) > 0 {
 		return nil
 	}
-	for _, named := range filesOfDraft(j.project, layOut(j.template, planPart{Messages: part.Messages}).String()).paths {
+	for _, named := range filesOfDraft(j.project, layOutOwnText(j.template, part.Messages).String()).paths {
 		files = append(files, partFileOf(named))
 	}
 	return files

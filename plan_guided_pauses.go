@@ -47,7 +47,7 @@ func (g *guidedPlanner) asksAbout(part planPart) []string {
 		return []string{askForTasks}
 	}
 	asks := []string{askForRequirements, askForCriteria}
-	for _, heading := range layOut(g.job.template, planPart{Messages: part.Messages}).headingsToFill() {
+	for _, heading := range layOutOwnText(g.job.template, part.Messages).headingsToFill() {
 		asks = append(asks, fmt.Sprintf(askForSection, heading))
 	}
 	return asks

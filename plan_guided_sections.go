@@ -171,6 +171,11 @@ func layOut(template planTemplate, part planPart) *specLayout {
 	return l
 }
 
+// layOutOwnText leaves out all that was ticked or added, to show what the user's messages say by themselves.
+func layOutOwnText(template planTemplate, messages []string) *specLayout {
+	return layOut(template, planPart{Messages: messages})
+}
+
 // place puts a section of the user's into the spec's section of that name or role. Any other keeps its heading.
 func (l *specLayout) place(own textSection, main *layoutSection) {
 	role := roleOfSection(own.name)

@@ -89,7 +89,7 @@ func (g *guidedPlanner) settleSpec(ctx context.Context, c *conversation, part *p
 		g.listOfFiles(part),
 		newTickList(askWhenDone, &part.Criteria, propose(askForCriteria)),
 	}
-	own := layOut(g.job.template, planPart{Messages: part.Messages})
+	own := layOutOwnText(g.job.template, part.Messages)
 	if newSpec("", own.String()).content().saysWhenDone() {
 		lists[2].text = "Your text has acceptance criteria. Are there any more?"
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-const amendmentsHeading = "Amendments"
-
 type guidedReviser struct {
 	guide
 	revision *revision
@@ -68,7 +66,7 @@ func amended(p *project, d document, request string) document {
 	const override = "These were asked for later. Where they differ from the text above, they override it."
 	request = asTyped(request)
 	if _, found := sectionCalled(d, amendmentsHeading); !found {
-		d = readDocument(closedMarkdown(strings.TrimRight(d.text, "\n")) + "\n\n## " + amendmentsHeading + "\n")
+		d = d.withAmendmentsHeading()
 	}
 	if !strings.Contains(d.text, override) {
 		d = withBlock(d, amendmentsHeading, override)

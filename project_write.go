@@ -224,3 +224,13 @@ func publish(root *os.Root, staged, name string, replace bool) error {
 	}
 	return root.Rename(staged, name)
 }
+
+// appendToFile takes a path of the system's. It adds in one write, so that two decrees lose none of each other's lines.
+func appendToFile(name, text string, mode fs.FileMode) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

@@ -115,7 +115,7 @@ func readSpecSet(p *project, dir string) *specSet {
 	var own, others []string
 	for _, name := range p.list(set.dir) {
 		switch {
-		case !strings.EqualFold(path.Ext(name), ".md"):
+		case !isMarkdown(name):
 			for _, nested := range nestedSpecs(p, set.dir, name) {
 				others = append(others, set.path(nested))
 			}

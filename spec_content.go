@@ -236,5 +236,12 @@ func (d document) withAmendments(items []string) document {
 			return readDocument(before + "\n" + list + enclosedLines("\n", d.text[s.end:]))
 		}
 	}
-	return readDocument(d.head() + closedMarkdown(strings.TrimRight(d.body, "\n")) + "\n\n## Amendments\n\n" + list)
+	return readDocument(d.withAmendmentsHeading().text + "\n" + list)
+}
+
+const amendmentsHeading = "Amendments"
+
+// withAmendmentsHeading starts that section at the end.
+func (d document) withAmendmentsHeading() document {
+	return readDocument(d.head() + closedMarkdown(strings.TrimRight(d.body, "\n")) + "\n\n## " + amendmentsHeading + "\n")
 }

@@ -162,7 +162,7 @@ func (set *specSet) gone() []*spec {
 	}
 	var gone []*spec
 	for _, name := range slices.Sorted(maps.Values(absent)) {
-		if strings.EqualFold(path.Ext(name), ".md") {
+		if isMarkdown(name) {
 			s := newSpec(set.path(name), "")
 			s.state, s.progress, s.problem = stateProcessed, stateProcessed, errSpecGone
 			gone = append(gone, s)

@@ -47,7 +47,7 @@ func nestedSpecs(p *project, dir, sub string) []string {
 	}
 	var specs []string
 	for _, name := range p.list(dir + "/" + sub) {
-		if !strings.EqualFold(path.Ext(name), ".md") {
+		if !isMarkdown(name) {
 			specs = append(specs, nestedSpecs(p, dir, sub+"/"+name)...)
 		} else if isSpecName(name) {
 			specs = append(specs, sub+"/"+name)

@@ -124,7 +124,7 @@ func specsOnBranches(ctx context.Context, p *project, dir string, filters []stri
 				switch {
 				case mode == "40000" && !seen[id]:
 					wanted, seen[id] = wanted+fmt.Sprintf("%x\n", id), true
-				case mode != "40000" && !seen[name] && strings.EqualFold(path.Ext(name), ".md"):
+				case mode != "40000" && !seen[name] && isMarkdown(name):
 					names, seen[name] = append(names, name), true
 				}
 			}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 )
 
 type renumbering struct {
@@ -124,7 +123,7 @@ func unfinishedRenumbering(p *project) (*renumbering, error) {
 	}
 	r := &renumbering{}
 	isPlain := func(base string) bool {
-		return path.Base(cleanName(base)) == base && strings.EqualFold(path.Ext(base), ".md")
+		return path.Base(cleanName(base)) == base && isMarkdown(base)
 	}
 	if json.Unmarshal(saved, r) != nil ||
 		slices.ContainsFunc(r.Moves, func(m specMove) bool { return !isPlain(m.From) || !isPlain(m.To) }) {
