@@ -65,7 +65,7 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if request.named == nil && len(v.verifiedSpecs()) == 0 {
+	if request.named == nil && len(v.verified) == 0 {
 		return errors.New("there is no spec to verify; if an earlier commit has marked one as done, give --base a " +
 			"commit before that")
 	}
@@ -78,7 +78,7 @@ func (o *verifyOptions) run(c *console, p *project, arguments []string) error {
 	if err != nil && ch.baseName == "HEAD" && o.base == "" {
 		c.notify("Only uncommitted work was compared. If some is committed, give --base the commit before it.")
 	}
-	for _, s := range v.verifiedSpecs() {
+	for _, s := range v.verified {
 		if err == nil && !o.json && s.now.isPending() && p.specs().named(s.name()) != nil {
 			c.notify("Next: %srun decree done %s", nextCheck(v), specArgument(p, s.name()))
 		}

@@ -22,9 +22,10 @@ type gateRequest struct {
 }
 
 type verdict struct {
-	change *change
-	specs  []*specVerdict // those verified, then any other that the change concerns
-	files  []fileOutcome  // one for each of change.files
+	change   *change
+	specs    []*specVerdict // those verified, then any other that the change concerns
+	verified []*specVerdict
+	files    []fileOutcome // one for each of change.files
 
 	departures []*departure // those that belong to no spec
 	problems   []finding    // in a plan or a report; no amendment settles these
@@ -59,11 +60,10 @@ type fileOutcome struct {
 type gateRun struct {
 	verdict
 	gateRequest
-	project  *project
-	base     *baseline
-	verified []*specVerdict
-	byPair   map[*specPair]*specVerdict
-	lists    *pathChecker
+	project *project
+	base    *baseline
+	byPair  map[*specPair]*specVerdict
+	lists   *pathChecker
 
 	otherPlans     map[string]bool // plan files that are not known by their place
 	isReportBroken bool
@@ -214,10 +214,6 @@ func (g *gateRun) judgeDependencies(s *specVerdict) {
 			s.depart(departure{kind: finishedEarly, subject: other.name})
 		}
 	}
-}
-
-func (v *verdict) verifiedSpecs() []*specVerdict {
-	return slices.DeleteFunc(slices.Clone(v.specs), func(s *specVerdict) bool { return !s.isVerified })
 }
 
 func (v *verdict) allDepartures() (all []*departure) {

@@ -156,11 +156,10 @@ type amendedSpec struct {
 // amendmentsFor returns the items that settle every open departure for one reason. Those that any verified spec can
 // settle go to the first of preferred that is verified.
 func (v *verdict) amendmentsFor(reason string, preferred []*spec) (amended []amendedSpec) {
-	verified := v.verifiedSpecs()
 	var home *specVerdict
-	if len(verified) > 0 {
+	if len(v.verified) > 0 {
 		isPreferred := func(s *specVerdict) bool { return slices.ContainsFunc(preferred, s.now.isSameFile) }
-		home = verified[max(slices.IndexFunc(verified, isPreferred), 0)]
+		home = v.verified[max(slices.IndexFunc(v.verified, isPreferred), 0)]
 	}
 	names := map[*specVerdict][]string{}
 	for _, d := range v.allDepartures() {

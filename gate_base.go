@@ -46,8 +46,7 @@ type baseline struct {
 	change         *change
 	config         config
 	isConfigEdited bool
-	specsDir       string
-	layout         *specSet          // that folder as it is now, which the project may have left
+	layout         *specSet          // the base's folder of specs as it is now; the project may have left it
 	list           string            // the executor's list at the base, or ""
 	listText       string            // of that list
 	listed         map[string]string // its names, by listKey
@@ -99,28 +98,36 @@ func (b *baseline) namesAtBase(dir string) []string {
 // readLayout finds where the specs and the executor's list were, since a change can move the project to another folder.
 func (b *baseline) readLayout() error {
 	c, p := b.change, b.change.project
-	b.specsDir = chooseSpecsDir(b.config, c.existedAtBase(migrationsDir), func() []string {
+	dir := chooseSpecsDir(b.config, c.existedAtBase(migrationsDir), func() []string {
 		return b.namesAtBase(defaultSpecsDir)
 	})
 	b.layout = p.specs()
-	if b.layout.dir != b.specsDir {
-		b.layout = readSpecSet(p, b.specsDir)
+	if b.layout.dir != dir {
+		b.layout = readSpecSet(p, dir)
 	}
-	b.list, b.listText = b.layout.list, b.layout.listText
-	for _, f := range c.within(b.specsDir) {
+	b.list = b.layout.list
+	for _, f := range c.within(b.layout.dir) {
 		if b.list == "" && strings.EqualFold(f.name, b.layout.path(processedList)) {
 			b.list = f.name
 		}
 	}
-	if f := c.file(b.list); f != nil {
-		old := c.readBefore(f)[0]
-		if old.isAbsent {
-			return c.partialCloneError()
-		}
-		b.listText = old.before
-	}
+	var err error
+	b.listText, err = b.textAtBase(b.list, b.layout.listText)
 	b.listed = b.layout.namesListedIn(b.listText)
-	return nil
+	return err
+}
+
+// textAtBase takes the file's text as it is now, which holds unless the change touches the file.
+func (b *baseline) textAtBase(name, now string) (string, error) {
+	f := b.change.file(name)
+	if f == nil {
+		return now, nil
+	}
+	old := b.change.readBefore(f)[0]
+	if old.isAbsent {
+		return "", b.change.partialCloneError()
+	}
+	return old.before, nil
 }
 
 // checkSparseCheckout refuses to judge without the specs or the config, since every change would pass.
@@ -149,13 +156,10 @@ func (b *baseline) readConfig() error {
 		return nil
 	}
 	file := configAmong(b.namesAtBase(decreeDir), func(error) {})
-	text, _ := p.read(file, maxConfigSize)
-	if f := c.file(file); f != nil {
-		old := c.readBefore(f)[0]
-		if old.isAbsent {
-			return c.partialCloneError()
-		}
-		text = old.before
+	now, _ := p.read(file, maxConfigSize) // the change may have deleted it
+	text, err := b.textAtBase(file, now)
+	if err != nil {
+		return err
 	}
 	if old, err := parseConfig(file, text, func(error) {}); err == nil {
 		b.config = old
@@ -205,19 +209,19 @@ func (b *baseline) newSpecOf(f *changedFile) *spec {
 func (b *baseline) pairChangedSpecs() error {
 	c, p := b.change, b.change.project
 	var gone, present, unread []*changedFile
-	createdIDs := map[string]*changedFile{}
+	byNewID := map[string]*changedFile{}
 	for i := range c.files {
 		f := &c.files[i]
-		switch isSpec := b.current[f.name] != nil || isSpecFile(p, b.specsDir, f.name); {
+		switch isSpec := b.current[f.name] != nil || isSpecFile(p, b.layout.dir, f.name); {
 		case isSpec && f.kind == deleted:
 			gone = append(gone, f)
 		case isSpec:
-			present, createdIDs[f.newID] = append(present, f), f
+			present, byNewID[f.newID] = append(present, f), f
 		}
 	}
 	// A file that was only moved is on disk, so git is not asked for it.
 	sameText := func(f *changedFile) *spec {
-		if twin := createdIDs[f.oldID]; twin != nil && f.oldID != "" && !c.isDiff {
+		if twin := byNewID[f.oldID]; twin != nil && f.oldID != "" && !c.isDiff {
 			return b.current[twin.name]
 		}
 		return nil
@@ -271,7 +275,7 @@ func (b *baseline) beforeProjectMoved(news []*spec) func(*spec) *spec {
 	c, gone := b.change, map[string]*changedFile{}
 	below, isInRepository := c.fromTop(".")
 	isSubProject := isInRepository && below != "."
-	if len(news) > 0 && isSubProject && !c.existedAtBase(b.specsDir) {
+	if len(news) > 0 && isSubProject && !c.existedAtBase(b.layout.dir) {
 		for i, f := range c.ofTop().files {
 			if f.kind == deleted && isMarkdown(f.name) {
 				gone[path.Base(f.name)] = &c.ofTop().files[i]
@@ -436,7 +440,7 @@ func (b *baseline) specsAtBase() *specSet {
 		}
 	}
 	for _, s := range olds {
-		if path.Dir(s.name) == b.specsDir {
+		if path.Dir(s.name) == b.layout.dir {
 			b.set.specs = append(b.set.specs, s)
 		} else {
 			s.state, b.set.others = stateOther, append(b.set.others, s)

@@ -76,7 +76,7 @@ func isPlanFile(p *project, dir, name string) bool {
 
 // isPlan also knows the plans that are named by their path, and those that the change moves.
 func (g *gateRun) isPlan(name string) bool {
-	return isPlanFile(g.project, g.base.specsDir, name) || g.otherPlans[name]
+	return isPlanFile(g.project, g.base.layout.dir, name) || g.otherPlans[name]
 }
 
 func (g *gateRun) findPlansAndReports() {
@@ -117,7 +117,7 @@ func (g *gateRun) exemptionByName(f *changedFile) exemption {
 		return exemptLock
 	case f.kind != deleted && isTestFile(f.name):
 		return exemptTest
-	case f.kind != deleted && (isDocFile(f.name) || isWithin(g.base.specsDir, f.name) && isImage(f.name)):
+	case f.kind != deleted && (isDocFile(f.name) || isWithin(g.base.layout.dir, f.name) && isImage(f.name)):
 		return exemptDoc
 	case patternCovering(g.base.config.alwaysAllowed, f.name) != nil:
 		return exemptAllowed

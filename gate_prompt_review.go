@@ -11,7 +11,7 @@ import (
 func reviewPrompt(tree *codeTree, result *verdict) string {
 	var specs, patch, hidden, found strings.Builder
 	c := result.change
-	for _, s := range result.verifiedSpecs() {
+	for _, s := range result.verified {
 		specs.WriteString(specSection(s.now))
 	}
 	var shown []*changedFile

@@ -10,7 +10,7 @@ import (
 )
 
 type textComparison struct {
-	lost      []passage       // of the base; each has the line of what follows it now
+	lost      []passage       // of the base; each has its old line, or the last that the spec has now
 	corrected map[string]bool // the listed paths of the base that the change has put right
 }
 
@@ -158,7 +158,7 @@ func (g *gateRun) compareTexts(pair *specPair) *textComparison {
 		return (isReworded(old.parent) || isReworded(old.chapter)) && now != nil && now.keeps(old.testMarks)
 	})
 	fixer := newPathFixer(g, pair)
-	tries := 0
+	tries, lastLine := 0, len(splitLines(pair.now.text))
 	for _, old := range lost {
 		const mostTries = 1 << 20 // a spec that is written anew has departed, whatever else is found
 		i := slices.IndexFunc(added[:min(len(added), max(mostTries-tries, 0))], func(now passage) bool {
@@ -171,7 +171,7 @@ func (g *gateRun) compareTexts(pair *specPair) *textComparison {
 		case i >= 0:
 			added = slices.Delete(added, i, i+1)
 		case !fixer.listsOnlyWhatIsGone(old):
-			old.line = min(old.line, len(splitLines(pair.now.text)))
+			old.line = min(old.line, lastLine)
 			pair.comparison.lost = append(pair.comparison.lost, old)
 		}
 	}

@@ -169,7 +169,7 @@ func (v *verdict) scope() string {
 		change = fmt.Sprintf("the work since %s (%s)", c.baseName, shortHash(c.base))
 	}
 	var names []string
-	for _, s := range v.verifiedSpecs() {
+	for _, s := range v.verified {
 		names = append(names, v.change.project.fromHere(s.name()))
 	}
 	if names == nil {
@@ -379,7 +379,7 @@ func (s *summary) writeOtherSpecs() {
 // writeOtherFiles lists the files that no spec lists, those that need an explanation first.
 func (s *summary) writeOtherFiles() {
 	var departing, exempt [][]string
-	hasSpec := len(s.verifiedSpecs()) > 0
+	hasSpec := len(s.verified) > 0
 	for i, outcome := range s.files {
 		f := s.change.files[i]
 		switch {

@@ -91,7 +91,7 @@ func (o *findingOptions) printVerdict(c *console, v *verdict) error {
 	}
 	findings := v.findings()
 	err := o.printFindings(c, v.change.project, findings)
-	if len(findings) == 0 && len(v.verifiedSpecs()) > 0 && !o.json {
+	if len(findings) == 0 && len(v.verified) > 0 && !o.json {
 		c.notify("%s", passedMessage(v))
 	}
 	return err
